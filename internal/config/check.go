@@ -1,0 +1,166 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/registry"
+)
+
+var (
+	namePattern     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+	keyPattern      = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
+	platformPattern = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
+	variablePattern = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+	notAlphanumeric = regexp.MustCompile(`[^a-z0-9]`)
+)
+
+// claims finds values that must not repeat.
+type claims map[string]string
+
+func (c *checker) unique(taken claims, at, what, value, key string) {
+	if first, repeated := taken[what+" "+key]; repeated {
+		c.problemf(at, "the %s %s is already used on line %d: give each its own", what, value, c.lines[first])
+	} else {
+		taken[what+" "+key] = at
+	}
+}
+
+func (c *checker) name(taken claims, at, what, name string) {
+	switch at = join(at, "name"); {
+	case name == "":
+		c.problemf(at, "this %s has no name: add \"name:\"", what)
+	case !namePattern.MatchString(name):
+		c.problemf(at, "%q cannot name a %s: use up to 63 letters, digits, dots, dashes and underscores", name, what)
+	default:
+		// Names also become variables, where case and punctuation are lost.
+		c.unique(taken, at, what+" name", name, notAlphanumeric.ReplaceAllString(strings.ToLower(name), "_"))
+	}
+}
+
+// oneOf checks a choice; the first is the default.
+func (c *checker) oneOf(at string, value *string, choices ...string) {
+	if *value = cmp.Or(*value, choices[0]); !slices.Contains(choices, *value) {
+		c.problemf(at, "%q is not a choice here: did you mean %q? The choices are %s", *value, nearest(*value, choices), strings.Join(choices, ", "))
+	}
+}
+
+func (c *checker) config(config *Config) {
+	if len(config.Projects) == 0 {
+		c.problemf("projects", "there are no projects: list at least one under \"projects:\"")
+	}
+	taken := claims{}
+	for i, project := range config.Projects {
+		c.name(taken, join("projects", i), "project", project.Name)
+		c.project(join("projects", i), project)
+	}
+}
+
+func (c *checker) project(at string, p *Project) {
+	if len(p.Components) == 0 {
+		c.problemf(join(at, "components"), "the project has no components: list at least one, with a name, a repo and an image")
+	}
+	c.oneOf(join(at, "baseImage"), &p.BaseImage, plan.BasePolicies...)
+	taken := claims{}
+	for i, component := range p.Components {
+		component.Strict, component.BaseImage = cmp.Or(component.Strict, &p.Strict), cmp.Or(component.BaseImage, p.BaseImage)
+		c.component(taken, join(join(at, "components"), i), component)
+	}
+}
+
+func (c *checker) component(taken claims, at string, component *Component) {
+	c.name(taken, at, "component", component.Name)
+	c.source(at, component)
+	if component.Image == "" {
+		c.problemf(join(at, "image"), "this component has no image: add \"image:\", such as ghcr.io/org/app")
+	} else {
+		c.check(join(at, "image"), registry.CheckImage(component.Image))
+		c.unique(taken, join(at, "image"), "image", component.Image, registry.Repository(component.Image))
+	}
+	if key := component.ConfigKey; key != "" {
+		if !keyPattern.MatchString(key) {
+			c.problemf(join(at, "configKey"), "%q is not a key: write names joined by dots, such as restProxy.image", key)
+		}
+		c.unique(taken, join(at, "configKey"), "configKey", key, strings.ToLower(key))
+	}
+	var err error
+	for i, platform := range component.Build.Platforms {
+		if !platformPattern.MatchString(platform) {
+			c.problemf(join(join(at, "build.platforms"), i), "%q is not a platform: write one such as linux/arm64", platform)
+		}
+	}
+	component.Build, err = inputs.NewBuild(component.Build)
+	c.check(join(at, "build"), err)
+	for key, globs := range map[string][]string{"include": component.Include, "exclude": component.Exclude, "stamps": component.Stamps} {
+		for i, glob := range globs {
+			c.check(join(join(at, key), i), inputs.CheckGlob(glob))
+		}
+	}
+	c.oneOf(join(at, "baseImage"), &component.BaseImage, plan.BasePolicies...)
+	c.publish(join(at, "publish"), component)
+}
+
+func (c *checker) source(at string, component *Component) {
+	if component.Repo == "" {
+		c.problemf(join(at, "repo"), "this component has no repo: add \"repo:\" with a URL or a path")
+		return
+	}
+	location, err := gitrepo.ParseLocation(component.Repo, c.dir)
+	if c.check(join(at, "repo"), err); err != nil {
+		return
+	}
+	auth := &component.Auth
+	c.secret(join(at, "auth"), "token", auth.TokenEnv, &auth.TokenFile)
+	for _, file := range []*string{&auth.CAFile, &auth.SSHKeyFile, &auth.KnownHostsFile} {
+		c.path(file)
+	}
+	component.Source = auth.Source(location)
+}
+
+// secret checks a pair of keys such as tokenEnv and tokenFile. It never repeats the value, which may be the secret itself.
+func (c *checker) secret(at, key, variable string, file *string) {
+	c.path(file)
+	if variable != "" && !variablePattern.MatchString(variable) {
+		c.problemf(join(at, key+"Env"), "%sEnv takes the name of an environment variable, in capitals, and not the secret itself", key)
+	}
+	if variable != "" && *file != "" {
+		c.problemf(join(at, key+"File"), "%[1]sEnv and %[1]sFile are both set: keep one", key)
+	}
+}
+
+func (c *checker) publish(at string, component *Component) {
+	p := &component.Publish
+	c.oneOf(join(at, "via"), &p.Via, plan.Vias...)
+	if p.Timeout = cmp.Or(p.Timeout, defaultTimeout); p.Timeout < 0 {
+		c.problemf(join(at, "timeout"), "the timeout is negative: write one such as 45m")
+	}
+	const example = `"registry.example/ci/app:sha-{{.Commit}}"`
+	switch at = join(at, "from"); {
+	case p.Via != plan.ViaPromote && p.From != "":
+		c.problemf(at, "from is only used with \"via: promote\": add that, or remove from")
+	case p.Via != plan.ViaPromote:
+	case p.From == "":
+		c.problemf(at, "\"via: promote\" needs the image that CI pushes for a commit: add from, such as %s", example)
+	default:
+		var first, second string
+		var err error
+		if p.from, err = template.New("from").Parse(p.From); err == nil {
+			first, _ = component.Candidate(strings.Repeat("a", 40))
+			second, err = component.Candidate(strings.Repeat("b", 40))
+		}
+		switch {
+		case err != nil:
+			c.problemf(at, "from cannot be filled in (%v): it may use {{.Commit}}, {{.ShortCommit}} and {{.Component}}", err)
+		case first == second:
+			c.problemf(at, "from names the same image for every commit: put the commit in it, as in %s", example)
+		default:
+			c.check(at, registry.CheckReference(first))
+		}
+	}
+}

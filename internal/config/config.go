@@ -1,0 +1,147 @@
+// Package config reads holdfast.yaml. Every error names the file, the line and
+// the cure, and all errors in a file are reported together.
+package config
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"text/template"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/inputs"
+)
+
+// Config is a checked configuration, with its defaults filled in.
+type Config struct {
+	Projects []*Project `yaml:"projects"`
+}
+
+// Project is what is released as one unit under one version.
+type Project struct {
+	Name       string       `yaml:"name"`
+	Components []*Component `yaml:"components"`
+	// Strict and BaseImage are the defaults of the components.
+	Strict    bool   `yaml:"strict"`
+	BaseImage string `yaml:"baseImage"`
+}
+
+// Component is one image, built from one repository.
+type Component struct {
+	Name      string       `yaml:"name"`
+	Repo      string       `yaml:"repo"`
+	Branch    string       `yaml:"branch"`
+	Auth      Auth         `yaml:"auth"`
+	Image     string       `yaml:"image"`
+	ConfigKey string       `yaml:"configKey"`
+	Build     inputs.Build `yaml:"build"`
+	Include   []string     `yaml:"include"`
+	Exclude   []string     `yaml:"exclude"`
+	Strict    *bool        `yaml:"strict"`
+	Stamps    []string     `yaml:"stamps"`
+	BaseImage string       `yaml:"baseImage"`
+	Publish   Publish      `yaml:"publish"`
+
+	// Source is Repo and Auth, ready for use.
+	Source gitrepo.Source `yaml:"-"`
+}
+
+// Rules returns the user's word on which files count.
+func (c *Component) Rules() inputs.Rules {
+	return inputs.Rules{Include: c.Include, Exclude: c.Exclude, Strict: *c.Strict}
+}
+
+// Auth says where a repository's credentials are. It never holds one.
+type Auth struct {
+	TokenEnv       string `yaml:"tokenEnv"`
+	TokenFile      string `yaml:"tokenFile"`
+	Username       string `yaml:"username"`
+	CAFile         string `yaml:"caFile"`
+	SSHKeyFile     string `yaml:"sshKeyFile"`
+	KnownHostsFile string `yaml:"knownHostsFile"`
+}
+
+// Source returns a repository with these credentials.
+func (a Auth) Source(location gitrepo.Location) gitrepo.Source {
+	token := func(context.Context) (string, error) {
+		token, err := secret(a.TokenEnv, a.TokenFile)
+		if token != "" || err != nil {
+			return token, err
+		}
+		if token = os.Getenv("HOLDFAST_GIT_TOKEN"); token == "" && location.Host() == "github.com" {
+			token = os.Getenv("GITHUB_TOKEN")
+		}
+		return strings.TrimSpace(token), nil
+	}
+	return gitrepo.Source{Location: location, Token: token, Username: a.Username, CAFile: a.CAFile, SSHKeyFile: a.SSHKeyFile, KnownHostsFile: a.KnownHostsFile}
+}
+
+// secret reads a secret from the variable or the file that is named, or returns "" if neither is.
+func secret(variable, file string) (string, error) {
+	switch {
+	case variable != "":
+		if value := strings.TrimSpace(os.Getenv(variable)); value != "" {
+			return value, nil
+		}
+		return "", fault.Invalid.Errorf("the configuration takes a secret from $%s, which is not set", variable)
+	case file != "":
+		content, err := os.ReadFile(file)
+		if err != nil {
+			return "", fault.Invalid.Errorf("reading a secret: %w", err)
+		}
+		return strings.TrimSpace(string(content)), nil
+	}
+	return "", nil
+}
+
+// Publish says how a changed component gets its image.
+type Publish struct {
+	Via     string        `yaml:"via"`
+	From    string        `yaml:"from"`
+	Timeout time.Duration `yaml:"timeout"`
+
+	from *template.Template
+}
+
+// defaultTimeout leaves room for a build of several platforms under emulation.
+const defaultTimeout = time.Hour
+
+// BuildOf is what publish.from can name.
+type BuildOf struct{ Commit, ShortCommit, Component string }
+
+// Candidate returns the reference under which CI pushes the component's build of a commit.
+func (c *Component) Candidate(commit string) (string, error) {
+	var reference strings.Builder
+	err := c.Publish.from.Execute(&reference, BuildOf{Commit: commit, ShortCommit: fmt.Sprintf("%.7s", commit), Component: c.Name})
+	return reference.String(), err
+}
+
+// Project returns the project with a name; "" is the only one.
+func (c *Config) Project(name string) (*Project, error) {
+	var names []string
+	for _, project := range c.Projects {
+		if project.Name == name || name == "" && len(c.Projects) == 1 {
+			return project, nil
+		}
+		names = append(names, project.Name)
+	}
+	if name == "" {
+		return nil, fault.Invalid.Errorf("there are several projects: choose one of %s with --project", strings.Join(names, ", "))
+	}
+	return nil, fault.NotFound.Errorf("there is no project %q: the configuration has %s", name, strings.Join(names, ", "))
+}
+
+// Component returns the component with a name.
+func (p *Project) Component(name string) (*Component, error) {
+	var names []string
+	for _, component := range p.Components {
+		if component.Name == name {
+			return component, nil
+		}
+		names = append(names, component.Name)
+	}
+	return nil, fault.Invalid.Errorf("%s has no component %q: it has %s", p.Name, name, strings.Join(names, ", "))
+}

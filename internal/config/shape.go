@@ -1,0 +1,126 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v3"
+)
+
+// maxNodes stops aliases that multiply.
+const maxNodes = 1_000_000
+
+// shape checks a node against the type that will hold it, and records the line of each place.
+func (c *checker) shape(node *yaml.Node, t reflect.Type, at string) {
+	if c.nodes++; c.nodes == maxNodes {
+		c.problemf("", "the file's aliases expand to more than %d values", maxNodes)
+	}
+	if c.nodes >= maxNodes {
+		return
+	}
+	node = cmp.Or(node.Alias, node)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	key := cmp.Or(at[strings.LastIndexByte(at, '.')+1:], "the file")
+	if key[0] <= '9' {
+		key = "this item"
+	}
+	switch kind := t.Kind(); {
+	case node.Tag == "!!null":
+		if key == "this item" {
+			c.problemf(at, "this item is empty: fill it in or remove it")
+		}
+	case kind == reflect.Slice && node.Kind == yaml.SequenceNode:
+		for i, item := range node.Content {
+			c.lines[join(at, i)] = item.Line
+			c.shape(item, t.Elem(), join(at, i))
+		}
+	case kind == reflect.Slice:
+		c.problemf(at, "%s must be a list: write [a, b], or start each item with \"- \"", key)
+	case (kind == reflect.Struct || kind == reflect.Map) && node.Kind == yaml.MappingNode:
+		c.mapping(node, t, at)
+	case kind == reflect.Struct:
+		c.problemf(at, "%s must be a mapping, with keys such as %s", key, strings.Join(slices.Sorted(maps.Keys(fields(t))), ", "))
+	case kind == reflect.Map:
+		c.problemf(at, "%s must be a mapping: write {name: value}", key)
+	case node.Kind != yaml.ScalarNode:
+		c.problemf(at, "%s must be a single value: put it in quotes if it starts with { or [", key)
+	case kind != reflect.String:
+		c.scalar(node, t, at, key)
+	}
+}
+
+// scalar also accepts a number or a truth value in quotes.
+func (c *checker) scalar(node *yaml.Node, t reflect.Type, at, key string) {
+	node.Style, node.Tag = 0, ""
+	if node.Decode(reflect.New(t).Interface()) == nil {
+		return
+	}
+	switch {
+	case t == reflect.TypeFor[time.Duration]():
+		c.problemf(at, "%s must be a length of time, such as 90s or 45m, not %q", key, node.Value)
+	case t.Kind() == reflect.Bool:
+		c.problemf(at, "%s must be true or false, not %q", key, node.Value)
+	default:
+		c.problemf(at, "%s must be a whole number, not %q", key, node.Value)
+	}
+}
+
+func (c *checker) mapping(node *yaml.Node, t reflect.Type, at string) {
+	seen := map[string]int{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		if key.Tag == "!!merge" {
+			merged := []*yaml.Node{value}
+			if value.Kind == yaml.SequenceNode {
+				merged = value.Content
+			}
+			for _, part := range merged {
+				c.shape(part, t, at)
+			}
+			continue
+		}
+		place := join(at, key.Value)
+		c.lines[place] = key.Line
+		if first, repeated := seen[key.Value]; repeated {
+			c.problemf(place, "%s is already set on line %d: remove one of the two", key.Value, first)
+		}
+		seen[key.Value] = key.Line
+		if t.Kind() == reflect.Map {
+			c.shape(value, t.Elem(), place)
+		} else if field, known := fields(t)[key.Value]; known {
+			c.shape(value, field, place)
+		} else {
+			keys := slices.Sorted(maps.Keys(fields(t)))
+			c.problemf(place, "unknown key %q: did you mean %q? The keys here are %s", key.Value, nearest(key.Value, keys), strings.Join(keys, ", "))
+		}
+	}
+}
+
+// fields returns the keys of a struct, as the YAML decoder names them.
+func fields(t reflect.Type) map[string]reflect.Type {
+	keys := map[string]reflect.Type{}
+	for field := range t.Fields() {
+		if key := cmp.Or(field.Tag.Get("yaml"), strings.ToLower(field.Name)); field.IsExported() && key != "-" {
+			keys[key] = field.Type
+		}
+	}
+	return keys
+}
+
+func nearest(word string, known []string) string {
+	distance := func(candidate string) int {
+		word, candidate := strings.ToLower(word), strings.ToLower(candidate)
+		if strings.HasPrefix(word, candidate) || strings.HasPrefix(candidate, word) {
+			return min(2, levenshtein.ComputeDistance(word, candidate))
+		}
+		return levenshtein.ComputeDistance(word, candidate)
+	}
+	return slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+}

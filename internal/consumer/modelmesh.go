@@ -1,0 +1,96 @@
+package consumer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/yamledit"
+)
+
+// SettingsKey is the key of the controller's ConfigMap that holds its settings.
+const SettingsKey = "config.yaml"
+
+func keyPath(c matrix.Component) []string { return strings.Split(c.ConfigKey, ".") }
+
+// isControllerConfig reports whether any component's configKey leads to a name, tag or digest, and not to Helm's repository.
+func (p *pinner) isControllerConfig(root *yamledit.Value) bool {
+	return slices.ContainsFunc(p.matrix.Components, func(c matrix.Component) bool {
+		image := root.Get(keyPath(c)...)
+		return image.IsMapping() && image.Get("repository") == nil && image.Get("image") == nil
+	})
+}
+
+func (p *pinner) isControllerConfigMap(root *yamledit.Value) bool {
+	if root.Get("metadata", "name").Text() == "model-serving-config" {
+		return true
+	}
+	settings, err := yamledit.Parse(root.Get("data", SettingsKey).Text())
+	return err == nil && slices.ContainsFunc(settings.Documents(), p.isControllerConfig)
+}
+
+func (p *pinner) controllerConfigMap(root *yamledit.Value) error {
+	if p.component.ConfigKey == "" {
+		return nil
+	}
+	if settings := root.Get("data", SettingsKey); settings != nil {
+		return settings.Edit(p.overrides)
+	}
+	text, err := p.settings("")
+	if err != nil {
+		return err
+	}
+	return root.Put([]string{"data"}, yamledit.Entry{Key: SettingsKey, Text: text})
+}
+
+// overrides pins the settings in the ConfigMap, and adds the component if they lack it.
+func (p *pinner) overrides(settings *yamledit.File) error {
+	c := p.component
+	for _, root := range settings.Documents() {
+		if image := root.Get(keyPath(c)...); image.IsMapping() {
+			return p.namedImage(image, matrix.PinAuto, c.Digest)
+		}
+	}
+	want, _ := p.next(reference{}, false, matrix.PinAuto)
+	field := yamledit.Entry{Key: "digest", Text: want.digest}
+	if want.digest == "" {
+		field = yamledit.Entry{Key: "tag", Text: want.tag, Comment: c.Digest}
+	}
+	return settings.Put(keyPath(c), yamledit.Entry{Key: "name", Text: c.Image}, field)
+}
+
+// controllerDefaults writes tags: a digest in the defaults makes the controller ignore its users' tags.
+func (p *pinner) controllerDefaults(root *yamledit.Value) error {
+	if image := root.Get(keyPath(p.component)...); image.IsMapping() {
+		return p.namedImage(image, matrix.PinTag, "")
+	}
+	return nil
+}
+
+func (p *pinner) namedImage(image *yamledit.Value, byDefault matrix.Pin, note string) error {
+	name := image.Get("name")
+	renamed := p.isFormerName(name.Text())
+	want, change := p.next(reference{tag: image.Get("tag").Text(), digest: image.Get("digest").Text()}, renamed, byDefault)
+	if !change {
+		return nil
+	}
+	if err := p.setFields(image, "tag", want, note); err != nil {
+		return err
+	}
+	if renamed {
+		return name.Set(p.component.Image)
+	}
+	return nil
+}
+
+// settings pins the component in the text of the controller's settings.
+func (p *pinner) settings(text string) (string, error) {
+	file, err := yamledit.Parse(text)
+	if err == nil {
+		err = p.overrides(file)
+	}
+	if err != nil {
+		return "", err
+	}
+	return file.Text()
+}

@@ -1,0 +1,65 @@
+package consumer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/matrix"
+)
+
+// split cuts an image reference after its name.
+func split(text string) (name string, ref reference) {
+	name, ref.digest, _ = strings.Cut(text, "@")
+	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
+		name, ref.tag = name[:colon], name[colon+1:]
+	}
+	return name, ref
+}
+
+// hostAndPath spells a name as Docker reads it.
+func hostAndPath(name string) (host, path string) {
+	host, path, found := strings.Cut(name, "/")
+	if !found || !strings.ContainsAny(host, ".:") && host != "localhost" {
+		host, path = "docker.io", name
+	}
+	if host = strings.TrimPrefix(host, "index."); host == "docker.io" && !strings.Contains(path, "/") {
+		path = "library/" + path
+	}
+	return host, path
+}
+
+// likeness is highest for the image itself, lower for a mirror, which keeps the image's path under another prefix, and 0 for neither.
+func likeness(name, image string) int {
+	const exact = 1000
+	host, path := hostAndPath(name)
+	imageHost, imagePath := hostAndPath(image)
+	switch {
+	case host == imageHost && path == imagePath:
+		return exact
+	case strings.HasSuffix("/"+path, "/"+imagePath) && (host != "docker.io" || path == imagePath):
+		return len(imagePath)
+	}
+	return 0
+}
+
+// Owner returns the component that an image name stands for, itself or by a mirror.
+func Owner(components []matrix.Component, name string) (owner matrix.Component, found bool) {
+	best := 0
+	for _, c := range components {
+		for _, image := range append([]string{c.Image}, c.FormerImages...) {
+			if score := likeness(name, image); score > best {
+				owner, best = c, score
+			}
+		}
+	}
+	return owner, best > 0
+}
+
+func (p *pinner) owns(name string) bool {
+	owner, found := Owner(p.matrix.Components, name)
+	return found && owner.Name == p.component.Name
+}
+
+func (p *pinner) isFormerName(name string) bool {
+	return slices.ContainsFunc(p.component.FormerImages, func(former string) bool { return likeness(name, former) > likeness(name, p.component.Image) })
+}

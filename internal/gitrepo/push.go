@@ -1,0 +1,94 @@
+package gitrepo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os/exec"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/go-git/go-git/v5/plumbing/transport/client"
+	"github.com/go-git/go-git/v5/plumbing/transport/server"
+	"github.com/go-git/go-git/v5/storage/memory"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+)
+
+const pushTimeout = 2 * time.Minute
+
+// CreateTag makes a lightweight tag, and reports whether it had to. A tag that
+// already leads to another commit is fault.Refused; it is never moved.
+func (r *Repo) CreateTag(ctx context.Context, name, commit string) (made bool, err error) {
+	existing, found, err := r.Tag(name)
+	switch {
+	case err != nil:
+		return false, err
+	case found && existing.ID == commit:
+		return false, nil
+	case found:
+		return false, fault.Refused.Errorf("the git tag %s of %s is at %s, not at %s", name, r.source, existing.ID, commit)
+	}
+	command := &packp.Command{Name: plumbing.NewTagReferenceName(name), New: plumbing.NewHash(commit)}
+	return true, r.push(ctx, command, memory.NewStorage())
+}
+
+// push changes one ref if it still has its old value, and sends the given objects.
+// go-git's own Push would fast-forward a tag that another writer made meanwhile.
+func (r *Repo) push(ctx context.Context, command *packp.Command, objects *memory.Storage) error {
+	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
+	defer cancel()
+	c, err := r.source.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.send(ctx, c, command, objects); err != nil {
+		return c.explain("pushing "+command.Name.Short()+" to", err)
+	}
+	return nil
+}
+
+func (r *Repo) send(ctx context.Context, c connection, command *packp.Command, objects *memory.Storage) error {
+	endpoint := *c.endpoint
+	endpoint.CaBundle = c.caBundle
+	carrier, err := r.carrier(&endpoint)
+	if err != nil {
+		return err
+	}
+	session, err := carrier.NewReceivePackSession(&endpoint, c.auth)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	advertised, err := session.AdvertisedReferencesContext(ctx)
+	if err != nil {
+		return err
+	}
+	var ids []plumbing.Hash
+	for id := range objects.Objects {
+		ids = append(ids, id)
+	}
+	var pack bytes.Buffer
+	if _, err := packfile.NewEncoder(&pack, objects, false).Encode(ids, 0); err != nil {
+		return err
+	}
+	request := packp.NewReferenceUpdateRequestFromCapabilities(advertised.Capabilities)
+	request.Commands, request.Packfile = []*packp.Command{command}, io.NopCloser(&pack)
+	report, err := session.ReceivePack(ctx, request)
+	if err == nil && report == nil {
+		return errors.New("the remote did not say whether it took the push")
+	}
+	return err
+}
+
+// carrier prefers git itself for a local repository, as that takes git's locks and runs its hooks.
+func (r *Repo) carrier(endpoint *transport.Endpoint) (transport.Transport, error) {
+	if _, err := exec.LookPath("git"); err != nil && r.source.IsLocal() {
+		return server.NewClient(server.MapLoader{endpoint.String(): r.storage}), nil
+	}
+	return client.NewClient(endpoint)
+}

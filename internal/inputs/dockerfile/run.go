@@ -1,0 +1,218 @@
+package dockerfile
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/moby/buildkit/frontend/dockerfile/instructions"
+
+	"github.com/holdfast-release/holdfast/internal/inputs/script"
+	"github.com/holdfast-release/holdfast/internal/inputs/stage"
+	"github.com/holdfast-release/holdfast/internal/tree"
+)
+
+// runner observes one RUN step.
+type runner struct {
+	*walk
+	state *state
+	text  string
+	// depth counts nested shells.
+	depth int
+	blind bool
+}
+
+var (
+	loneHeredoc = regexp.MustCompile(`^\s*<<-?["']?\w+["']?\s*$`)
+	shellLine   = regexp.MustCompile(`^#!\s*\S*/(env\s+)?(ba|a|da)?sh(\s|$)`)
+)
+
+func (w *walk) runStep(s *state, run *instructions.RunCommand) {
+	line := strings.Join(run.CmdLine, " ")
+	r := &runner{walk: w, state: s, text: line}
+	for _, heredoc := range run.Files {
+		r.text += "\n" + heredoc.Data + heredoc.Name
+	}
+	defer s.fs.Mount(r.mounts(run))()
+	if len(s.fs.Placements()) == 0 {
+		s.opaque = true
+		return // Nothing of the repository is here to be read.
+	}
+	start := stage.Command{FS: s.fs, Dir: s.dir, Env: maps.Clone(s.vars.values)}
+	switch {
+	case !run.PrependShell:
+		start.Args = run.CmdLine
+	case len(run.Files) != 1 || !loneHeredoc.MatchString(line):
+		start.Args = append(slices.Clone(s.shell), r.text)
+	case !strings.HasPrefix(run.Files[0].Data, "#!") || shellLine.MatchString(run.Files[0].Data):
+		start.Args = append(slices.Clone(s.shell), run.Files[0].Data)
+	default:
+		r.Opaque("a script for another interpreter")
+	}
+	r.Run(start)
+}
+
+// mounts returns what a step's bind mounts, and the seeds of its caches, bring in.
+func (r *runner) mounts(run *instructions.RunCommand) []stage.Placement {
+	if err := run.Expand(func(word string) (string, error) { return r.expand(word, r.state.vars), nil }); err != nil {
+		r.widen("a RUN --mount cannot be parsed", "mend the Dockerfile")
+		return nil
+	}
+	var mounted []stage.Placement
+	for _, mount := range instructions.GetMounts(run) {
+		if mount.Type != instructions.MountTypeBind && (mount.Type != instructions.MountTypeCache || mount.From == "") {
+			continue
+		}
+		origin, source, target := r.origin(mount.From), path.Join("/", mount.Source), stage.Abs(r.state.dir, mount.Target)
+		for _, match := range r.take(origin, source, r.state) {
+			for _, part := range match.Parts {
+				part.At = path.Join(target, part.At)
+				mounted = append(mounted, part)
+				r.Idle.Rule(fmt.Sprintf("only mounted in stage `%s`, which never reads it", r.state.name), part.Holds)
+				if mount.Type == instructions.MountTypeCache {
+					r.Counted.Rule("it seeds a cache, which later steps can read", part.Holds)
+				}
+			}
+		}
+		if origin != nil && origin.mayGenerate(source) {
+			r.state.fs.Write(target)
+		}
+	}
+	return mounted
+}
+
+// Opaque makes the step read all that the stage holds.
+func (r *runner) Opaque(what string) {
+	r.state.opaque = true
+	if r.blind {
+		return
+	}
+	r.blind = true
+	why := fmt.Sprintf("in stage `%s`, where %s may read it", r.state.name, stage.Show(what))
+	for _, p := range r.state.fs.Placements() {
+		r.readBlindly(p, why, r.text)
+		if r.repository.Tree.Lookup(p.Source).Mode == tree.Dir {
+			r.Widenings = append(r.Widenings, Widening{Why: why, Suggestion: "list what that step never reads under exclude, or COPY less before it"})
+		}
+	}
+}
+
+// Open claims a file that the shell reads.
+func (r *runner) Open(name string) { r.read(name, "the shell") }
+
+func (r *runner) read(name, reader string) {
+	why := fmt.Sprintf("read by %s in stage `%s`", reader, r.state.name)
+	for _, match := range r.state.fs.Take(name, why) {
+		r.state.fs.ReadTreeAndLinks(match.Path, why, nil)
+	}
+}
+
+// Run claims what a program reads.
+func (r *runner) Run(command stage.Command) {
+	if len(command.Args) == 0 {
+		return
+	}
+	program := path.Base(command.Args[0])
+	if program == "mvnw" {
+		r.read(command.Path(command.Args[0]), "the Maven build")
+	} else if r.isOwnProgram(command) {
+		r.Opaque("`" + command.Args[0] + "`")
+		return
+	}
+	var err error
+	switch program {
+	case "sh", "bash", "ash", "dash":
+		r.shell(command)
+		return
+	case "env", "exec", "time", "nice", "command":
+		r.unwrap(command)
+		return
+	case "go", "xx-go":
+		err = r.golang.Go(command)
+	case "go-licenses":
+		err = r.golang.Licences(command)
+	case "ko":
+		err = r.golang.Ko(command)
+	case "mvn", "mvnw":
+		err = r.maven.Maven(command)
+	default:
+		if !r.utility(program, command) {
+			r.Opaque("`" + program + "`")
+		}
+		return
+	}
+	if reason := r.blindness(err); reason != "" {
+		r.Opaque(fmt.Sprintf("`%s` (%s)", program, reason))
+	}
+	r.readSystem(program)
+}
+
+var (
+	standardPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin", "/go/bin", "/usr/local/go/bin"}
+	systemDirs   = slices.Concat(standardPath, strings.Fields(`/etc /lib /lib64 /usr/lib /usr/lib64 /usr/include /usr/share/maven /usr/local/lib
+		/usr/local/include /usr/local/go /go/pkg /root/.config /root/.m2 /root/.mavenrc /root/.gitconfig`))
+)
+
+// isOwnProgram reports whether a name runs something that the repository supplied or built.
+func (r *runner) isOwnProgram(command stage.Command) bool {
+	name := command.Args[0]
+	if strings.Contains(name, "/") {
+		return strings.HasPrefix(name, ".") || command.FS.Stat(command.Path(name)).Exists() || command.FS.IsOutput(command.Path(name))
+	}
+	return slices.ContainsFunc(append(strings.Split(command.Env["PATH"], ":"), standardPath...), func(dir string) bool {
+		return dir != "" && command.FS.Stat(command.Path(path.Join(dir, name))).Mode.IsFile()
+	})
+}
+
+// readSystem claims files that were put where tools look for settings and libraries.
+func (r *runner) readSystem(program string) {
+	for _, dir := range systemDirs {
+		r.state.fs.ReadTree(dir, fmt.Sprintf("in %s, where `%s` may read it", dir, program), nil)
+	}
+}
+
+const maxShellDepth = 8
+
+var commandFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+
+func (r *runner) shell(command stage.Command) {
+	at := slices.IndexFunc(command.Args, commandFlag.MatchString)
+	switch {
+	case len(command.Args) > 1 && path.Base(command.Args[1]) == "mvnw":
+		command.Args = command.Args[1:]
+		r.Run(command)
+	case at < 0 || at != len(command.Args)-2 || r.depth >= maxShellDepth || slices.ContainsFunc(command.Args[1:at], isOperand):
+		r.Opaque("`" + strings.Join(command.Args[:min(2, len(command.Args))], " ") + "`")
+	default:
+		r.depth++
+		script.Read(command.Args[at+1], command, r)
+		r.depth--
+	}
+}
+
+func isOperand(arg string) bool {
+	return !strings.HasPrefix(arg, "-") && !slices.Contains([]string{"pipefail", "errexit", "nounset", "xtrace"}, arg)
+}
+
+func (r *runner) unwrap(command stage.Command) {
+	wrapper, args := command.Args[0], command.Args[1:]
+	command.Env = maps.Clone(command.Env)
+	for ; len(args) > 0; args = args[1:] {
+		name, value, assigns := strings.Cut(args[0], "=")
+		switch {
+		case wrapper == "command" && name == "-v":
+			return
+		case strings.HasPrefix(name, "-"):
+			r.Opaque("`" + wrapper + " " + name + "`")
+			return
+		case !assigns:
+			command.Args = args
+			r.Run(command)
+			return
+		}
+		command.Env[name] = value
+	}
+}

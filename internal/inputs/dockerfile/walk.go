@@ -1,0 +1,236 @@
+package dockerfile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moby/buildkit/frontend/dockerfile/instructions"
+
+	"github.com/holdfast-release/holdfast/internal/inputs/stage"
+)
+
+// walk evaluates, for one platform, the stages that the target uses.
+type walk struct {
+	*analysis
+	file    *file
+	globals variables
+	// states holds each evaluated stage; nil while it is being evaluated.
+	states map[int]*state
+}
+
+// state is a stage after some of its steps.
+type state struct {
+	name     string
+	fs       *stage.FS
+	vars     variables
+	fromEnv  map[string]bool
+	dir      string
+	shell    []string
+	triggers []string
+	// opaque is set once a step that is not understood has run.
+	opaque bool
+	// unnamedBase is set when the first FROM of the chain is empty.
+	unnamedBase bool
+}
+
+func newWalk(a *analysis, f *file, platform string) *walk {
+	w := &walk{analysis: a, file: f, globals: variables{values: platformArgs(platform)}, states: map[int]*state{}}
+	w.globals.values["TARGETSTAGE"] = cmp.Or(a.build.Target, "default")
+	for _, arg := range f.globals {
+		if value, ok := w.argValue(arg, w.globals); ok {
+			w.globals.values[arg.Key] = value
+		}
+	}
+	return w
+}
+
+func (w *walk) run() {
+	target := len(w.file.stages) - 1
+	if found := w.stagesNamed(w.build.Target); len(found) > 0 {
+		target = found[0]
+	} else if notice := fmt.Sprintf("%s has no stage `%s`, so its last stage stands in", w.Dockerfile, w.build.Target); w.build.Target != "" && !slices.Contains(w.Notices, notice) {
+		w.Notices = append(w.Notices, notice)
+	}
+	final := w.stage(target)
+	if final.unnamedBase {
+		w.widen("the image's FROM is empty", "give the base image's name in build.args")
+	}
+	for _, p := range final.fs.Placements() {
+		w.Counted.Rule("copied into the image", p.Holds)
+	}
+	for _, index := range slices.Backward(slices.Sorted(maps.Keys(w.states))) {
+		for _, p := range w.states[index].fs.Placements() {
+			w.Idle.Rule(fmt.Sprintf("only in builder stage `%s`, which never reads it", w.states[index].name), p.Holds)
+		}
+	}
+}
+
+// stagesNamed returns the stages that a name may mean; several if part of it is unknown.
+func (w *walk) stagesNamed(name string) []int {
+	pattern, _ := stage.Pattern(strings.ToLower(name))
+	var found []int
+	for index, definition := range slices.Backward(w.file.stages) {
+		if matched, _ := path.Match(pattern, definition.Name); matched && definition.Name != "" {
+			found = append(found, index)
+		}
+	}
+	return found
+}
+
+func (w *walk) stage(index int) *state {
+	if s, started := w.states[index]; started {
+		if s == nil {
+			w.widen("the Dockerfile's stages form a loop", "mend the Dockerfile")
+			return w.outside("scratch")
+		}
+		return s
+	}
+	w.states[index] = nil
+	definition := w.file.stages[index]
+	base := w.expand(definition.BaseName, w.globals)
+	s := w.start(base, index)
+	s.name = cmp.Or(definition.Name, strconv.Itoa(index))
+	w.Recipe += fmt.Sprintf("from %q %q %q\n", base, w.expand(definition.Platform, w.globals), definition.Reset)
+	triggers := s.triggers
+	s.triggers = nil
+	for _, expression := range triggers {
+		if trigger, err := parseTrigger(expression); err != nil {
+			w.widen("an ONBUILD instruction cannot be parsed", "mend the Dockerfile")
+		} else {
+			w.step(s, trigger)
+		}
+	}
+	for _, step := range definition.steps {
+		w.step(s, step)
+	}
+	w.states[index] = s
+	return s
+}
+
+// start returns the state in which a stage begins.
+func (w *walk) start(base string, index int) *state {
+	parents := slices.DeleteFunc(w.stagesNamed(base), func(parent int) bool { return parent >= index })
+	if len(parents) == 0 {
+		return w.outside(base)
+	}
+	s := *w.stage(parents[0])
+	s.fs, s.vars.values, s.fromEnv = s.fs.Clone(), maps.Clone(s.vars.values), maps.Clone(s.fromEnv)
+	if len(parents) > 1 {
+		for _, parent := range parents {
+			w.merge(&s, w.stage(parent))
+		}
+	}
+	return &s
+}
+
+// merge folds in one of several stages between which the platform chooses.
+func (w *walk) merge(s, other *state) {
+	for _, p := range other.fs.Placements() {
+		w.Counted.Rule(fmt.Sprintf("in stage `%s`, which the platform may select", other.name), p.Holds)
+		s.fs.Write(p.At)
+	}
+	for name, value := range other.vars.values {
+		if s.vars.values[name] != value {
+			s.vars.values[name] = stage.Text(name)
+		}
+	}
+	if s.dir != other.dir {
+		s.dir = "/" + stage.Text("WORKDIR")
+	}
+	s.triggers = slices.Concat(s.triggers, other.triggers)
+	s.opaque, s.unnamedBase = s.opaque || other.opaque, s.unnamedBase || other.unnamedBase
+}
+
+// outside returns the state of an image that the Dockerfile does not build.
+func (w *walk) outside(image string) *state {
+	s := &state{
+		name: image, fs: &stage.FS{Tree: w.repository.Tree, Claims: &w.Counted}, dir: "/", shell: []string{"sh", "-c"},
+		vars: variables{values: map[string]string{}, open: image != "scratch"}, fromEnv: map[string]bool{},
+	}
+	if s.vars.open {
+		s.dir += stage.Text("WORKDIR")
+	}
+	switch {
+	case image == "scratch":
+	case image == "" || strings.ContainsAny(image[:1], ":/@") || strings.HasSuffix(image, ":"):
+		s.unnamedBase = true
+		w.builtFromRepository("a builder stage's FROM is empty")
+	case strings.Contains(strings.ToLower(image), "onbuild"):
+		w.widen("the base image "+image+" copies files by ONBUILD", "list what does not reach the image under exclude")
+		fallthrough
+	case !stage.IsSymbolic(image):
+		w.Bases = append(w.Bases, image)
+	}
+	return s
+}
+
+func (w *walk) step(s *state, step step) {
+	w.Recipe += step.text + "\n"
+	switch command := step.command.(type) {
+	case *instructions.ArgCommand:
+		for _, arg := range command.Args {
+			w.declare(s, arg)
+		}
+	case *instructions.EnvCommand:
+		before := variables{values: maps.Clone(s.vars.values), open: s.vars.open}
+		for _, pair := range command.Env {
+			name := w.expand(pair.Key, before)
+			s.vars.values[name], s.fromEnv[name] = w.expand(pair.Value, before), true
+		}
+	case *instructions.WorkdirCommand:
+		s.dir = s.fs.Stat(stage.Abs(s.dir, w.expand(command.Path, s.vars))).Path
+	case *instructions.ShellCommand:
+		s.shell = command.Shell
+	case *instructions.OnbuildCommand:
+		s.triggers = append(s.triggers, command.Expression)
+	case *instructions.CopyCommand:
+		w.copy(s, transfer{SourcesAndDest: command.SourcesAndDest, from: command.From, excludes: command.ExcludePatterns, parents: command.Parents})
+	case *instructions.AddCommand:
+		w.copy(s, transfer{SourcesAndDest: command.SourcesAndDest, excludes: command.ExcludePatterns, add: true})
+	case *instructions.RunCommand:
+		w.runStep(s, command)
+	}
+}
+
+func (w *walk) declare(s *state, arg instructions.KeyValuePairOptional) {
+	value, ok := w.argValue(arg, s.vars)
+	if !ok {
+		value, ok = w.globals.values[arg.Key]
+	}
+	w.Recipe += fmt.Sprintf("  %s=%q\n", arg.Key, value)
+	switch current, set := s.vars.values[arg.Key]; {
+	case !ok && set:
+	case s.fromEnv[arg.Key] && current != value:
+		// Builders disagree on whether an ARG overrides an earlier ENV.
+		s.vars.values[arg.Key] = stage.Text(arg.Key)
+	case !ok && IsStamp(arg.Key):
+		s.vars.values[arg.Key] = stage.Word(arg.Key)
+	default:
+		s.vars.values[arg.Key] = value
+	}
+}
+
+// argValue returns an argument's given value, or else its default.
+func (w *walk) argValue(arg instructions.KeyValuePairOptional, scope variables) (string, bool) {
+	if value, given := w.build.Args[arg.Key]; given && !IsStamp(arg.Key) {
+		return value, true
+	}
+	if arg.Value == nil {
+		return "", false
+	}
+	return w.expand(*arg.Value, scope), true
+}
+
+// expand gives unknown text for a word that BuildKit would refuse.
+func (w *walk) expand(word string, scope variables) string {
+	expanded, _, err := w.file.lex.ProcessWord(word, scope)
+	if err != nil {
+		return stage.Text(word)
+	}
+	return expanded
+}

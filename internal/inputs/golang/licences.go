@@ -1,0 +1,96 @@
+package golang
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/inputs/stage"
+)
+
+type licence int
+
+const (
+	noLicence licence = iota
+	permissive
+	// reciprocal licences make "go-licenses save" copy the whole source.
+	reciprocal
+)
+
+var (
+	// licenceName is the set of names that go-licenses tries.
+	licenceName    = regexp.MustCompile(`(?i)^((UN)?LICEN[SC]E|COPYING|README|NOTICE)`)
+	reciprocalText = regexp.MustCompile(`(?i)(General|Mozilla|Eclipse) Public\s+License|Common Development and Distribution`)
+	permissiveText = regexp.MustCompile(`(?i)Apache License,?\s+Version|Permission is hereby granted|Redistribution and use in source|Permission to use, copy`)
+)
+
+func classifyLicence(content []byte) (licence, error) {
+	switch {
+	case reciprocalText.Match(content):
+		return reciprocal, nil
+	case permissiveText.Match(content):
+		return permissive, nil
+	}
+	return noLicence, nil
+}
+
+// Licences claims what go-licenses reads: the closure of its targets, and the
+// licence files above each package.
+func (t *Toolchain) Licences(command stage.Command) error {
+	var targets []string
+	for args := command.Args[min(2, len(command.Args)):]; len(args) > 0; args = args[1:] {
+		name, value, attached := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
+		switch {
+		case !strings.HasPrefix(args[0], "-"):
+			targets = append(targets, args[0])
+		case name == "force" || strings.HasSuffix(name, "logtostderr"):
+		case name == "include_tests":
+			return stage.Blindf("go-licenses --include_tests is not followed")
+		default:
+			if !attached && len(args) > 1 {
+				value, args = args[1], args[1:]
+			}
+			if name == "template" {
+				command.FS.Read(command.Path(value), "the template of go-licenses")
+			}
+		}
+	}
+	b := t.newBuild(command)
+	if err := b.compile(targets); err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for _, dir := range slices.Sorted(maps.Keys(b.packages)) {
+		for ; !seen[dir]; dir = path.Dir(dir) {
+			seen[dir] = true
+			if err := b.licenceFiles(dir); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b *build) licenceFiles(dir string) error {
+	for _, listed := range b.list(dir) {
+		if !licenceName.MatchString(listed.Name) {
+			continue
+		}
+		file := b.FS.Stat(listed.Path)
+		if !file.Mode.IsFile() {
+			continue
+		}
+		kind, err := b.licences.Get(b.FS.Tree, file.Source, file.Entry)
+		switch {
+		case err != nil:
+			return err
+		case kind == reciprocal:
+			b.FS.ReadTree(dir, "go-licenses saves all source under a reciprocal licence", nil)
+		case kind == permissive || !strings.HasPrefix(strings.ToUpper(listed.Name), "README"):
+			b.FS.Claims.File(file.Source, "a licence file that go-licenses reads")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package golang
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/inputs/stage"
+)
+
+// nativeExtensions are the other files that go/build takes from a package's folder.
+var nativeExtensions = strings.Fields(".c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso")
+
+var (
+	includeLine = regexp.MustCompile(`(?m)(?:^[ \t]*[#%][ \t]*(?:include(?:_next)?|import|embed)\b|\.incbin|\.include)[ \t]*(?:\\?["<]([^">\n\\]+)|(\w))`)
+	cgoLine     = regexp.MustCompile(`(?m)^[ \t]*#cgo[^:\n]*:(.*)$`)
+)
+
+// includes lists the files that C or assembly text pulls in; "" is one named by a macro.
+func includes(content []byte) ([]string, error) {
+	var names []string
+	for _, match := range includeLine.FindAllSubmatch(content, -1) {
+		names = append(names, string(match[1]))
+	}
+	return names, nil
+}
+
+func (b *build) nativeFile(dir string, file stage.File, why string) error {
+	b.FS.Claims.File(file.Source, why)
+	if path.Ext(file.Name) == ".syso" {
+		return nil
+	}
+	return b.includeFile(dir, file, map[string]bool{})
+}
+
+func (b *build) cgo(dir, preamble string) error {
+	inPackage := stage.Command{FS: b.FS, Dir: dir}
+	for _, flag := range cgoFlags(dir, preamble) {
+		if !strings.HasPrefix(flag, "-I") {
+			inPackage.ReadPathsIn(flag, "named by a #cgo line")
+		}
+	}
+	names, _ := includes([]byte(preamble))
+	return b.include(dir, dir, names, map[string]bool{})
+}
+
+func cgoFlags(dir, preamble string) []string {
+	var flags []string
+	for _, match := range cgoLine.FindAllStringSubmatch(preamble, -1) {
+		flags = append(flags, splitFlags(strings.ReplaceAll(match[1], "${SRCDIR}", dir))...)
+	}
+	return flags
+}
+
+var detachedFolder = regexp.MustCompile(`(?:-I|-isystem|-iquote|-idirafter)\s*`)
+
+func splitFlags(text string) []string {
+	return strings.Fields(detachedFolder.ReplaceAllString(strings.ReplaceAll(text, `"`, ""), "-I"))
+}
+
+// searchPath lists where the C compiler looks for the includes of a package.
+func (b *build) searchPath(dir string) []string {
+	flags := splitFlags(b.Env["CGO_CFLAGS"] + " " + b.Env["CGO_CPPFLAGS"] + " " + b.Env["CGO_CXXFLAGS"])
+	for _, file := range b.list(dir) {
+		if file = b.FS.Stat(file.Path); path.Ext(file.Name) == ".go" && file.Mode.IsFile() {
+			// A file that cannot be parsed stops the build's analysis in goFile.
+			parsed, _ := b.sources.Get(b.FS.Tree, file.Source, file.Entry)
+			flags = append(flags, cgoFlags(dir, parsed.preamble)...)
+		}
+	}
+	dirs := []string{dir}
+	for _, flag := range flags {
+		if folder, ok := strings.CutPrefix(flag, "-I"); ok {
+			dirs = append(dirs, stage.Abs(dir, folder))
+		}
+	}
+	return dirs
+}
+
+func (b *build) includeFile(dir string, file stage.File, seen map[string]bool) error {
+	if seen[file.Path] {
+		return nil
+	}
+	seen[file.Path] = true
+	names, err := b.headers.Get(b.FS.Tree, file.Source, file.Entry)
+	if err != nil {
+		return err
+	}
+	return b.include(dir, path.Dir(file.Path), names, seen)
+}
+
+func (b *build) include(dir, from string, names []string, seen map[string]bool) error {
+	if slices.Contains(names, "") {
+		return stage.Blindf("C code in %s includes a file that a macro names", from)
+	}
+	for _, folder := range append(b.searchPath(dir), from) {
+		for _, name := range names {
+			if file := b.FS.Read(stage.Abs(folder, name), "included by C or assembly code in the Go build"); file.Mode.IsFile() {
+				if err := b.includeFile(dir, file, seen); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+// Package maven works out which files a Maven build would put into its output,
+// without Maven. Every profile is taken to be active. A plugin, goal or parent
+// POM that it does not know is a stage.Blind error.
+package maven
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/inputs/stage"
+	"github.com/holdfast-release/holdfast/internal/tree"
+)
+
+// Toolchain caches parsed POMs by object id, across builds and commits.
+type Toolchain struct {
+	poms *tree.Parsed[*element]
+}
+
+// New returns a Toolchain with an empty cache.
+func New() *Toolchain { return &Toolchain{poms: tree.NewParsed(parsePOM)} }
+
+var (
+	knownGoals = strings.Fields(`clean validate initialize generate-sources process-sources generate-resources process-resources
+		compile process-classes test-compile test prepare-package package verify install
+		spring-boot:repackage dependency:copy-dependencies dependency:build-classpath help:evaluate`)
+	// downloadGoals read the POMs alone.
+	downloadGoals = strings.Fields("dependency:go-offline dependency:resolve dependency:resolve-plugins dependency:tree")
+	fileOptions   = strings.Fields("-s --settings -gs --global-settings -t --toolchains -gt --global-toolchains")
+	valueOptions  = strings.Fields("-f --file -D --define -P --activate-profiles -pl --projects -T --threads -rf --resume-from -l --log-file -b --builder --color")
+)
+
+// build is one run of Maven.
+type build struct {
+	*Toolchain
+	stage.Command
+
+	pom     string
+	root    string
+	defines map[string]string
+	// compiles is false when every goal only downloads.
+	compiles bool
+	visited  map[string]bool
+}
+
+// Maven claims what a run of mvn or its wrapper reads.
+func (t *Toolchain) Maven(command stage.Command) error {
+	b := &build{Toolchain: t, Command: command, pom: command.Path("pom.xml"), defines: map[string]string{}, visited: map[string]bool{}}
+	if len(command.Args) == 2 && slices.Contains([]string{"-v", "--version", "-version"}, command.Args[1]) {
+		return nil
+	}
+	if err := b.options(append(strings.Fields(command.Env["MAVEN_ARGS"]), command.Args[1:]...)); err != nil {
+		return err
+	}
+	if b.FS.Stat(b.pom).Mode == tree.Dir {
+		b.pom = path.Join(b.pom, "pom.xml")
+	}
+	if err := b.dotMvn(); err != nil {
+		return err
+	}
+	return b.module(b.pom)
+}
+
+func (b *build) options(args []string) error {
+	for ; len(args) > 0; args = args[1:] {
+		name, value, attached := strings.Cut(args[0], "=")
+		if len(name) > 2 && strings.HasPrefix(name, "-D") {
+			name, value, attached = "-D", args[0][2:], true
+		}
+		takesFile := slices.Contains(fileOptions, name)
+		if (takesFile || slices.Contains(valueOptions, name)) && !attached && len(args) > 1 {
+			value, args = args[1], args[1:]
+		}
+		switch {
+		case takesFile:
+			b.FS.Read(b.Path(value), "Maven's settings")
+		case name == "-f" || name == "--file":
+			b.pom = b.Path(value)
+		case name == "-D" || name == "--define":
+			key, setting, _ := strings.Cut(value, "=")
+			b.defines[key] = setting
+			if setting != "" {
+				b.FS.ReadTree(b.Path(setting), "named by -D"+key, nil)
+			}
+		case strings.HasPrefix(name, "-f") && !slices.Contains([]string{"-fae", "-ff", "-fn"}, name), strings.HasPrefix(name, "-s"):
+			return stage.Blindf("the Maven option %s is not followed", name)
+		case strings.HasPrefix(name, "-") || slices.Contains(downloadGoals, name):
+		case slices.Contains(knownGoals, name):
+			b.compiles = true
+		default:
+			return stage.Blindf("the Maven goal %s is not known", name)
+		}
+	}
+	return nil
+}
+
+// dotMvn claims the .mvn folder, and applies the options and extensions in it.
+func (b *build) dotMvn() error {
+	for b.root = path.Dir(b.pom); b.FS.Stat(path.Join(b.root, ".mvn")).Mode != tree.Dir; b.root = path.Dir(b.root) {
+		if b.root == "/" {
+			b.root = path.Dir(b.pom)
+			return nil
+		}
+	}
+	dir := path.Join(b.root, ".mvn")
+	b.FS.ReadTreeAndLinks(dir, "Maven's own configuration", nil)
+	if file := b.FS.Stat(path.Join(dir, "maven.config")); file.Mode.IsFile() {
+		content, err := b.FS.Tree.Read(file.Source, file.Entry)
+		if err != nil {
+			return err
+		}
+		for line := range strings.Lines(string(content)) {
+			if line = strings.TrimSpace(line); !strings.HasPrefix(line, "#") {
+				b.Args = append(slices.Clip(b.Args), strings.Fields(line)...)
+			}
+		}
+		pom := b.pom
+		if err := b.options(b.Args[1:]); err != nil {
+			return err
+		}
+		b.pom = pom
+	}
+	file := b.FS.Stat(path.Join(dir, "extensions.xml"))
+	if !file.Mode.IsFile() {
+		return nil
+	}
+	extensions, err := b.poms.Get(b.FS.Tree, file.Source, file.Entry)
+	if err != nil {
+		return err
+	}
+	return checkExtensions(extensions.all("extension"))
+}
+
+func (b *build) load(name string) (*element, error) {
+	file := b.FS.Read(name, "a POM of the Maven build")
+	if !file.Mode.IsFile() || b.FS.Overwritten(name) {
+		return nil, stage.Blindf("%s does not come straight from the repository", name)
+	}
+	return b.poms.Get(b.FS.Tree, file.Source, file.Entry)
+}
+
+// pomAt accepts a POM or the folder that holds it.
+func (b *build) pomAt(dir, name string) string {
+	name = stage.Abs(dir, name)
+	if b.FS.Stat(name).Mode.IsFile() {
+		return name
+	}
+	return path.Join(name, "pom.xml")
+}
+
+func (b *build) module(name string) error {
+	if b.visited[name] {
+		return nil
+	}
+	b.visited[name] = true
+	p, err := b.project(name)
+	if err != nil {
+		return err
+	}
+	if b.compiles {
+		if err := p.claim(); err != nil {
+			return err
+		}
+	}
+	for _, section := range p.lineage[0].sections() {
+		for _, module := range append(section.all("modules", "module"), section.all("subprojects", "subproject")...) {
+			for _, child := range p.expand(module.text()) {
+				if err := b.module(b.pomAt(p.dir, child)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,308 @@
+// Package script reads a shell script and reports what it would run and open,
+// without running any of it. Both arms of every condition are taken; a variable
+// or folder that depends on a condition becomes unknown.
+package script
+
+import (
+	"io"
+	"maps"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/holdfast-release/holdfast/internal/inputs/stage"
+)
+
+// maxCalls bounds nested loops. Past it, the script is not understood.
+const maxCalls = 10_000
+
+// Observer is told of each effect of a script, in order.
+type Observer interface {
+	// Run is a program, or a builtin that this package does not model.
+	Run(stage.Command)
+	// Open is a redirection from a file.
+	Open(path string)
+	// Opaque is a construct that is not understood.
+	Opaque(what string)
+}
+
+type shell struct {
+	fs       *stage.FS
+	dir      string
+	env      map[string]string
+	observer Observer
+	calls    *int
+}
+
+// Read follows a script that starts in the folder and environment of start.
+func Read(text string, start stage.Command, observer Observer) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		observer.Opaque("a script that cannot be parsed")
+		return
+	}
+	sh := &shell{fs: start.FS, dir: start.Dir, env: start.Env, observer: observer, calls: new(int)}
+	sh.fork().statements(file.Stmts)
+}
+
+func (sh *shell) fork() *shell {
+	child := *sh
+	child.env = make(map[string]string, len(sh.env))
+	maps.Copy(child.env, sh.env)
+	return &child
+}
+
+// maybe follows statements that might not run, and forgets what they changed.
+func (sh *shell) maybe(statements ...*syntax.Stmt) {
+	branch := sh.fork()
+	branch.statements(statements)
+	if branch.dir != sh.dir {
+		sh.dir = unknownDir
+	}
+	for name, value := range branch.env {
+		if old, set := sh.env[name]; !set || old != value {
+			sh.env[name] = stage.Text(name)
+		}
+	}
+}
+
+var unknownDir = "/" + stage.Text("cd")
+
+func (sh *shell) statements(list []*syntax.Stmt) {
+	for _, statement := range list {
+		sh.statement(statement)
+	}
+}
+
+func (sh *shell) statement(statement *syntax.Stmt) {
+	if *sh.calls++; *sh.calls > maxCalls {
+		sh.observer.Opaque("a script that is too long to follow")
+		return
+	}
+	if statement.Background {
+		sh = sh.fork()
+	}
+	for _, redirect := range statement.Redirs {
+		sh.redirect(redirect)
+	}
+	switch command := statement.Cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		sh.call(command)
+	case *syntax.BinaryCmd:
+		sh.binary(command)
+	case *syntax.Block:
+		sh.statements(command.Stmts)
+	case *syntax.Subshell:
+		sh.fork().statements(command.Stmts)
+	case *syntax.DeclClause:
+		sh.assign(command.Args)
+	case *syntax.TimeClause:
+		if command.Stmt != nil {
+			sh.statement(command.Stmt)
+		}
+	case *syntax.IfClause:
+		for clause := command; clause != nil; clause = clause.Else {
+			sh.maybe(append(clause.Cond, clause.Then...)...)
+		}
+	case *syntax.CaseClause:
+		sh.literal(command.Word)
+		for _, item := range command.Items {
+			sh.maybe(item.Stmts...)
+		}
+	case *syntax.ForClause:
+		sh.loop(command)
+	case *syntax.TestClause:
+		sh.test(command)
+	default:
+		sh.observer.Opaque("a shell construct that is not followed")
+	}
+}
+
+func (sh *shell) binary(command *syntax.BinaryCmd) {
+	switch {
+	case command.Op == syntax.AndStmt && !calls(command.X, "test", "[", "grep", "false", "command", "which"):
+		sh.statements([]*syntax.Stmt{command.X, command.Y})
+	case command.Op == syntax.AndStmt, command.Op == syntax.OrStmt && calls(command.Y, "exit"):
+		sh.statement(command.X)
+		sh.maybe(command.Y)
+	case command.Op == syntax.OrStmt:
+		sh.maybe(command.X)
+		sh.maybe(command.Y)
+	default:
+		sh.fork().statement(command.X)
+		sh.fork().statement(command.Y)
+	}
+}
+
+// calls reports whether a statement runs one of the names; [[ counts as "test".
+func calls(statement *syntax.Stmt, names ...string) (found bool) {
+	syntax.Walk(statement, func(node syntax.Node) bool {
+		var name string
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			name = call.Args[0].Lit()
+		} else if _, ok := node.(*syntax.TestClause); ok {
+			name = "test"
+		}
+		for _, wanted := range names {
+			found = found || name == wanted
+		}
+		return !found
+	})
+	return found
+}
+
+func (sh *shell) loop(clause *syntax.ForClause) {
+	words, ok := clause.Loop.(*syntax.WordIter)
+	if !ok || !words.InPos.IsValid() {
+		sh.observer.Opaque("a loop that is not followed")
+		return
+	}
+	for _, item := range sh.fields(words.Items) {
+		if stage.IsGlob(item) {
+			sh.observer.Opaque("a loop over files")
+		}
+		sh.env[words.Name.Value] = item
+		sh.statements(clause.Do)
+	}
+}
+
+func (sh *shell) test(clause *syntax.TestClause) {
+	args := []string{"test"}
+	syntax.Walk(clause, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.UnaryTest:
+			args = append(args, node.Op.String())
+		case *syntax.Word:
+			args = append(args, sh.literal(node))
+			return false
+		}
+		return true
+	})
+	sh.observer.Run(stage.Command{FS: sh.fs, Dir: sh.dir, Args: args, Env: sh.env})
+}
+
+func (sh *shell) redirect(redirect *syntax.Redirect) {
+	switch redirect.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		_, err := expand.Document(sh.config(), redirect.Hdoc)
+		sh.check(err)
+	case syntax.WordHdoc, syntax.DplIn, syntax.DplOut:
+		sh.literal(redirect.Word)
+	case syntax.RdrIn, syntax.RdrInOut:
+		sh.observer.Open(stage.Abs(sh.dir, sh.literal(redirect.Word)))
+	case syntax.AppOut, syntax.AppAll:
+		// What was in the file stays in it.
+		target := stage.Abs(sh.dir, sh.literal(redirect.Word))
+		sh.fs.Read(target, "a RUN step appends to it")
+		sh.fs.Write(target)
+	default:
+		sh.fs.Write(stage.Abs(sh.dir, sh.literal(redirect.Word)))
+	}
+}
+
+func (sh *shell) call(call *syntax.CallExpr) {
+	args := sh.fields(call.Args)
+	if len(args) == 0 {
+		sh.assign(call.Assigns)
+		return
+	}
+	switch args[0] {
+	case "cd":
+		if target := args[len(args)-1]; len(args) > 1 && !strings.HasPrefix(target, "-") && !stage.IsGlob(target) {
+			sh.dir = sh.fs.Stat(stage.Abs(sh.dir, target)).Path
+		} else {
+			sh.dir = unknownDir
+		}
+	case "unset":
+		for _, name := range args[1:] {
+			sh.env[name] = ""
+		}
+	default:
+		child := sh.fork()
+		child.assign(call.Assigns)
+		sh.observer.Run(stage.Command{FS: sh.fs, Dir: sh.dir, Args: args, Env: child.env})
+	}
+}
+
+func (sh *shell) assign(assigns []*syntax.Assign) {
+	for _, assign := range assigns {
+		switch {
+		case assign.Name == nil || assign.Array != nil || assign.Index != nil:
+			sh.observer.Opaque("an assignment that is not followed")
+		case assign.Append:
+			sh.env[assign.Name.Value] = sh.Get(assign.Name.Value).Str + sh.literal(assign.Value)
+		case !assign.Naked:
+			sh.env[assign.Name.Value] = sh.literal(assign.Value)
+		}
+	}
+}
+
+func (sh *shell) fields(words []*syntax.Word) []string {
+	fields, err := expand.Fields(sh.config(), words...)
+	sh.check(err)
+	return fields
+}
+
+func (sh *shell) literal(word *syntax.Word) string {
+	text, err := expand.Literal(sh.config(), word)
+	sh.check(err)
+	return text
+}
+
+func (sh *shell) check(err error) {
+	if err != nil {
+		sh.observer.Opaque("an expansion that is not followed")
+	}
+}
+
+func (sh *shell) config() *expand.Config {
+	return &expand.Config{
+		Env: sh,
+		CmdSubst: func(w io.Writer, substitution *syntax.CmdSubst) error {
+			sh.fork().statements(substitution.Stmts)
+			output := stage.Text(substitution.Pos().String())
+			if len(substitution.Stmts) == 1 && substitution.Stmts[0].Cmd != nil {
+				if call, ok := substitution.Stmts[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) == 1 && call.Args[0].Lit() == "pwd" {
+					output = sh.dir
+				}
+			}
+			_, err := io.WriteString(w, output)
+			return err
+		},
+		ProcSubst: func(substitution *syntax.ProcSubst) (string, error) {
+			sh.fork().statements(substitution.Stmts)
+			return "/dev/fd/63", nil
+		},
+	}
+}
+
+// Get implements expand.Environ. A variable that is not set may come from the base image.
+func (sh *shell) Get(name string) expand.Variable {
+	value, set := sh.env[name]
+	switch {
+	case name == "PWD":
+		value = sh.dir
+	case name == "IFS" && !set:
+		return expand.Variable{}
+	case !set:
+		value = stage.Text(name)
+	}
+	return expand.Variable{Set: true, Kind: expand.String, Str: value}
+}
+
+// Set implements expand.WriteEnviron, for ${NAME:=default}.
+func (sh *shell) Set(name string, variable expand.Variable) error {
+	sh.env[name] = variable.String()
+	return nil
+}
+
+// Each implements expand.Environ.
+func (sh *shell) Each(yield func(string, expand.Variable) bool) {
+	for name := range sh.env {
+		if !yield(name, sh.Get(name)) {
+			return
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package inputs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Outcome is a verdict in one word.
+type Outcome string
+
+// The two outcomes.
+const (
+	Changed   Outcome = "changed"
+	Unchanged Outcome = "unchanged"
+)
+
+// Reason is the code for why a verdict is what it is.
+type Reason string
+
+// The reasons that a comparison of two commits gives.
+const (
+	Identical     Reason = "identical"
+	NoInputDiffer Reason = "no-input-changed"
+	InputsChanged Reason = "inputs-changed"
+	RecipeChanged Reason = "recipe-changed"
+	Widened       Reason = "widened"
+)
+
+// Verdict says whether an image would differ, and why.
+type Verdict struct {
+	Outcome Outcome `json:"verdict" enum:"changed,unchanged"`
+	Reason  Reason  `json:"reason"`
+	Summary string  `json:"summary"`
+	// Assumed is set when "unchanged" rests on the housekeeping list.
+	Assumed     bool     `json:"assumed"`
+	Files       []File   `json:"files"`
+	Notices     []Notice `json:"notices"`
+	Suggestions []string `json:"suggestions"`
+}
+
+// File is one file that differs.
+type File struct {
+	Path   string `json:"path"`
+	Status string `json:"status" enum:"added,modified,deleted,reclassified"`
+	Counts bool   `json:"counts"`
+	Why    string `json:"why"`
+}
+
+// Notice is something that a release manager should know.
+type Notice struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// NeedsAcknowledgement holds a release back until someone accepts the notice.
+	NeedsAcknowledgement bool `json:"needsAcknowledgement"`
+}
+
+// NewVerdict returns a verdict with no files.
+func NewVerdict(outcome Outcome, reason Reason, summary string) Verdict {
+	return Verdict{Outcome: outcome, Reason: reason, Summary: summary, Files: []File{}, Notices: []Notice{}, Suggestions: []string{}}
+}
+
+// Override gives the verdict another outcome, and keeps its evidence.
+func (v *Verdict) Override(outcome Outcome, reason Reason, summary string) {
+	v.Outcome, v.Reason, v.Summary, v.Assumed = outcome, reason, summary, false
+	for i := range v.Notices {
+		v.Notices[i].NeedsAcknowledgement = v.Notices[i].NeedsAcknowledgement && outcome == Unchanged
+	}
+}
+
+// Notify adds a notice, once.
+func (v *Verdict) Notify(notice Notice) {
+	if !slices.Contains(v.Notices, notice) {
+		v.Notices = append(v.Notices, notice)
+	}
+}
+
+// listSome names the first few of a list.
+func listSome(names []string) string {
+	const shown = 3
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}

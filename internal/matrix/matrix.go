@@ -1,0 +1,76 @@
+// Package matrix is what a release ships, and its forms for other programs.
+package matrix
+
+import (
+	"cmp"
+	"slices"
+)
+
+// SchemaVersion changes only if a field is removed or changes its meaning.
+const SchemaVersion = 1
+
+// Matrix is one release.
+type Matrix struct {
+	SchemaVersion int         `json:"schemaVersion" yaml:"schemaVersion"`
+	Project       string      `json:"project" yaml:"project"`
+	Version       string      `json:"version" yaml:"version"`
+	Components    []Component `json:"components" yaml:"components"`
+}
+
+// Component is one image of a release.
+type Component struct {
+	Name   string `json:"name" yaml:"name"`
+	Image  string `json:"image" yaml:"image"`
+	Tag    string `json:"tag" yaml:"tag"`
+	Digest string `json:"digest" yaml:"digest"`
+	Commit string `json:"commit" yaml:"commit"`
+
+	ConfigKey string `json:"configKey,omitempty" yaml:"configKey,omitempty"`
+	// PinTag is set for an image that Holdfast did not publish. Pods already
+	// run it under this tag, and going from a tag to its own digest restarts them.
+	PinTag string `json:"pinTag,omitempty" yaml:"pinTag,omitempty"`
+	// Aliases are later tags of the same digest.
+	Aliases []string `json:"aliases,omitempty" yaml:"aliases,omitempty"`
+	// FormerImages are names that the image had before, which must not be taken for mirrors.
+	FormerImages []string `json:"formerImages,omitempty" yaml:"formerImages,omitempty"`
+	Lead         bool     `json:"lead,omitempty" yaml:"lead,omitempty"`
+}
+
+// Pin says how a reference is written.
+type Pin string
+
+// The ways to write a reference. PinAuto is a digest, but for an image with a PinTag and for the lead.
+const (
+	PinAuto   Pin = ""
+	PinDigest Pin = "digest"
+	PinTag    Pin = "tag"
+)
+
+// ByDigest reports whether a reference to the component is written as a digest.
+func (c Component) ByDigest(pin Pin) bool {
+	return pin == PinDigest || pin == PinAuto && c.PinTag == "" && !c.Lead
+}
+
+// WrittenTag is the tag that consumers get.
+func (c Component) WrittenTag() string { return cmp.Or(c.PinTag, c.Tag) }
+
+// HasTag reports whether a tag names this image.
+func (c Component) HasTag(tag string) bool {
+	return tag != "" && (tag == c.Tag || tag == c.PinTag || slices.Contains(c.Aliases, tag))
+}
+
+// Reference returns the image with its digest or its tag.
+func (c Component) Reference(pin Pin) string {
+	if c.ByDigest(pin) {
+		return c.Image + "@" + c.Digest
+	}
+	return c.Image + ":" + c.WrittenTag()
+}
+
+// Find returns the component with a name.
+func (m Matrix) Find(name string) (Component, bool) {
+	if at := slices.IndexFunc(m.Components, func(c Component) bool { return c.Name == name }); at >= 0 {
+		return m.Components[at], true
+	}
+	return Component{}, false
+}

@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/version"
+)
+
+// State is where a release stands.
+type State string
+
+// The states of a release.
+const (
+	Running   State = "running"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+	Published State = "published"
+)
+
+// Past is a release that the project has on record.
+type Past struct {
+	Version version.Version
+	State   State
+	// Shipped is empty until the release is published.
+	Shipped []Shipped
+}
+
+// Entry returns what the release shipped for a component.
+func (p Past) Entry(name string) (Shipped, bool) {
+	if at := slices.IndexFunc(p.Shipped, func(s Shipped) bool { return s.Name == name }); at >= 0 {
+		return p.Shipped[at], true
+	}
+	return Shipped{}, false
+}
+
+// History is a project's releases, highest version first.
+type History []Past
+
+// NewHistory orders releases.
+func NewHistory(releases []Past) History {
+	return slices.SortedFunc(slices.Values(releases), func(a, b Past) int { return b.Version.Compare(a.Version) })
+}
+
+// Below returns the published releases that a version may follow. The zero version follows all.
+func (h History) Below(v version.Version) History {
+	return slices.DeleteFunc(slices.Clone(h), func(p Past) bool { return p.State != Published || !isBelow(p.Version, v) })
+}
+
+func isBelow(a, limit version.Version) bool { return limit.IsZero() || a.Compare(limit) < 0 }
+
+// Find returns the release of a version.
+func (h History) Find(v version.Version) (Past, bool) {
+	if at := slices.IndexFunc(h, func(p Past) bool { return p.Version.Compare(v) == 0 }); at >= 0 {
+		return h[at], true
+	}
+	return Past{}, false
+}
+
+// Baseline returns a component's entry in the highest release below a version.
+func (h History) Baseline(name string, v version.Version) *Baseline {
+	for _, past := range h.Below(v) {
+		if entry, ok := past.Entry(name); ok {
+			return &Baseline{Release: past.Version.String(), Shipped: entry}
+		}
+	}
+	return nil
+}
+
+// BaselineTag returns the highest version tag below a version, leaving out those of releases that do not stand.
+func (h History) BaselineTag(tags []string, v version.Version) (string, bool) {
+	for _, tag := range slices.Backward(version.Among(tags)) {
+		if past, known := h.Find(tag); isBelow(tag, v) && (!known || past.State == Published) {
+			return tag.String(), true
+		}
+	}
+	return "", false
+}
+
+// UnknownTags returns the version tags that were made around Holdfast since it first knew the component.
+func (h History) UnknownTags(name string, tags []string, baseline *Baseline) []string {
+	var known []string
+	if baseline != nil {
+		known = append(known, baseline.Tag)
+	}
+	for _, past := range h {
+		if entry, ok := past.Entry(name); ok {
+			known = append(known, entry.Tag)
+		}
+	}
+	first := cmp.Or(version.Among(known)...)
+	var unknown []string
+	for _, tag := range version.Among(tags) {
+		if _, released := h.Find(tag); !released && !slices.Contains(known, tag.String()) && (first.IsZero() || tag.Compare(first) > 0) {
+			unknown = append(unknown, tag.String())
+		}
+	}
+	return unknown
+}
+
+// NextFree returns the first version after v that no release has used.
+func (h History) NextFree(v version.Version) version.Version {
+	for {
+		v = v.Next()
+		if _, used := h.Find(v); !used {
+			return v
+		}
+	}
+}
+
+// ComparedCommit is the commit from which changes are counted.
+func (b *Baseline) ComparedCommit() string { return cmp.Or(b.Equivalent, b.Commit) }

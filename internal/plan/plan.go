@@ -1,0 +1,169 @@
+// Package plan decides what a release does, from plain values.
+//
+// A Component goes through two stages. Decide turns what git shows into a
+// verdict and an action. Assemble then checks the components against each other
+// and against what the registry holds, and lists what stands in the way.
+package plan
+
+import (
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+)
+
+// The ways in which a changed component gets its image.
+const (
+	ViaTag     = "tag"
+	ViaPromote = "promote"
+)
+
+// The answers to a base image that has moved.
+const (
+	BaseNotify  = "notify"
+	BaseRebuild = "rebuild"
+	BaseIgnore  = "ignore"
+)
+
+// The choices of the configuration; the first of each is the default.
+var (
+	Vias         = []string{ViaTag, ViaPromote}
+	BasePolicies = []string{BaseNotify, BaseRebuild, BaseIgnore}
+)
+
+// Action is what a release does with a component.
+type Action string
+
+// The two actions.
+const (
+	Publish Action = "publish"
+	Reuse   Action = "reuse"
+)
+
+// The reasons that do not come from comparing two commits.
+const (
+	NoBaseline   inputs.Reason = "no-baseline"
+	BaselineLost inputs.Reason = "baseline-lost"
+	Forced       inputs.Reason = "forced"
+	ImageMoved   inputs.Reason = "image-moved"
+	BaseMoved    inputs.Reason = "base-image-moved"
+	SameImage    inputs.Reason = "same-image"
+	Unknown      inputs.Reason = "error"
+)
+
+// Request is what a release manager asks for.
+type Request struct {
+	Version string            `json:"version" example:"v1.2.0"`
+	Refs    map[string]string `json:"refs,omitempty" doc:"A branch, tag or commit for a component, in place of its branch."`
+	Force   []string          `json:"force,omitempty" doc:"Components to publish whatever their verdict."`
+	Reason  string            `json:"reason,omitempty" maxLength:"2000" doc:"Why they are forced. It is stored with the release."`
+}
+
+// Plan is what a release would do.
+type Plan struct {
+	ID      string `json:"id"`
+	Project string `json:"project"`
+	Version string `json:"version"`
+	// Baseline is the release that this one follows, or "" for the first.
+	Baseline   string      `json:"baseline"`
+	Components []Component `json:"components"`
+	// Removed are the components of the baseline that the project no longer has.
+	Removed []string `json:"removed"`
+	// Conflicts refuse the release for good; Gaps, until something outside is mended or arrives.
+	Conflicts []Problem `json:"conflicts"`
+	Gaps      []Problem `json:"gaps"`
+}
+
+// Problem is something that stands in a release's way.
+type Problem struct {
+	Component string `json:"component,omitempty"`
+	Code      string `json:"code"`
+	Message   string `json:"message"`
+}
+
+func (p Problem) String() string {
+	if p.Component == "" {
+		return p.Message
+	}
+	return p.Component + ": " + p.Message
+}
+
+// Change is one commit of a change set.
+type Change struct {
+	Commit  string    `json:"commit"`
+	Subject string    `json:"subject"`
+	Author  string    `json:"author"`
+	Time    time.Time `json:"time"`
+}
+
+// ChangeSet is a verdict and the commits behind it.
+type ChangeSet struct {
+	inputs.Verdict
+	// Commits are the newest of CommitCount.
+	Commits     []Change `json:"commits"`
+	CommitCount int      `json:"commitCount"`
+}
+
+// Component is one image of a plan.
+type Component struct {
+	Name string `json:"name"`
+	ChangeSet
+	Action Action `json:"action" enum:"publish,reuse"`
+	Commit string `json:"commit"`
+	Image  string `json:"image"`
+	Tag    string `json:"tag"`
+	// Digest is "" while it is not known.
+	Digest string `json:"digest"`
+
+	Repo      string       `json:"repo"`
+	Ref       string       `json:"ref"`
+	Via       string       `json:"via"`
+	ConfigKey string       `json:"configKey,omitempty"`
+	Build     inputs.Build `json:"build"`
+	Bases     []Base       `json:"bases,omitempty"`
+	Baseline  *Baseline    `json:"baseline,omitempty"`
+	Candidate *Candidate   `json:"candidate,omitempty"`
+	// UnknownTags are version tags in the repository that no release knows.
+	UnknownTags []string `json:"unknownTags,omitempty"`
+
+	// SeenAt and Error come from the watch: when the repository last answered, and why it does not now.
+	SeenAt *time.Time `json:"seenAt,omitempty"`
+	Error  string     `json:"error,omitempty"`
+}
+
+// Base is an outside image that the build uses.
+type Base struct {
+	Image string `json:"image"`
+	// Recorded is its digest at the baseline, and Current its digest now; either may be unknown.
+	Recorded string `json:"recorded,omitempty"`
+	Current  string `json:"current,omitempty"`
+	Error    string `json:"error,omitempty"`
+}
+
+// Moved reports whether the base's tag now names another image.
+func (b Base) Moved() bool { return b.Recorded != "" && b.Current != "" && b.Recorded != b.Current }
+
+// Candidate is the image that CI built, for a release to promote.
+type Candidate struct {
+	Reference string `json:"reference"`
+	Commit    string `json:"commit"`
+	Digest    string `json:"digest"`
+}
+
+// Shipped is a component's entry in a published release.
+type Shipped struct {
+	matrix.Component
+	// Equivalent is a later commit whose build gave the same image. Plans compare from it.
+	Equivalent string `json:"equivalent,omitempty"`
+	// Reviewed is the head that the release saw, and whose notices were accepted.
+	Reviewed string            `json:"reviewed,omitempty"`
+	Build    inputs.Build      `json:"build"`
+	Bases    map[string]string `json:"bases,omitempty"`
+}
+
+// Baseline is what a component is compared with.
+type Baseline struct {
+	// Release is "" where the baseline is a version tag.
+	Release string `json:"release,omitempty"`
+	Shipped
+}

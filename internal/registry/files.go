@@ -1,0 +1,107 @@
+package registry
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
+
+// layer is a layer and the digest of its content.
+type layer struct {
+	v1.Layer
+	id v1.Hash
+}
+
+// stack returns an image's layers, the top one first.
+func (i platformImage) stack() ([]layer, error) {
+	layers, err := i.Layers()
+	if err != nil {
+		return nil, err
+	}
+	if len(layers) != len(i.config.RootFS.DiffIDs) {
+		return nil, errors.New("the image's manifest and configuration list different layers")
+	}
+	var stack []layer
+	for at, l := range slices.Backward(layers) {
+		stack = append(stack, layer{Layer: l, id: i.config.RootFS.DiffIDs[at]})
+	}
+	return stack, nil
+}
+
+// compareFiles reads only the layers that the images do not share, unless the
+// shared ones could cover or make up for a difference in the rest.
+func compareFiles(older, newer platformImage, stamps []string) (*Difference, error) {
+	olds, err := older.stack()
+	if err != nil {
+		return nil, err
+	}
+	news, err := newer.stack()
+	if err != nil {
+		return nil, err
+	}
+	for oldRest, newRest, covered := olds, news, false; len(oldRest)+len(newRest) > 0; covered = true {
+		i, j := firstShared(oldRest, newRest)
+		before, after := newView(stamps), newView(stamps)
+		difference, err := descend(before, after, oldRest[:i], newRest[:j])
+		switch {
+		case err != nil || difference != nil && !covered:
+			return difference, err
+		case difference == nil && maps.Equal(before.nodes, after.nodes) && maps.Equal(before.hidden, after.hidden):
+			oldRest, newRest = oldRest[min(i+1, len(oldRest)):], newRest[min(j+1, len(newRest)):]
+		case covered:
+			return compareRest(newView(stamps), newView(stamps), olds, news)
+		default:
+			return compareRest(before, after, oldRest[i:], newRest[j:])
+		}
+	}
+	return nil, nil
+}
+
+// firstShared returns where the highest common layer is in each stack, or their ends.
+func firstShared(olds, news []layer) (i, j int) {
+	for i, old := range olds {
+		if j := slices.IndexFunc(news, func(l layer) bool { return l.id == old.id }); j >= 0 {
+			return i, j
+		}
+	}
+	return len(olds), len(news)
+}
+
+// compareRest completes both views, and compares them whole.
+func compareRest(before, after *view, olds, news []layer) (*Difference, error) {
+	if difference, err := descend(before, after, olds, news); difference != nil || err != nil {
+		return difference, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(after.nodes)) {
+		if old, ok := before.nodes[name]; !ok {
+			return &Difference{Path: name, What: "is new"}, nil
+		} else if what := after.nodes[name].differenceFrom(old); what != "" {
+			return &Difference{Path: name, What: what}, nil
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(before.nodes)) {
+		if _, ok := after.nodes[name]; !ok {
+			return &Difference{Path: name, What: "is gone"}, nil
+		}
+	}
+	return nil, nil
+}
+
+// descend reads a layer of each stack in turn, and stops at the first file that both hold differently.
+func descend(before, after *view, olds, news []layer) (*Difference, error) {
+	for depth := range max(len(olds), len(news)) {
+		if depth < len(olds) {
+			if _, err := before.add(olds[depth], newView(nil)); err != nil {
+				return nil, err
+			}
+		}
+		if depth < len(news) {
+			if difference, err := after.add(news[depth], before); difference != nil || err != nil {
+				return difference, err
+			}
+		}
+	}
+	return nil, nil
+}

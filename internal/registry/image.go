@@ -1,0 +1,136 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+)
+
+// platformImage is an image for one platform.
+type platformImage struct {
+	v1.Image
+	config *v1.ConfigFile
+}
+
+// platforms returns the runnable images of a reference, by platform.
+func (c *Client) platforms(ctx context.Context, reference string) (map[string]platformImage, error) {
+	parsed, err := parse(reference)
+	if err != nil {
+		return nil, err
+	}
+	images := map[string]platformImage{}
+	manifest, err := remote.Get(parsed, c.options(ctx)...)
+	if err == nil {
+		err = collect(images, manifest.Descriptor, manifest.Image, manifest.ImageIndex)
+	}
+	if err != nil {
+		return nil, explain("reading "+reference, err)
+	}
+	return images, nil
+}
+
+func collect(images map[string]platformImage, descriptor v1.Descriptor, asImage func() (v1.Image, error), asIndex func() (v1.ImageIndex, error)) error {
+	if !descriptor.MediaType.IsIndex() {
+		return collectImage(images, descriptor, asImage)
+	}
+	index, err := asIndex()
+	if err != nil {
+		return err
+	}
+	manifest, err := index.IndexManifest()
+	if err != nil {
+		return err
+	}
+	for _, child := range manifest.Manifests {
+		// BuildKit lists its provenance, which differs on every build, as a platform.
+		if child.Annotations["vnd.docker.reference.type"] == "attestation-manifest" {
+			continue
+		}
+		err := collect(images, child,
+			func() (v1.Image, error) { return index.Image(child.Digest) },
+			func() (v1.ImageIndex, error) { return index.ImageIndex(child.Digest) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func collectImage(images map[string]platformImage, descriptor v1.Descriptor, asImage func() (v1.Image, error)) error {
+	image, err := asImage()
+	if err != nil {
+		return err
+	}
+	config, err := image.ConfigFile()
+	if err != nil {
+		return err
+	}
+	platform := "no platform"
+	if descriptor.Platform != nil {
+		platform = descriptor.Platform.String()
+	} else if config.Platform() != nil {
+		platform = config.Platform().String()
+	}
+	if _, taken := images[platform]; taken {
+		platform = fmt.Sprintf("%s (%d)", platform, len(images))
+	}
+	images[platform] = platformImage{Image: image, config: config}
+	return nil
+}
+
+// Revision returns the commit that an image's label says it was built from, or "".
+func (c *Client) Revision(ctx context.Context, reference string) (string, error) {
+	images, err := c.platforms(ctx, reference)
+	for _, image := range images {
+		if revision := image.config.Config.Labels["org.opencontainers.image.revision"]; revision != "" {
+			return revision, nil
+		}
+	}
+	return "", err
+}
+
+// fixedTimesEnd is later than the dates that reproducible builds put in place of the real one.
+var fixedTimesEnd = time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Predates reports whether an image was built before a base moved: it is older
+// than the new base, or it sits on the layers of the old one.
+func (c *Client) Predates(ctx context.Context, reference, oldBase, newBase string) (bool, error) {
+	images, err := c.platforms(ctx, reference)
+	if err != nil {
+		return false, err
+	}
+	news, err := c.platforms(ctx, newBase)
+	if err != nil {
+		return false, err
+	}
+	var olds map[string]platformImage
+	if digest, err := c.Digest(ctx, oldBase); err != nil {
+		return false, err
+	} else if digest != "" {
+		if olds, err = c.platforms(ctx, oldBase); err != nil {
+			return false, err
+		}
+	}
+	for platform, image := range images {
+		base, ok := news[platform]
+		if created := image.config.Created.Time; ok && created.After(fixedTimesEnd) && created.Before(base.config.Created.Time) {
+			return true, nil
+		}
+		if image.sitsOn(olds[platform]) && !image.sitsOn(base) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (i platformImage) sitsOn(base platformImage) bool {
+	if base.config == nil {
+		return false
+	}
+	own, lower := i.config.RootFS.DiffIDs, base.config.RootFS.DiffIDs
+	return len(lower) > 0 && len(own) >= len(lower) && slices.Equal(own[:len(lower)], lower)
+}

@@ -1,0 +1,80 @@
+package tree
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Change is a file that differs between two trees. Old or New may not exist.
+type Change struct {
+	Path     string
+	Old, New Entry
+
+	// top is the highest path that appeared or vanished with the file, if any did.
+	top string
+}
+
+// Diff lists the files that differ, in git's order. It never opens a subtree
+// that the two sides share, nor any blob.
+func (s *Store) Diff(from, to ID) ([]Change, error) {
+	var changes []Change
+	err := s.diff("", "", from, to, &changes)
+	return changes, err
+}
+
+func (s *Store) diff(dir, top string, from, to ID, changes *[]Change) error {
+	if from == to {
+		return nil
+	}
+	olds, err := s.Entries(from)
+	if err != nil {
+		return err
+	}
+	news, err := s.Entries(to)
+	if err != nil {
+		return err
+	}
+	for len(olds) > 0 || len(news) > 0 {
+		var change Change
+		order := compareHeads(olds, news)
+		if order <= 0 {
+			change.Old, olds = olds[0], olds[1:]
+		}
+		if order >= 0 {
+			change.New, news = news[0], news[1:]
+		}
+		if change.Old == change.New {
+			continue
+		}
+		change.Path, change.top = Join(dir, cmp.Or(change.New.Name, change.Old.Name)), top
+		if top == "" && change.Old.Mode != change.New.Mode {
+			change.top = change.Path
+		}
+		if change.Old.Mode != Dir && change.New.Mode != Dir {
+			*changes = append(*changes, change)
+		} else if err := s.diff(change.Path, change.top, change.Old.ID, change.New.ID, changes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func compareHeads(olds, news []Entry) int {
+	switch {
+	case len(olds) == 0:
+		return 1
+	case len(news) == 0:
+		return -1
+	case olds[0].Name == news[0].Name && olds[0].Mode == news[0].Mode:
+		return 0
+	}
+	return strings.Compare(sortKey(olds[0]), sortKey(news[0]))
+}
+
+// sortKey is the name by which git orders an entry.
+func sortKey(e Entry) string {
+	if e.Mode == Dir {
+		return e.Name + "/"
+	}
+	return e.Name
+}
