@@ -119,17 +119,14 @@ func (c *Component) Candidate(commit string) (string, error) {
 	return reference.String(), err
 }
 
-// Project returns the project with a name; "" is the only one.
+// Project returns the project with a name.
 func (c *Config) Project(name string) (*Project, error) {
 	var names []string
 	for _, project := range c.Projects {
-		if project.Name == name || name == "" && len(c.Projects) == 1 {
+		if project.Name == name {
 			return project, nil
 		}
 		names = append(names, project.Name)
-	}
-	if name == "" {
-		return nil, fault.Invalid.Errorf("there are several projects: choose one of %s with --project", strings.Join(names, ", "))
 	}
 	return nil, fault.NotFound.Errorf("there is no project %q: the configuration has %s", name, strings.Join(names, ", "))
 }
@@ -145,3 +142,15 @@ func (p *Project) Component(name string) (*Component, error) {
 	}
 	return nil, fault.Invalid.Errorf("%s has no component %q: it has %s", p.Name, name, strings.Join(names, ", "))
 }
+
+// ByRepo groups the components by their repository's key.
+func (p *Project) ByRepo() map[string][]*Component {
+	groups := map[string][]*Component{}
+	for _, component := range p.Components {
+		groups[component.Source.Key()] = append(groups[component.Source.Key()], component)
+	}
+	return groups
+}
+
+// MainLine is the line of the components' own branches.
+const MainLine = "main"

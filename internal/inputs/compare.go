@@ -189,7 +189,7 @@ func (c *comparison) conclude() {
 	}
 	switch settings := settingsThatDiffer(c.from.Build, c.to.Build); {
 	case len(settings) > 0:
-		v.Override(Changed, RecipeChanged, fmt.Sprintf("The build's %s changed.", strings.Join(settings, " and ")))
+		v.Override(Changed, SettingsChanged, fmt.Sprintf("The build's %s changed.", strings.Join(settings, " and ")))
 	case c.from.Recipe != c.to.Recipe:
 		v.Override(Changed, RecipeChanged, fmt.Sprintf("The instructions in %s changed.", cmp.Or(c.to.Dockerfile, c.from.Dockerfile)))
 	case len(counted) > 0 && onlyWidened:

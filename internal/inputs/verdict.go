@@ -20,11 +20,12 @@ type Reason string
 
 // The reasons that a comparison of two commits gives.
 const (
-	Identical     Reason = "identical"
-	NoInputDiffer Reason = "no-input-changed"
-	InputsChanged Reason = "inputs-changed"
-	RecipeChanged Reason = "recipe-changed"
-	Widened       Reason = "widened"
+	Identical       Reason = "identical"
+	NoInputDiffer   Reason = "no-input-changed"
+	InputsChanged   Reason = "inputs-changed"
+	RecipeChanged   Reason = "recipe-changed"
+	SettingsChanged Reason = "build-settings-changed"
+	Widened         Reason = "widened"
 )
 
 // Verdict says whether an image would differ, and why.

@@ -23,7 +23,7 @@ type Observed struct {
 	BaselineMissing bool
 	// WantedCandidate is the reference at which CI's build of the head should be.
 	WantedCandidate string
-	// StaleCandidate is set when the candidate was built before its base moved.
+	// StaleCandidate is set when the candidate was built before the change that calls for a new image.
 	StaleCandidate bool
 	RebuildsOnBase bool
 	// RegistryError is why the registry's answers are lacking.
@@ -93,7 +93,7 @@ func (p *Plan) checkGaps(o Observed) {
 	case o.Action == Publish && o.WantedCandidate != "" && o.Candidate == nil:
 		gap("no-candidate", "CI has not pushed %s, nor an image for an earlier commit with the same inputs; wait for the build", o.WantedCandidate)
 	case o.StaleCandidate:
-		gap("stale-candidate", "%s was built before its base image moved; run its build again", o.Candidate.Reference)
+		gap("stale-candidate", "%s was built before its base image or its build settings changed; run its build again", o.Candidate.Reference)
 	}
 	for _, base := range o.Bases {
 		if o.RebuildsOnBase && base.Error != "" {

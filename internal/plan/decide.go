@@ -88,8 +88,8 @@ func (c Component) Entry(digest string) Shipped {
 		entry.Bases = map[string]string{}
 	}
 	for _, base := range c.Bases {
-		// An image that is reused still sits on the base that it was built on.
-		if digest := cmp.Or(base.Current, base.Recorded); c.Action == Reuse && base.Recorded != "" {
+		// An image that is reused, or was built earlier, still sits on the base that it was built on.
+		if digest := cmp.Or(base.Current, base.Recorded); (c.Action == Reuse || base.Predated) && base.Recorded != "" {
 			entry.Bases[base.Image] = base.Recorded
 		} else if digest != "" {
 			entry.Bases[base.Image] = digest

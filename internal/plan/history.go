@@ -110,3 +110,14 @@ func (h History) NextFree(v version.Version) version.Version {
 
 // ComparedCommit is the commit from which changes are counted.
 func (b *Baseline) ComparedCommit() string { return cmp.Or(b.Equivalent, b.Commit) }
+
+// Suggest returns the version that follows all releases and tags.
+func (h History) Suggest(tags []version.Version) version.Version {
+	for _, past := range h {
+		tags = append(tags, past.Version)
+	}
+	if len(tags) == 0 {
+		return version.First
+	}
+	return slices.MaxFunc(tags, version.Version.Compare).NextMinor()
+}

@@ -48,6 +48,7 @@ const (
 	ImageMoved   inputs.Reason = "image-moved"
 	BaseMoved    inputs.Reason = "base-image-moved"
 	SameImage    inputs.Reason = "same-image"
+	ImageDiffers inputs.Reason = "image-differs"
 	Unknown      inputs.Reason = "error"
 )
 
@@ -138,6 +139,8 @@ type Base struct {
 	Recorded string `json:"recorded,omitempty"`
 	Current  string `json:"current,omitempty"`
 	Error    string `json:"error,omitempty"`
+	// Predated is set when the image to promote was built before the base moved.
+	Predated bool `json:"predated,omitempty"`
 }
 
 // Moved reports whether the base's tag now names another image.

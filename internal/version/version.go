@@ -131,3 +131,15 @@ func (v Version) spelt() Version {
 	}
 	return v
 }
+
+// NextMinor is Next, but goes from a final to the next minor version.
+func (v Version) NextMinor() Version {
+	if !v.IsFinal() {
+		return v.Next()
+	}
+	v.minor, v.patch = v.minor+1, 0
+	return v.spelt()
+}
+
+// First is the version of a project's first release, unless it says otherwise.
+var First = Version{text: "v0.1.0", minor: 1}

@@ -1,0 +1,25 @@
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/holdfast-tools
+export TOOLS
+export PATH := $(TOOLS)/bin:$(PATH)
+
+# PACKAGES and TESTFLAGS narrow a run, as in: make e2e PACKAGES=./internal/store TESTFLAGS='-run Lock'
+PACKAGES ?= ./...
+
+.PHONY: build demo test e2e lint
+
+build:
+	CGO_ENABLED=0 go build -o bin/holdfast ./cmd/holdfast
+
+demo: build
+	bin/holdfast demo
+
+test:
+	go test $(TESTFLAGS) $(PACKAGES)
+
+e2e:
+	.ci/install e2e
+	.ci/with-postgres go test -tags e2e -count=1 -timeout 20m $(TESTFLAGS) $(PACKAGES)
+
+lint:
+	.ci/install lint
+	golangci-lint run $(PACKAGES)

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-release/holdfast/internal/client"
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+// planFlags are those that plan and release share.
+type planFlags struct {
+	refs []string
+	plan.Request
+}
+
+func (f *planFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVar(&f.refs, "ref", nil, "release a branch, tag or commit in place of a component's branch, as `COMPONENT=REF`")
+	flags.StringSliceVar(&f.Force, "force", nil, "publish a `COMPONENT` whatever its verdict")
+	flags.StringVar(&f.Reason, "reason", "", "why components are forced; it is stored with the release")
+}
+
+func (f *planFlags) request(version string) (request plan.Request, err error) {
+	request = f.Request
+	request.Version = version
+	request.Refs, err = pairs("--ref", "COMPONENT=REF", f.refs)
+	return request, err
+}
+
+func (api projectAPI) preview(ctx context.Context, request plan.Request) (plan.Plan, error) {
+	return client.Call[plan.Plan](ctx, api.Client, http.MethodPost, api.path("plans"), request)
+}
+
+func (p *page) preview(pl plan.Plan) {
+	p.line("Plan %s: %s %s, after %s.\n", pl.ID, pl.Project, pl.Version, cmp.Or(pl.Baseline, "no earlier release"))
+	p.plan(pl)
+}
+
+func (a *app) planCommand() *cobra.Command {
+	var flags planFlags
+	command := &cobra.Command{
+		Use:     "plan VERSION",
+		Short:   "Show what a release would do; nothing is written",
+		Example: "  holdfast plan v0.13.0 --ref rest-proxy=release-0.13",
+		Args:    takes("VERSION"),
+		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
+			request, err := flags.request(args[0])
+			if err != nil {
+				return err
+			}
+			preview, err := api.preview(command.Context(), request)
+			if err != nil {
+				return err
+			}
+			return cmp.Or(a.print(preview, func(p *page) { p.preview(preview) }), preview.Refusal())
+		}),
+	}
+	flags.register(command)
+	return command
+}

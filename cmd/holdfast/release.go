@@ -1,0 +1,92 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/holdfast-release/holdfast/internal/client"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/release"
+)
+
+func (a *app) releaseCommand() *cobra.Command {
+	var flags planFlags
+	var yes, noWait bool
+	order := release.Order{Acknowledge: true}
+	command := &cobra.Command{
+		Use:     "release VERSION",
+		Short:   "Publish what changed, and wait; run again, it resumes or does nothing",
+		Example: "  holdfast release v0.13.0 --yes\n  holdfast release v0.13.1 --yes --force rest-proxy --reason \"CVE in the base image\"",
+		Args:    takes("VERSION"),
+		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) (err error) {
+			ctx := command.Context()
+			if order.Request, err = flags.request(args[0]); err == nil && !yes {
+				err = a.confirmRelease(ctx, api, &order)
+			}
+			if err != nil {
+				return err
+			}
+			view, err := client.Call[release.View](ctx, api.Client, http.MethodPost, api.path("releases"), order)
+			if err == nil && view.State == plan.Failed {
+				view, err = api.act(ctx, view.Version, "retry", nil)
+			}
+			if err != nil {
+				return err
+			}
+			for _, notice := range view.Unacknowledged() {
+				a.progress("Acknowledged: %s", notice)
+			}
+			if noWait {
+				return a.printRelease(view)
+			}
+			return a.await(ctx, api, view)
+		}),
+	}
+	flags.register(command)
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask, and accept the notices")
+	command.Flags().StringVar(&order.PlanID, "plan", "", "refuse if the plan no longer has this `ID`")
+	command.Flags().BoolVar(&noWait, "no-wait", false, "return once the plan is frozen; a server carries it out")
+	return command
+}
+
+// confirmRelease shows the plan, and binds the order to what was shown.
+func (a *app) confirmRelease(ctx context.Context, api projectAPI, order *release.Order) error {
+	preview, err := api.preview(ctx, order.Request)
+	if err != nil {
+		return err
+	}
+	if err := write(a.stderr, func(p *page) { p.preview(preview) }); err != nil {
+		return err
+	}
+	if order.PlanID == "" {
+		order.PlanID = preview.ID
+	}
+	if err := preview.Obstacle(); err != nil {
+		return err
+	}
+	return a.confirm("Release " + preview.Version + "?")
+}
+
+func (a *app) confirm(question string) error {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return fault.Invalid.Errorf("nothing was changed: add --yes to go ahead")
+	}
+	fmt.Fprintf(a.stderr, "\n%s [y/N] ", question)
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return fault.Refused.Errorf("nothing was changed")
+	}
+	return nil
+}
+
+func (api projectAPI) act(ctx context.Context, version, action string, request any) (release.View, error) {
+	return client.Call[release.View](ctx, api.Client, http.MethodPost, api.path("releases", version, action), request)
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/watch"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	var flags buildFlags
+	var byTags bool
+	command := &cobra.Command{
+		Use:     "replay FROM TO",
+		Short:   "Give the verdict for each commit, or each version tag, of a range",
+		Example: "  holdfast replay --repo https://github.com/kserve/rest-proxy --target runtime --tags v0.10.0 v0.12.0",
+		Args:    takes("FROM", "TO"),
+		RunE: func(command *cobra.Command, args []string) error {
+			var result struct {
+				Steps []watch.Step `json:"steps"`
+			}
+			err := a.withRepo(command.Context(), &flags, func(repo *gitrepo.Repo) (err error) {
+				result.Steps, err = watch.Replay(repo, args[0], args[1], byTags, flags.build, flags.rules)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			return a.print(result, func(p *page) {
+				unchanged := 0
+				for _, step := range result.Steps {
+					if p.line("%.10s\t%s\t%s\t%.72s", step.To, step.Verdict, step.Reason, step.Label); step.Verdict == inputs.Unchanged {
+						unchanged++
+					}
+				}
+				p.line("\n%d of %s left the image unchanged.", unchanged, count(len(result.Steps), "step"))
+			})
+		},
+	}
+	flags.register(command)
+	command.Flags().BoolVar(&byTags, "tags", false, "step through the version tags, not the first-parent commits")
+	return command
+}

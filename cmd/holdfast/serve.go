@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/daemon"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/server"
+)
+
+const (
+	defaultListen = "127.0.0.1:8080"
+	// servicePatience outlasts a registry's rate-limit window or a short outage.
+	servicePatience = 15 * time.Minute
+	shutdownGrace   = 10 * time.Second
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var address string
+	var pollInterval time.Duration
+	var level slog.Level
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the service: the watch, the webhook and the REST API",
+		Args:  takes(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			c, err := config.Load(a.configFile)
+			if err != nil {
+				return err
+			}
+			listener, err := listen(command.Context(), address)
+			if err != nil {
+				return err
+			}
+			logger := slog.New(slog.NewJSONHandler(a.stderr, &slog.HandlerOptions{Level: level}))
+			if err := a.open(command.Context(), c, logger); err != nil {
+				return err
+			}
+			if a.local.WebhookSecret == "" {
+				logger.Warn("HOLDFAST_WEBHOOK_SECRET is not set, so webhooks are refused and only polling finds changes")
+			}
+			return a.serve(command.Context(), listener, pollInterval)
+		},
+	}
+	command.Flags().StringVar(&address, "listen", defaultListen, "the `address` to listen on")
+	command.Flags().DurationVar(&pollInterval, "poll-interval", time.Minute, "how often to look at every repository; 0 looks only at the start")
+	command.Flags().TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
+	return command
+}
+
+func listen(ctx context.Context, address string) (net.Listener, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, fault.Invalid.Errorf("--listen takes HOST:PORT, such as %s, not %q", defaultListen, address)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
+// serve runs until ctx ends, then lets requests and steps finish.
+func (a *app) serve(ctx context.Context, listener net.Listener, pollInterval time.Duration) error {
+	a.local.Releases.Patience = servicePatience
+	background := &daemon.Daemon{Service: a.local.Releases, Config: a.local.Config}
+	if err := background.Connect(ctx); err != nil {
+		return err
+	}
+	front := &http.Server{
+		Handler: server.New(*a.local), ErrorLog: slog.NewLogLogger(a.local.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return background.Run(ctx, pollInterval) })
+	group.Go(func() error {
+		a.local.Log.Info("listening", "url", "http://"+listener.Addr().String(), "version", version)
+		if err := front.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error {
+		<-ctx.Done()
+		a.local.Log.Info("stopping")
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+		defer cancel()
+		if front.Shutdown(ctx) != nil {
+			return front.Close()
+		}
+		return nil
+	})
+	return group.Wait()
+}

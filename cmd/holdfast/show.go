@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+// filesInPlan keeps a plan on a screen; -o json and diff list every file.
+const filesInPlan = 8
+
+// evidence lists a verdict's files, at most limit of each kind if that is not 0, and its notices.
+func (p *page) evidence(v inputs.Verdict, indent string, limit int) {
+	for _, counts := range []bool{true, false} {
+		files := slices.DeleteFunc(slices.Clone(v.Files), func(f inputs.File) bool { return f.Counts != counts })
+		if len(files) == 0 {
+			continue
+		}
+		if counts {
+			p.line(indent + "Reaches the image:")
+		} else {
+			p.line(indent + "Does not reach the image:")
+		}
+		for i, file := range files {
+			if i == limit && limit > 0 {
+				p.line(indent+"  and %d more", len(files)-limit)
+				break
+			}
+			p.line(indent+"  %s\t%s", file.Path, file.Why)
+		}
+	}
+	if v.Assumed {
+		p.line(indent + "Assumed: no build step reads the housekeeping files. \"strict\" turns this off.")
+	}
+	for _, notice := range v.Notices {
+		if notice.NeedsAcknowledgement {
+			notice.Message += " Accept this with --yes, or publish it with --force."
+		}
+		p.line(indent+"Notice: %s", notice.Message)
+	}
+	for _, suggestion := range v.Suggestions {
+		p.line(indent+"%s", suggestion)
+	}
+}
+
+func (p *page) components(components []plan.Component) {
+	p.line("COMPONENT\tVERDICT\tACTION\tTAG\tCOMMIT\tDIGEST")
+	for _, c := range components {
+		p.line("%s\t%s\t%s\t%s\t%.10s\t%s", c.Name, c.Outcome, c.Action, cmp.Or(c.Tag, "-"), cmp.Or(c.Commit, "-"), shortDigest(c.Digest))
+	}
+}
+
+func (p *page) plan(pl plan.Plan) {
+	p.components(pl.Components)
+	for _, c := range pl.Components {
+		p.line("")
+		if c.Baseline != nil && c.Error == "" {
+			p.line("%s (%s since %s): %s", c.Name, count(c.CommitCount, "commit"), c.Baseline.Tag, c.Summary)
+		} else {
+			p.line("%s: %s", c.Name, c.Summary)
+		}
+		if c.Error != "" {
+			p.line("  Error: %s", c.Error)
+		}
+		if p.evidence(c.Verdict, "  ", filesInPlan); c.Candidate != nil {
+			p.line("  Promotes %s", c.Candidate.Reference)
+		}
+	}
+	if len(pl.Removed) > 0 {
+		p.line("\nNo longer in the project: %s", strings.Join(pl.Removed, ", "))
+	}
+	p.problems("Conflicts:", pl.Conflicts)
+	p.problems("Lacking before it can be released:", pl.Gaps)
+}
+
+func (p *page) problems(heading string, problems []plan.Problem) {
+	if len(problems) > 0 {
+		p.line("\n" + heading)
+	}
+	for _, problem := range problems {
+		p.line("  %s", problem.String())
+	}
+}

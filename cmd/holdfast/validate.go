@@ -1,0 +1,32 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "validate",
+		Short: "Check the configuration, without reaching anything that it names",
+		Args:  takes(),
+		RunE: func(*cobra.Command, []string) error {
+			c, err := config.Load(a.configFile)
+			if err != nil {
+				return err
+			}
+			result := struct {
+				OK         bool `json:"ok"`
+				Projects   int  `json:"projects"`
+				Components int  `json:"components"`
+			}{OK: true, Projects: len(c.Projects)}
+			for _, project := range c.Projects {
+				result.Components += len(project.Components)
+			}
+			return a.print(result, func(p *page) {
+				p.line("%s is valid: %s, %s.", a.configFile, count(result.Projects, "project"), count(result.Components, "component"))
+			})
+		},
+	}
+}

@@ -1,0 +1,133 @@
+// Package jobs is the queue of background work, on River.
+//
+// A job holds no state: it names something to look at, and its handler reads the
+// database and moves that thing on. So a job may be lost or run twice, and a
+// sweep can always queue whatever is unfinished.
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"log/slog"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/holdfast-release/holdfast/internal/store"
+)
+
+// Task is a kind of work. Each has workers of its own, so that none holds up another.
+type Task string
+
+// The tasks.
+const (
+	Scan    Task = "scan"
+	Release Task = "release"
+)
+
+// Job names something to look at.
+type Job struct {
+	Task    Task   `json:"task"`
+	Project string `json:"project"`
+	Subject string `json:"subject"`
+}
+
+// Kind implements river.JobArgs.
+func (Job) Kind() string { return "holdfast" }
+
+// Handler does a job. It returns how long to wait before doing it again, or 0 if it is finished.
+type Handler func(context.Context, Job) (again time.Duration, err error)
+
+const (
+	workersPerTask = 8
+	maxAttempts    = 3
+	jobTimeout     = 2 * time.Hour
+	// stopGrace is how long a running step gets to finish before it is cancelled.
+	stopGrace = 5 * time.Second
+)
+
+// Queue is the job queue. A nil Queue drops what it is given, for a command that does its own work.
+type Queue struct {
+	client   *river.Client[*sql.Tx]
+	handlers map[Task]Handler
+}
+
+// Open prepares the queue's tables. Nothing runs before Start.
+func Open(ctx context.Context, s *store.Store, handlers map[Task]Handler, logger *slog.Logger) (*Queue, error) {
+	var driver riverdriver.Driver[*sql.Tx] = riversqlite.New(s.Pool())
+	if s.IsPostgres() {
+		driver = riverdatabasesql.New(s.Pool())
+	}
+	logger = slog.New(quiet{logger.Handler()})
+	if err := migrate(ctx, s, driver, logger); err != nil {
+		return nil, err
+	}
+	q := &Queue{handlers: handlers}
+	config := &river.Config{
+		Logger: logger, Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{}, PollOnly: true,
+		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 500 * time.Millisecond,
+		MaxAttempts: maxAttempts, JobTimeout: jobTimeout, RescueStuckJobsAfter: jobTimeout + time.Hour, SoftStopTimeout: stopGrace,
+		CompletedJobRetentionPeriod: time.Hour, CancelledJobRetentionPeriod: time.Hour, DiscardedJobRetentionPeriod: 24 * time.Hour,
+	}
+	for task := range handlers {
+		config.Queues[string(task)] = river.QueueConfig{MaxWorkers: workersPerTask}
+	}
+	river.AddWorker(config.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Job]) error {
+		again, err := q.handlers[job.Args.Task](ctx, job.Args)
+		if err != nil && ctx.Err() == nil {
+			logger.Error("a job failed", "task", job.Args.Task, "project", job.Args.Project, "subject", job.Args.Subject, "error", err)
+		} else if again > 0 {
+			return river.JobSnooze(again)
+		}
+		return err
+	}))
+	var err error
+	q.client, err = river.NewClient(driver, config)
+	return q, err
+}
+
+func migrate(ctx context.Context, s *store.Store, driver riverdriver.Driver[*sql.Tx], logger *slog.Logger) error {
+	unlock, err := s.Lock(ctx, "migrate")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: logger})
+	if err == nil {
+		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	return err
+}
+
+// Add queues jobs in the transaction that causes them.
+func (q *Queue) Add(ctx context.Context, tx *store.Store, jobs ...Job) error {
+	if q == nil || len(jobs) == 0 {
+		return nil
+	}
+	var params []river.InsertManyParams
+	for _, job := range jobs {
+		params = append(params, river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: string(job.Task)}})
+	}
+	_, err := q.client.InsertManyTx(ctx, tx.Tx(), params)
+	return err
+}
+
+// Run works on jobs until ctx ends, and returns when the last has stopped.
+func (q *Queue) Run(ctx context.Context) error {
+	if err := q.client.Start(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	<-q.client.Stopped()
+	return nil
+}
+
+// quiet drops River's account of its routine.
+type quiet struct{ slog.Handler }
+
+func (q quiet) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && q.Handler.Enabled(ctx, level)
+}

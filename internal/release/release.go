@@ -1,0 +1,181 @@
+// Package release freezes a plan and carries it out.
+//
+// Start checks everything that can be checked, and stores the plan. Advance
+// then moves the release on from whatever the database says, so it can be killed
+// at any point and run again: each outside write is made, found identical, or
+// refused as a conflict. Only the last step, one transaction, makes it a release.
+package release
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/jobs"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/version"
+	"github.com/holdfast-release/holdfast/internal/watch"
+)
+
+// Service carries out releases.
+type Service struct {
+	*watch.Watcher
+	// Patience is how long a release keeps trying a service that does not answer, before it fails.
+	Patience time.Duration
+}
+
+// Order is a request to release.
+type Order struct {
+	plan.Request
+	PlanID      string `json:"plan,omitempty" doc:"The id of a plan. The release is refused if a head or the baseline has moved since."`
+	Acknowledge bool   `json:"acknowledge,omitempty" doc:"Accepts the notices that need it."`
+}
+
+func lockName(project *config.Project) string { return "project " + project.Name }
+
+func (s *Service) lock(ctx context.Context, project *config.Project) (unlock func(), err error) {
+	return s.Store.Lock(ctx, lockName(project))
+}
+
+// IsIdle reports whether no process is at work on a project's releases.
+func (s *Service) IsIdle(ctx context.Context, project *config.Project) bool {
+	unlock, _ := s.Store.TryLock(ctx, lockName(project))
+	if unlock != nil {
+		unlock()
+	}
+	return unlock != nil
+}
+
+// Start freezes a plan and queues its release. The same order again returns the same release.
+func (s *Service) Start(ctx context.Context, by access.Actor, project *config.Project, order Order) (view View, created bool, err error) {
+	v, err := version.Parse(order.Version)
+	if err != nil {
+		return View{}, false, err
+	}
+	if len(order.Force) > 0 {
+		if err := by.Need(access.Manager, "forcing a component"); err != nil {
+			return View{}, false, err
+		}
+	}
+	// The first look needs no lock, which a long copy may be holding.
+	if existing, err := s.existing(ctx, project, v, order); existing != nil || err != nil {
+		return viewOf(existing), false, err
+	}
+	unlock, err := s.lock(ctx, project)
+	if err != nil {
+		return View{}, false, err
+	}
+	defer unlock()
+	if existing, err := s.existing(ctx, project, v, order); existing != nil || err != nil {
+		return viewOf(existing), false, err
+	}
+	p, err := s.Plan(ctx, project, order.Request)
+	if err == nil {
+		err = admit(by, p, order)
+	}
+	if err != nil {
+		return View{}, false, err
+	}
+	r := &store.Release{Project: project.Name, Version: v.String(), VersionKey: v.Key(), State: plan.Running, Proposer: by.Name, Request: order.Request, Plan: p}
+	r.Progress.Steps = []plan.Step{}
+	for _, c := range p.Components {
+		if c.Action == plan.Publish {
+			r.Progress.Steps = append(r.Progress.Steps, plan.Step{Component: c.Name, Status: plan.Pending})
+		}
+	}
+	err = s.Store.Transaction(ctx, func(tx *store.Store) error {
+		if err := tx.CreateRelease(ctx, r); err != nil {
+			return err
+		}
+		return s.announce(ctx, tx, r, by, "release.start", describeOrder(p, order))
+	})
+	return viewOf(r), true, err
+}
+
+// existing returns the release that an order repeats, or nil if the version is free.
+func (s *Service) existing(ctx context.Context, project *config.Project, v version.Version, order Order) (*store.Release, error) {
+	history, err := s.Store.History(ctx, project.Name)
+	if err != nil {
+		return nil, err
+	}
+	if _, used := history.Find(v); !used {
+		return nil, checkIdle(history)
+	}
+	r, err := s.Store.Release(ctx, project.Name, v)
+	if err != nil {
+		return nil, err
+	}
+	sameRefs := len(order.Refs) == 0 || maps.Equal(order.Refs, r.Request.Refs)
+	sameForce := !slices.ContainsFunc(order.Force, func(name string) bool { return !slices.Contains(r.Request.Force, name) })
+	switch {
+	case r.State == plan.Cancelled:
+		return nil, fault.Refused.Errorf("%s is spent: it was cancelled after it had made a tag, and a tag never moves; release %s instead", r.Version, history.NextFree(v))
+	case order.PlanID != "" && order.PlanID != r.Plan.ID, !sameRefs, !sameForce:
+		return nil, fault.Refused.Errorf("%s is already %s, with another plan (%s); repeat it as it was, or release %s instead", r.Version, r.State, r.Plan.ID, history.NextFree(v))
+	}
+	return r, nil
+}
+
+// checkIdle refuses a second release, whose baseline would be about to move.
+func checkIdle(history plan.History) error {
+	for _, past := range history {
+		if past.State == plan.Running {
+			return fault.Refused.Errorf("%[1]s is still being released: let it finish with \"holdfast release %[1]s\", or end it with \"holdfast cancel %[1]s\"", past.Version)
+		}
+	}
+	return nil
+}
+
+func admit(by access.Actor, p plan.Plan, order Order) error {
+	if order.PlanID != "" && order.PlanID != p.ID {
+		return fault.Refused.Errorf("the plan %s no longer holds: a head, the baseline or a flag has changed, and the plan is now %s; look at it again", order.PlanID, p.ID)
+	}
+	if err := p.Obstacle(); err != nil {
+		return err
+	}
+	if notices := p.Unacknowledged(); len(notices) > 0 && (!order.Acknowledge || !by.Has(access.Manager)) {
+		return fault.Refused.Errorf("%s A manager must acknowledge this, or force the component", notices[0])
+	}
+	return nil
+}
+
+func describeOrder(p plan.Plan, order Order) string {
+	parts := []string{"plan " + p.ID}
+	if len(order.Force) > 0 {
+		parts = append(parts, fmt.Sprintf("forced %s: %s", strings.Join(order.Force, ", "), order.Reason))
+	}
+	for _, notice := range p.Unacknowledged() {
+		parts = append(parts, "acknowledged "+notice.String())
+	}
+	return strings.Join(parts, "; ")
+}
+
+// announce records a change to a release, and queues the release if it is to run.
+func (s *Service) announce(ctx context.Context, tx *store.Store, r *store.Release, by access.Actor, action, detail string) error {
+	if err := tx.Audit(ctx, store.AuditRecord{Actor: by.Name, Action: action, Project: r.Project, Subject: r.Version, Detail: detail}); err != nil || r.State != plan.Running {
+		return err
+	}
+	return s.Queue.Add(ctx, tx, jobs.Job{Task: jobs.Release, Project: r.Project, Subject: r.Version})
+}
+
+// Preview returns what an order would do. For a version that is in use, that is its frozen plan.
+func (s *Service) Preview(ctx context.Context, project *config.Project, request plan.Request) (plan.Plan, error) {
+	v, err := version.Parse(request.Version)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	if r, err := s.Store.Release(ctx, project.Name, v); err == nil && r.HoldsVersion {
+		r, err = s.existing(ctx, project, v, Order{Request: request})
+		return viewOf(r).Plan, err
+	} else if err != nil && fault.KindOf(err) != fault.NotFound {
+		return plan.Plan{}, err
+	}
+	return s.Plan(ctx, project, request)
+}

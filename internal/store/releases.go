@@ -1,0 +1,107 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/version"
+)
+
+// Release is a frozen plan and what has come of it.
+type Release struct {
+	ID           int64
+	Project      string
+	Version      string
+	VersionKey   string
+	State        plan.State
+	HoldsVersion bool
+	Revision     int64
+	Proposer     string
+	Request      plan.Request   `gorm:"serializer:json"`
+	Plan         plan.Plan      `gorm:"serializer:json"`
+	Progress     plan.Progress  `gorm:"serializer:json"`
+	Shipped      []plan.Shipped `gorm:"serializer:json"`
+	CreatedAt    time.Time
+	// DueAt is when a running release should next be looked at.
+	DueAt       time.Time
+	PublishedAt *time.Time
+}
+
+// CreateRelease stores a new release. A version that is in use is fault.Refused.
+func (s *Store) CreateRelease(ctx context.Context, r *Release) error {
+	r.HoldsVersion, r.DueAt, r.Proposer = true, Now(), storable(r.Proposer)
+	err := s.db.WithContext(ctx).Create(r).Error
+	if errors.Is(err, gorm.ErrDuplicatedKey) {
+		return fault.Refused.Errorf("%s %s already exists", r.Project, r.Version)
+	}
+	return err
+}
+
+// ErrOvertaken is a write from a process that lost its lock, as when PostgreSQL restarts.
+var ErrOvertaken = errors.New("another process has changed this record meanwhile")
+
+// SaveRelease stores a release's progress. The plan and the request are never written again.
+func (s *Store) SaveRelease(ctx context.Context, r *Release) error {
+	r.Revision++
+	result := s.db.WithContext(ctx).Model(r).Where("revision = ?", r.Revision-1).
+		Select("state", "holds_version", "revision", "progress", "shipped", "due_at", "published_at").Updates(r)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return ErrOvertaken
+	}
+	return result.Error
+}
+
+// Release returns the latest release of a version. One that is not there is fault.NotFound.
+func (s *Store) Release(ctx context.Context, project string, v version.Version) (*Release, error) {
+	var r Release
+	err := s.db.WithContext(ctx).Where("project = ? AND version_key = ?", project, v.Key()).Last(&r).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return nil, fault.NotFound.Errorf("%s has no release %s", project, v)
+	}
+	return &r, err
+}
+
+// Releases returns a page of a project's releases.
+func (s *Store) Releases(ctx context.Context, project string, page Page) ([]Release, int64, error) {
+	return list(s.db.WithContext(ctx).Where("project = ?", project), page, func(r Release) int64 { return r.ID })
+}
+
+// History returns what planning needs of every release that holds its version.
+func (s *Store) History(ctx context.Context, project string) (plan.History, error) {
+	var rows []Release
+	if err := s.db.WithContext(ctx).Select("version", "state", "shipped").Where("project = ? AND holds_version", project).Find(&rows).Error; err != nil {
+		return nil, err
+	}
+	var past []plan.Past
+	for _, row := range rows {
+		v, err := version.Parse(row.Version)
+		if err != nil {
+			return nil, err
+		}
+		past = append(past, plan.Past{Version: v, State: row.State, Shipped: row.Shipped})
+	}
+	return plan.NewHistory(past), nil
+}
+
+// OverdueReleases returns the project and version of each running release that was due before a time.
+func (s *Store) OverdueReleases(ctx context.Context, before time.Time) (rows []Release, err error) {
+	err = s.db.WithContext(ctx).Select("project", "version").Where("state = 'running' AND due_at <= ?", before).Find(&rows).Error
+	return rows, err
+}
+
+// StateCount is how many of a project's releases are in a state.
+type StateCount struct {
+	Project, State string
+	Count          int
+}
+
+// CountReleases counts all releases by project and state.
+func (s *Store) CountReleases(ctx context.Context) (counts []StateCount, err error) {
+	err = s.db.WithContext(ctx).Model(&Release{}).Select("project, state, COUNT(*) AS count").Group("project, state").Scan(&counts).Error
+	return counts, err
+}

@@ -1,0 +1,154 @@
+// Package store keeps Holdfast's own state, in SQLite or PostgreSQL.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/glebarez/sqlite"
+	"gorm.io/driver/postgres"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+)
+
+// Store is the database, or a transaction in it.
+type Store struct {
+	db   *gorm.DB
+	pool *sql.DB
+	// lockPool serves PostgreSQL's locks, so that waiting for one never starves a query.
+	lockPool *sql.DB
+	// sqliteFile is "" on PostgreSQL.
+	sqliteFile string
+}
+
+const maxPostgresConnections = 20
+
+// Open opens the database at a URL, or for "" the SQLite file in dataDir, and brings its schema up to date.
+func Open(ctx context.Context, databaseURL, dataDir string) (*Store, error) {
+	s := new(Store)
+	var err error
+	switch scheme, rest, _ := strings.Cut(databaseURL, ":"); scheme {
+	case "":
+		err = s.openSQLite(filepath.Join(dataDir, "holdfast.db"))
+	case "sqlite":
+		err = s.openSQLite(strings.TrimPrefix(rest, "//"))
+	case "postgres", "postgresql":
+		err = s.openPostgres(databaseURL)
+	default:
+		return nil, fault.Invalid.Errorf("the database URL must start with postgres:// or sqlite:")
+	}
+	if err == nil {
+		if err = s.migrate(ctx); err != nil {
+			_ = s.Close()
+		}
+	}
+	if err != nil {
+		return nil, fault.Redacted(fmt.Errorf("opening the database: %w", err))
+	}
+	return s, nil
+}
+
+func (s *Store) connect(dialect gorm.Dialector) (err error) {
+	s.db, err = gorm.Open(dialect, &gorm.Config{Logger: logger.Discard, TranslateError: true, SkipDefaultTransaction: true, NowFunc: Now})
+	if err == nil {
+		s.pool, err = s.db.DB()
+	}
+	return err
+}
+
+func (s *Store) openSQLite(file string) (err error) {
+	if s.sqliteFile, err = filepath.Abs(file); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(s.sqliteFile), 0o700); err != nil {
+		return err
+	}
+	// An immediate transaction waits for another process; a deferred one would fail when it first writes.
+	address := url.URL{Scheme: "file", Path: s.sqliteFile, RawQuery: "_pragma=busy_timeout(30000)&_txlock=immediate&_time_format=sqlite"}
+	if err := s.connect(sqlite.Open(address.String())); err != nil {
+		return err
+	}
+	s.pool.SetMaxOpenConns(1)
+	return nil
+}
+
+func (s *Store) openPostgres(databaseURL string) (err error) {
+	if _, err := url.Parse(databaseURL); err != nil {
+		return fault.Invalid.Errorf("the URL is malformed: escape special characters in the password, such as %%23 for #")
+	}
+	if err := s.connect(postgres.Open(databaseURL)); err != nil {
+		return err
+	}
+	s.pool.SetMaxOpenConns(maxPostgresConnections)
+	s.pool.SetMaxIdleConns(maxPostgresConnections)
+	s.lockPool, err = sql.Open("pgx", databaseURL)
+	return err
+}
+
+// Now is the time as both engines store it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// Close closes the database.
+func (s *Store) Close() error {
+	if s.lockPool != nil {
+		return errors.Join(s.pool.Close(), s.lockPool.Close())
+	}
+	return s.pool.Close()
+}
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error { return s.pool.PingContext(ctx) }
+
+// IsPostgres tells the two engines apart.
+func (s *Store) IsPostgres() bool { return s.sqliteFile == "" }
+
+// Pool returns the connections, for the job queue to share.
+func (s *Store) Pool() *sql.DB { return s.pool }
+
+// Transaction runs do on a Store whose writes all happen or none. On SQLite, do
+// must use no other Store: there is one connection.
+func (s *Store) Transaction(ctx context.Context, do func(tx *Store) error) error {
+	return s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
+		tx := *s
+		tx.db = db
+		return do(&tx)
+	})
+}
+
+// Tx returns the transaction of a Store that Transaction made.
+func (s *Store) Tx() *sql.Tx { return s.db.Statement.ConnPool.(*sql.Tx) }
+
+// Page is a part of a list, newest first.
+type Page struct {
+	// Before is the id at which the last page ended, or 0.
+	Before int64
+	Limit  int
+}
+
+// list returns a page of a query, and the Before of the next page or 0.
+func list[T any](query *gorm.DB, page Page, id func(T) int64) (rows []T, next int64, err error) {
+	if page.Before > 0 {
+		query = query.Where("id < ?", page.Before)
+	}
+	if err := query.Order("id DESC").Limit(page.Limit + 1).Find(&rows).Error; err != nil {
+		return nil, 0, err
+	}
+	if len(rows) > page.Limit {
+		return rows[:page.Limit], id(rows[page.Limit-1]), nil
+	}
+	return rows, 0, nil
+}
+
+// storable makes outside text fit for PostgreSQL, which takes no NUL and no broken UTF-8.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}

@@ -1,0 +1,84 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+type metrics struct {
+	handler  http.Handler
+	requests *prometheus.HistogramVec
+}
+
+func newMetrics(options Options) *metrics {
+	registry := prometheus.NewRegistry()
+	m := &metrics{
+		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
+		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "holdfast_http_request_duration_seconds", Help: "Time to answer a request.",
+		}, []string{"route", "status"}),
+	}
+	registry.MustRegister(m.requests, stored{options}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+func (m *metrics) observe(route string, status int, took time.Duration) {
+	m.requests.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
+}
+
+// stored reads its figures from the database, so that every replica reports the same.
+type stored struct{ Options }
+
+var (
+	componentLabels = []string{"project", "component"}
+	releasesGauge   = prometheus.NewDesc("holdfast_releases", "Releases on record.", []string{"project", "state"}, nil)
+	changedGauge    = prometheus.NewDesc("holdfast_component_changed", "1 if the next release would publish the component.", componentLabels, nil)
+	errorGauge      = prometheus.NewDesc("holdfast_component_scan_error", "1 if the component's repository could not be read.", componentLabels, nil)
+	seenGauge       = prometheus.NewDesc("holdfast_component_seen_timestamp_seconds", "When the component's repository last answered.", componentLabels, nil)
+)
+
+// Describe sends nothing, which keeps registration from reading the database.
+func (stored) Describe(chan<- *prometheus.Desc) {}
+
+func (s stored) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	counts, err := s.Releases.Store.CountReleases(ctx)
+	if err != nil {
+		out <- prometheus.NewInvalidMetric(releasesGauge, err)
+	}
+	for _, count := range counts {
+		gauge(releasesGauge, float64(count.Count), count.Project, count.State)
+	}
+	for _, project := range s.Config.Load().Projects {
+		changes, err := s.Releases.Changes(ctx, project)
+		if err != nil {
+			out <- prometheus.NewInvalidMetric(changedGauge, err)
+		}
+		for _, c := range changes.Components {
+			gauge(changedGauge, oneIf(c.Action == plan.Publish), project.Name, c.Name)
+			gauge(errorGauge, oneIf(c.Error != ""), project.Name, c.Name)
+			if c.SeenAt != nil {
+				gauge(seenGauge, float64(c.SeenAt.Unix()), project.Name, c.Name)
+			}
+		}
+	}
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
