@@ -143,10 +143,6 @@ func (c connection) fetch(ctx context.Context, dir string, want advertisement) e
 		if err := git.NewRemote(storage, c.remoteConfig()).FetchContext(ctx, options); err != nil && !errors.Is(err, git.NoErrAlreadyUpToDate) {
 			return c.explain("fetching", err)
 		}
-		// One file for all refs keeps the next look cheap.
-		if err := storage.PackRefs(); err != nil {
-			return err
-		}
 	}
 	if want.head == "" {
 		want.head = plumbing.NewBranchReferenceName("main")

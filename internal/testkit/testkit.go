@@ -18,7 +18,7 @@ import (
 )
 
 // patience only ends a test that would otherwise hang. It measures nothing.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // Eventually waits for a condition in another process, which can send no signal.
 func Eventually(t testing.TB, what string, holds func() bool) {
