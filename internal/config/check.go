@@ -102,6 +102,11 @@ func (c *checker) component(taken claims, at string, component *Component) {
 			c.check(join(join(at, key), i), inputs.CheckGlob(glob))
 		}
 	}
+	if first, repeated := taken["lead"]; component.Lead && repeated {
+		c.problemf(join(at, "lead"), "a project has one lead, and line %d names it: remove one of the two", c.lines[first])
+	} else if component.Lead {
+		taken["lead"] = join(at, "lead")
+	}
 	c.oneOf(join(at, "baseImage"), &component.BaseImage, plan.BasePolicies...)
 	c.publish(join(at, "publish"), component)
 }

@@ -44,6 +44,8 @@ type Component struct {
 	Stamps    []string     `yaml:"stamps"`
 	BaseImage string       `yaml:"baseImage"`
 	Publish   Publish      `yaml:"publish"`
+	// Lead marks the component that carries the product's version: the controller.
+	Lead bool `yaml:"lead"`
 
 	// Source is Repo and Auth, ready for use.
 	Source gitrepo.Source `yaml:"-"`

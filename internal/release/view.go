@@ -96,12 +96,12 @@ func (s *Service) Matrix(ctx context.Context, project *config.Project, name stri
 	return matrixOf(project, r.Version, r.Shipped), nil
 }
 
-// matrixOf takes each configKey from today's configuration: it says where an image goes, not what was released.
+// matrixOf takes configKey and lead from today's configuration: they say where an image goes, not what was released.
 func matrixOf(project *config.Project, version string, shipped []plan.Shipped) matrix.Matrix {
 	m := matrix.Matrix{SchemaVersion: matrix.SchemaVersion, Project: project.Name, Version: version}
 	for _, entry := range shipped {
 		if component, err := project.Component(entry.Name); err == nil {
-			entry.ConfigKey = component.ConfigKey
+			entry.ConfigKey, entry.Lead = component.ConfigKey, component.Lead
 		}
 		m.Components = append(m.Components, entry.Component)
 	}
