@@ -25,32 +25,46 @@ const pushTimeout = 2 * time.Minute
 // already leads to another commit is fault.Refused; it is never moved.
 func (r *Repo) CreateTag(ctx context.Context, name, commit string) (made bool, err error) {
 	existing, found, err := r.Tag(name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return false, err
-	case found && existing.ID == commit:
-		return false, nil
-	case found:
+	}
+	if !found {
+		command := &packp.Command{Name: plumbing.NewTagReferenceName(name), New: plumbing.NewHash(commit)}
+		if existing.ID, err = r.push(ctx, command, memory.NewStorage()); existing.ID == "" {
+			return err == nil, err
+		}
+	}
+	if existing.ID != commit {
 		return false, fault.Refused.Errorf("the git tag %s of %s is at %s, not at %s", name, r.source, existing.ID, commit)
 	}
-	command := &packp.Command{Name: plumbing.NewTagReferenceName(name), New: plumbing.NewHash(commit)}
-	return true, r.push(ctx, command, memory.NewStorage())
+	return false, nil
 }
 
-// push changes one ref if it still has its old value, and sends the given objects.
-// go-git's own Push would fast-forward a tag that another writer made meanwhile.
-func (r *Repo) push(ctx context.Context, command *packp.Command, objects *memory.Storage) error {
+// push changes one ref if it still has its old value, and otherwise returns the commit that it has
+// instead. go-git's own Push would fast-forward a tag that another writer made meanwhile.
+func (r *Repo) push(ctx context.Context, command *packp.Command, objects *memory.Storage) (instead string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 	defer cancel()
 	c, err := r.source.connect(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
-	if err := r.send(ctx, c, command, objects); err != nil {
-		return c.explain("pushing "+command.Name.Short()+" to", err)
+	err = r.send(ctx, c, command, objects)
+	if moved, ok := errors.AsType[*movedRef](err); ok {
+		if commit, err := r.peel(moved.to); err == nil {
+			return commit.ID, nil
+		}
+		return moved.to.String(), nil
 	}
-	return nil
+	if err != nil {
+		return "", c.explain("pushing "+command.Name.Short()+" to", err)
+	}
+	return "", nil
 }
+
+type movedRef struct{ to plumbing.Hash }
+
+func (m *movedRef) Error() string { return "the ref has moved to " + m.to.String() }
 
 func (r *Repo) send(ctx context.Context, c connection, command *packp.Command, objects *memory.Storage) error {
 	endpoint := *c.endpoint
@@ -67,6 +81,9 @@ func (r *Repo) send(ctx context.Context, c connection, command *packp.Command, o
 	advertised, err := session.AdvertisedReferencesContext(ctx)
 	if err != nil {
 		return err
+	}
+	if current := advertised.References[command.Name.String()]; current != command.Old {
+		return &movedRef{to: current}
 	}
 	var ids []plumbing.Hash
 	for id := range objects.Objects {

@@ -83,7 +83,7 @@ func (v *Value) Add(entries ...Entry) error {
 			v.splice(len(strings.TrimRight(f.text[:start], " ")), end, "")
 		}
 		end := f.lineEnd(f.offset(v.key))
-		v.splice(end, end, block(entries, strings.Repeat(" ", v.key.Column+1), f.lineBreak()))
+		v.addBlock(end, v.key.Column+1, entries)
 		*v.node = yaml.Node{Kind: yaml.MappingNode, Content: nodes(entries)}
 	case !v.IsMapping():
 		return v.Errorf("this value should be a mapping")
@@ -96,11 +96,19 @@ func (v *Value) Add(entries ...Entry) error {
 		v.node.Content = append(nodes(entries), content...)
 	default:
 		last := content[len(content)-2]
-		end := f.blockEnd(last)
-		v.splice(end, end, block(entries, strings.Repeat(" ", last.Column-1), f.lineBreak()))
+		v.addBlock(f.blockEnd(last), last.Column-1, entries)
 		v.node.Content = append(content, nodes(entries)...)
 	}
 	return nil
+}
+
+func (v *Value) addBlock(at, indent int, entries []Entry) {
+	lineBreak := v.file.lineBreak()
+	text := block(entries, strings.Repeat(" ", indent), lineBreak)
+	if at == len(v.file.text) && strings.Contains(text, ": |"+lineBreak) {
+		text += lineBreak // The last break is part of a "|" block's value.
+	}
+	v.splice(at, at, text)
 }
 
 // Put adds entries under a path in the first document, making whatever is missing on the way.

@@ -1,0 +1,32 @@
+# KServe's ModelMesh: three sidecars and their controller.
+#
+#   holdfast -c deploy/examples/modelmesh.yaml plan v0.13.0
+#
+# In each repository a v* tag starts a workflow that pushes the image, so the
+# default "via: tag" fits. To release, point repo and image at your own forks.
+projects:
+  - name: modelmesh
+    components:
+      - name: modelmesh
+        repo: https://github.com/kserve/modelmesh
+        image: kserve/modelmesh
+        configKey: modelMeshImage
+        build: {target: runtime}
+
+      - name: modelmesh-runtime-adapter
+        repo: https://github.com/kserve/modelmesh-runtime-adapter
+        image: kserve/modelmesh-runtime-adapter
+        configKey: storageHelperImage
+        build: {target: runtime}
+
+      - name: rest-proxy
+        repo: https://github.com/kserve/rest-proxy
+        image: kserve/rest-proxy
+        configKey: restProxy.image
+        build: {target: runtime}
+
+      - name: modelmesh-serving
+        repo: https://github.com/kserve/modelmesh-serving
+        image: kserve/modelmesh-controller
+        lead: true
+        build: {target: runtime}

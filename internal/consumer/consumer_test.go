@@ -1,0 +1,93 @@
+package consumer
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+)
+
+var (
+	digests = strings.NewReplacer("@A", "sha256:"+strings.Repeat("a", 64), "@B", "sha256:"+strings.Repeat("b", 64))
+	release = matrix.Matrix{Version: "v1.1.0", Components: []matrix.Component{
+		{Name: "proxy", Image: "org/proxy", Tag: "v1.1.0", Digest: digests.Replace("@A"), ConfigKey: "restProxy.image", FormerImages: []string{"org/old-proxy"}},
+		{Name: "mesh", Image: "org/mesh", Tag: "v1.0.0", PinTag: "v1.0.0", Digest: digests.Replace("@B"), ConfigKey: "modelMeshImage"},
+		{Name: "controller", Image: "org/controller", Tag: "v1.1.0", Digest: "sha256:c", Lead: true},
+	}}
+)
+
+func cases(t testing.TB) []txtar.File {
+	return txtar.Parse([]byte(digests.Replace(testkit.ReadFile(t, "testdata/cases.txtar")))).Files
+}
+
+func pins(t *testing.T, text string, options Options, want string) {
+	t.Helper()
+	got, err := Pin("file", text, release, options)
+	testkit.NoError(t, err)
+	testkit.Equal(t, "pinned", got.Text, want)
+	again, err := Pin("file", got.Text, release, options)
+	testkit.NoError(t, err)
+	testkit.Equal(t, "a second run", again, Result{Text: got.Text, Changes: []Change{}})
+}
+
+func TestPin(t *testing.T) {
+	for _, file := range cases(t) {
+		before, after, _ := strings.Cut(string(file.Data), "=>")
+		for saved, save := range map[string]func(string) string{
+			"clean":          func(text string) string { return text },
+			"BOM and CRLF":   func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
+			"no final break": func(text string) string { return strings.TrimSuffix(text, "\n") },
+		} {
+			t.Run(file.Name+"/"+saved, func(t *testing.T) {
+				if want, succeeds := strings.CutPrefix(after, "\n"); succeeds {
+					if file.Name != "an empty ConfigMap" || saved != "no final break" {
+						want = save(want) // A new "|" block needs its final break.
+					}
+					pins(t, save(before), Options{}, want)
+				} else if _, err := Pin("file", save(before), release, Options{}); err == nil || !strings.Contains(err.Error(), strings.TrimSpace(after)) {
+					t.Errorf("got %v, want%s", err, after)
+				}
+			})
+		}
+	}
+}
+
+func TestOnlyAnExplicitPinConverts(t *testing.T) {
+	byTag, byDigest := "kind: Pod\nimage: org/mesh:v1.0.0\n", digests.Replace("kind: Pod\nimage: org/mesh@@B\n")
+	pins(t, byTag, Options{Pin: matrix.PinDigest}, byTag)
+	pins(t, byTag, Options{Pin: matrix.PinDigest, Convert: true}, byDigest)
+	pins(t, byDigest, Options{Pin: matrix.PinTag}, byDigest)
+	pins(t, byDigest, Options{Pin: matrix.PinTag, Convert: true}, byTag)
+}
+
+func TestPatterns(t *testing.T) {
+	var options Options
+	for _, text := range []string{`RELEASE="{{version}}"`, "download/{{version}}", "proxy-{{proxy.tag}}", "mesh ({{ mesh.tag }})", "docker pull {{proxy.image}}"} {
+		pattern, err := ParsePattern(text)
+		testkit.NoError(t, err)
+		options.Patterns = append(options.Patterns, pattern)
+	}
+	pins(t, "RELEASE=\"latest\"\r\ndownload/v1.0.0-rc1.tar.gz, proxy-v1.0.0-linux, mesh (v1.0.0).\ndocker pull mirror.example/org/proxy:v1.0.0.", options,
+		digests.Replace("RELEASE=\"v1.1.0\"\r\ndownload/v1.1.0.tar.gz, proxy-v1.1.0-linux, mesh (v1.0.0).\ndocker pull mirror.example/org/proxy@@A."))
+	if _, err := Pin("file", "other", release, options); err == nil || !strings.Contains(err.Error(), "matches nothing") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := ParsePattern("{{version}}"); err == nil {
+		t.Error("a pattern with no text around it was accepted")
+	}
+}
+
+func FuzzPin(f *testing.F) {
+	for _, file := range cases(f) {
+		before, _, _ := strings.Cut(string(file.Data), "=>")
+		f.Add(before)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if first, err := Pin("file", text, release, Options{}); err == nil {
+			pins(t, text, Options{}, first.Text)
+		}
+	})
+}

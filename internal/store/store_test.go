@@ -1,0 +1,129 @@
+package store
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+)
+
+func open(t *testing.T, url string) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), url, "")
+	testkit.NoError(t, err)
+	t.Cleanup(func() { testkit.NoError(t, s.Close()) })
+	return s
+}
+
+func TestNewerDatabase(t *testing.T) {
+	url := testkit.DatabaseURL(t)
+	s := open(t, url)
+	testkit.NoError(t, s.db.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9000, true), (9001, true)").Error)
+	testkit.NoError(t, s.db.Exec("INSERT INTO compatible_migrations (version) VALUES (9001)").Error)
+	if _, err := Open(t.Context(), url, ""); err == nil || !strings.Contains(err.Error(), "upgrade Holdfast") {
+		t.Errorf("with an unmarked migration: %v", err)
+	}
+	testkit.NoError(t, s.db.Exec("INSERT INTO compatible_migrations (version) VALUES (9000)").Error)
+	open(t, url)
+}
+
+func TestProcessesStartTogether(t *testing.T) {
+	url := testkit.DatabaseURL(t)
+	var group errgroup.Group
+	for range 5 {
+		group.Go(func() error {
+			s, err := Open(t.Context(), url, "")
+			if err != nil {
+				return err
+			}
+			return s.Close()
+		})
+	}
+	testkit.NoError(t, group.Wait())
+}
+
+func TestLockIsSharedBetweenProcesses(t *testing.T) {
+	url := testkit.DatabaseURL(t)
+	first, second := open(t, url), open(t, url)
+	isFree := func(s *Store, name string) bool {
+		unlock, err := s.TryLock(t.Context(), name)
+		if testkit.NoError(t, err); unlock != nil {
+			unlock()
+		}
+		return unlock != nil
+	}
+	unlock, err := first.Lock(t.Context(), "a")
+	testkit.NoError(t, err)
+	testkit.Equal(t, "while held", []bool{isFree(first, "a"), isFree(second, "a"), isFree(second, "b")}, []bool{false, false, true})
+	unlock()
+	testkit.Equal(t, "afterwards", isFree(second, "a"), true)
+}
+
+func TestOneReleaseHoldsAVersion(t *testing.T) {
+	s, ctx := open(t, testkit.DatabaseURL(t)), t.Context()
+	create := func() (*Release, error) {
+		r := &Release{Project: "p", Version: "v1.0.0", VersionKey: "1.0.0", State: plan.Running, Request: plan.Request{Reason: "nul \x00 '; --"}}
+		return r, s.CreateRelease(ctx, r)
+	}
+	first, err := create()
+	testkit.NoError(t, err)
+	if _, err := create(); fault.KindOf(err) != fault.Refused {
+		t.Errorf("a second release gave %v", err)
+	}
+	stale := *first
+	first.State, first.HoldsVersion = plan.Cancelled, false
+	testkit.NoError(t, s.SaveRelease(ctx, first))
+	if err := s.SaveRelease(ctx, &stale); !errors.Is(err, ErrOvertaken) {
+		t.Errorf("a stale write gave %v", err)
+	}
+	_, err = create()
+	testkit.NoError(t, err)
+	newest, next, err := s.Releases(ctx, "p", Page{Limit: 1})
+	testkit.NoError(t, err)
+	older, last, err := s.Releases(ctx, "p", Page{Limit: 1, Before: next})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "pages", []any{newest[0].State, older[0].State, older[0].Request.Reason, last}, []any{plan.Running, plan.Cancelled, first.Request.Reason, int64(0)})
+}
+
+func TestRequestDuringAScanIsNotLost(t *testing.T) {
+	s, ctx := open(t, testkit.DatabaseURL(t)), t.Context()
+	testkit.NoError(t, s.RequestScans(ctx, "p", []string{"r"}))
+	scan, err := s.Scan(ctx, "p", "r")
+	testkit.NoError(t, err)
+	testkit.NoError(t, s.RequestScans(ctx, "p", []string{"r"}))
+	scan.Done, scan.Error = scan.Requested, "nul \x00"
+	testkit.NoError(t, s.SaveScan(ctx, scan))
+	pending, err := s.PendingScans(ctx)
+	testkit.NoError(t, err)
+	testkit.Equal(t, "pending", pending, []Scan{{Project: "p", Repo: "r"}})
+}
+
+func TestOnlyATokensHashIsStored(t *testing.T) {
+	s, ctx := open(t, testkit.DatabaseURL(t)), t.Context()
+	secret, err := s.CreateToken(ctx, access.System, "ci", access.CI)
+	testkit.NoError(t, err)
+	tokens, _, err := s.Tokens(ctx, Page{Limit: 10})
+	testkit.NoError(t, err)
+	actorFor := func(secret string) string {
+		actor, _, err := s.Authenticate(ctx, secret)
+		testkit.NoError(t, err)
+		return actor.Name
+	}
+	testkit.Equal(t, "actors", []string{actorFor(secret), actorFor(tokens[0].Hash), actorFor("")}, []string{"ci", "", ""})
+	testkit.NoError(t, s.RevokeToken(ctx, access.System, "ci"))
+	testkit.Equal(t, "after revoking", actorFor(secret), "")
+}
+
+func TestErrorsHideThePassword(t *testing.T) {
+	for _, url := range []string{"postgres://me:s3cret@" + testkit.FreeAddress(t) + "/db", "postgres://me:s3cret#%@127.0.0.1/db", "mysql://me:s3cret@127.0.0.1/db", "postgres://me@127.0.0.1/db?password=s3cret&sslmode=x"} {
+		if _, err := Open(t.Context(), url, ""); err == nil || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("%s gave %v", url, err)
+		}
+	}
+}
