@@ -20,6 +20,10 @@ type NewToken struct {
 	Token string `json:"token"`
 }
 
+type numbered struct {
+	ID int64 `path:"id"`
+}
+
 type namedToken struct {
 	Name string `path:"name"`
 }
@@ -29,6 +33,10 @@ func (s *server) adminRoutes() {
 	handleList(s, operation{route: "GET /tokens", id: "list-tokens", summary: "List the tokens"}, db.Tokens)
 	handleList(s, operation{route: "GET /audit", id: "list-audit", summary: "List the record of every write"}, db.AuditLog)
 	handleList(s, operation{route: "GET /deliveries", id: "list-deliveries", summary: "List the webhooks that were accepted"}, db.Deliveries)
+	handle(s, operation{route: "POST /deliveries/{id}/replay", id: "replay-delivery", summary: "Act on a webhook again", role: access.Admin},
+		func(ctx context.Context, in *numbered) (*reply[store.Delivery], error) {
+			return replyWith(s.Releases.Redeliver(ctx, s.Config.Load().Projects, in.ID))
+		})
 	handle(s, operation{route: "POST /tokens", id: "create-token", summary: "Make a token", role: access.Admin, status: http.StatusCreated},
 		func(ctx context.Context, in *struct{ Body TokenRequest }) (*reply[NewToken], error) {
 			role, err := access.ParseRole(in.Body.Role)

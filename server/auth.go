@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/identity"
 )
 
 type actorKey struct{}
@@ -32,12 +34,27 @@ func (s *server) authenticate(c *gin.Context) {
 		challenge(c, "send a token as \"Authorization: Bearer TOKEN\"; make one with \"holdfast token create\"")
 		return
 	}
+	if actions := s.Config.Load().Actions; actions != nil && strings.Count(secret, ".") == 2 {
+		s.authenticateJob(c, actions, strings.TrimSpace(secret))
+		return
+	}
 	switch actor, known, err := s.Releases.Store.Authenticate(c.Request.Context(), strings.TrimSpace(secret)); {
 	case err != nil:
 		s.Log.Error("a token could not be checked", "error", fault.Redacted(err))
 		refuse(c, http.StatusServiceUnavailable, "the database does not answer")
 	case !known:
 		challenge(c, "the token is not known: it may have been revoked")
+	default:
+		c.Request = withActor(c.Request, actor)
+	}
+}
+
+func (s *server) authenticateJob(c *gin.Context, actions *identity.Actions, token string) {
+	switch actor, err := actions.Authenticate(c.Request.Context(), token); {
+	case errors.Is(err, identity.ErrRejected):
+		challenge(c, err.Error())
+	case err != nil:
+		fail(c, err)
 	default:
 		c.Request = withActor(c.Request, actor)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
@@ -62,7 +63,7 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 		gauge(releasesGauge, float64(count.Count), count.Project, count.State)
 	}
 	for _, project := range s.Config.Load().Projects {
-		changes, err := s.Releases.Changes(ctx, project)
+		changes, err := s.Releases.Changes(ctx, project, config.MainLine)
 		if err != nil {
 			out <- prometheus.NewInvalidMetric(changedGauge, err)
 		}

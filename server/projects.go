@@ -27,8 +27,8 @@ type Project struct {
 func (s *server) projectRoutes() {
 	handle(s, operation{route: "GET /projects", id: "list-projects", summary: "List the projects", role: access.Viewer}, s.listProjects)
 	handleProject(s, operation{route: "GET /changes", id: "get-changes", summary: "The current change sets, from stored state", role: access.Viewer},
-		func(ctx context.Context, project *config.Project, _ *InProject) (*reply[plan.Plan], error) {
-			return replyWith(s.Releases.Changes(ctx, project))
+		func(ctx context.Context, project *config.Project, in *changesRequest) (*reply[plan.Plan], error) {
+			return replyWith(s.Releases.Changes(ctx, project, in.Line))
 		})
 	handleProject(s, operation{route: "POST /scans", id: "request-scan", summary: "Look at the repositories now", role: access.CI, status: http.StatusAccepted},
 		func(ctx context.Context, project *config.Project, _ *InProject) (*struct{}, error) {
@@ -44,6 +44,11 @@ func (s *server) projectRoutes() {
 	s.api.OpenAPI().Paths["/api/v1/projects/{project}/matrix"].Get.Responses["200"].Content = map[string]*huma.MediaType{
 		"application/json": {Schema: schema}, "application/yaml": {}, "text/plain": {}, "text/markdown": {},
 	}
+}
+
+type changesRequest struct {
+	InProject
+	Line string `query:"line" doc:"Default: main."`
 }
 
 type planRequest struct {

@@ -22,6 +22,7 @@ const maxWebhookBody = 25 << 20
 // payload is the little that is read of an event: git says the rest.
 type payload struct {
 	Ref        string `json:"ref"`
+	Number     int    `json:"number"`
 	Repository struct {
 		CloneURL string `json:"clone_url"`
 		HTMLURL  string `json:"html_url"`
@@ -59,7 +60,7 @@ func (s *server) webhook(c *gin.Context) {
 	}
 	delivery := &store.Delivery{
 		GUID:  cmp.Or(github.DeliveryID(c.Request), fmt.Sprintf("%x", sha256.Sum256(body))),
-		Event: github.WebHookType(c.Request), Ref: event.Ref,
+		Event: github.WebHookType(c.Request), Ref: event.Ref, PullRequest: event.Number,
 	}
 	repo := event.Repository
 	urls := []string{repo.CloneURL, repo.HTMLURL, repo.SSHURL, repo.GitURL, repo.SVNURL, repo.URL}

@@ -76,13 +76,16 @@ func (a *app) await(ctx context.Context, api projectAPI, view release.View) erro
 		}
 		for _, step := range latest.Steps {
 			if step.Status != plan.Stopped {
-				tell(step.Component, step.Detail)
+				tell(step.Name(), step.Detail)
 			}
 		}
 		if latest.State == plan.Running {
 			tell("Trying again", latest.Error)
 		}
-		return latest.State != plan.Running, nil
+		if latest.State == plan.Proposed {
+			tell(latest.Version, fmt.Sprintf("waiting for %s of plan %s", count(latest.ApprovalsNeeded-len(latest.Approvals), "more approval"), latest.ID))
+		}
+		return !latest.State.IsOpen(), nil
 	})
 	if err != nil {
 		return err
@@ -94,6 +97,8 @@ func outcome(view release.View) error {
 	switch {
 	case view.State == plan.Cancelled:
 		return fault.Refused.Errorf("%s was cancelled", view.Version)
+	case view.State == plan.Withdrawn:
+		return fault.Refused.Errorf("%s was withdrawn", view.Version)
 	case view.State != plan.Failed:
 		return nil
 	case view.Conflict:

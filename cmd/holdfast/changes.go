@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"net/url"
 
 	"github.com/spf13/cobra"
 
@@ -10,7 +11,8 @@ import (
 )
 
 func (a *app) changesCommand() *cobra.Command {
-	return &cobra.Command{
+	var line string
+	command := &cobra.Command{
 		Use:   "changes",
 		Short: "Show what has changed since the last release",
 		Args:  takes(),
@@ -21,7 +23,7 @@ func (a *app) changesCommand() *cobra.Command {
 					return err
 				}
 			}
-			changes, err := client.Call[plan.Plan](ctx, api.Client, http.MethodGet, api.path("changes"), nil)
+			changes, err := client.Call[plan.Plan](ctx, api.Client, http.MethodGet, api.path("changes")+"?line="+url.QueryEscape(line), nil)
 			if err != nil {
 				return err
 			}
@@ -31,4 +33,6 @@ func (a *app) changesCommand() *cobra.Command {
 			})
 		}),
 	}
+	command.Flags().StringVar(&line, "line", "", "the release line (default main)")
+	return command
 }

@@ -41,6 +41,9 @@ A reference that already names the right tag or digest is left as it is.`,
 			if err != nil {
 				return err
 			}
+			if m.Withdrawn != "" {
+				a.progress("Warning: %s was withdrawn: %s", m.Version, m.Withdrawn)
+			}
 			return a.pinFile(args[0], m, options, dryRun)
 		}),
 	}

@@ -20,6 +20,7 @@ type planFlags struct {
 func (f *planFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.refs, "ref", nil, "release a branch, tag or commit in place of a component's branch, as `COMPONENT=REF`")
+	flags.StringVar(&f.From, "from", "", "ship the digests of this published `VERSION`, such as a release candidate")
 	flags.StringSliceVar(&f.Force, "force", nil, "publish a `COMPONENT` whatever its verdict")
 	flags.StringVar(&f.Reason, "reason", "", "why components are forced; it is stored with the release")
 }

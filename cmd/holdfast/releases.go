@@ -55,7 +55,13 @@ func (p *page) release(view release.View) {
 		p.line("\nSteps:")
 	}
 	for _, step := range view.Steps {
-		p.line("  %s\t%s\t%s", step.Component, step.Status, step.Detail)
+		p.line("  %s\t%s\t%s", step.Name(), step.Status, step.Detail)
+	}
+	for _, approval := range view.Approvals {
+		p.line("\nApproved by %s.", approval.By)
+	}
+	if w := view.Withdrawal; w != nil {
+		p.line("\nWithdrawn by %s: %s", w.By, w.Reason)
 	}
 	if view.Error != "" {
 		p.line("\nError: %s", view.Error)

@@ -68,9 +68,20 @@ func (p *page) plan(pl plan.Plan) {
 		if p.evidence(c.Verdict, "  ", filesInPlan); c.Candidate != nil {
 			p.line("  Promotes %s", c.Candidate.Reference)
 		}
+		if c.Alias && c.Action == plan.Reuse {
+			p.line("  Its digest also gets the tag %s.", pl.Version)
+		}
 	}
 	if len(pl.Removed) > 0 {
 		p.line("\nNo longer in the project: %s", strings.Join(pl.Removed, ", "))
+	}
+	if w := pl.WriteBack; w != nil && w.Diff != "" {
+		p.line("\nWrite-back to %s of %s, by %s:", w.Branch, w.Repo, w.Via)
+		for line := range strings.Lines(w.Diff) {
+			if line[0] == '+' || line[0] == '-' && !strings.HasPrefix(line, "--- a/") {
+				p.line("  %s", strings.TrimRight(strings.TrimPrefix(line, "+++ b/"), "\r\n"))
+			}
+		}
 	}
 	p.problems("Conflicts:", pl.Conflicts)
 	p.problems("Lacking before it can be released:", pl.Gaps)

@@ -5,9 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 
-	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/registry"
@@ -55,6 +53,8 @@ func (c *checker) config(config *Config) {
 	if len(config.Projects) == 0 {
 		c.problemf("projects", "there are no projects: list at least one under \"projects:\"")
 	}
+	c.gitHub(config.GitHub)
+	c.actions(config.Actions)
 	taken := claims{}
 	for i, project := range config.Projects {
 		c.name(taken, join("projects", i), "project", project.Name)
@@ -72,11 +72,24 @@ func (c *checker) project(at string, p *Project) {
 		component.Strict, component.BaseImage = cmp.Or(component.Strict, &p.Strict), cmp.Or(component.BaseImage, p.BaseImage)
 		c.component(taken, join(join(at, "components"), i), component)
 	}
+	c.releaseLines(join(at, "lines"), p)
+	c.writeBack(join(at, "writeBack"), p)
+	if p.AliasUnchanged == "false" {
+		p.AliasUnchanged = ""
+	}
+	c.oneOf(join(at, "aliasUnchanged"), &p.AliasUnchanged, "off", AliasFinal)
+	if p.Approvals < 0 {
+		c.problemf(join(at, "approvals"), "approvals is negative: write how many managers besides the proposer must approve")
+	}
 }
 
 func (c *checker) component(taken claims, at string, component *Component) {
 	c.name(taken, at, "component", component.Name)
-	c.source(at, component)
+	if component.Repo == "" {
+		c.problemf(join(at, "repo"), "this component has no repo: add \"repo:\" with a URL or a path")
+	} else {
+		component.Repository = c.repository(at, component.Repo, &component.Auth)
+	}
 	if component.Image == "" {
 		c.problemf(join(at, "image"), "this component has no image: add \"image:\", such as ghcr.io/org/app")
 	} else {
@@ -111,23 +124,6 @@ func (c *checker) component(taken claims, at string, component *Component) {
 	c.publish(join(at, "publish"), component)
 }
 
-func (c *checker) source(at string, component *Component) {
-	if component.Repo == "" {
-		c.problemf(join(at, "repo"), "this component has no repo: add \"repo:\" with a URL or a path")
-		return
-	}
-	location, err := gitrepo.ParseLocation(component.Repo, c.dir)
-	if c.check(join(at, "repo"), err); err != nil {
-		return
-	}
-	auth := &component.Auth
-	c.secret(join(at, "auth"), "token", auth.TokenEnv, &auth.TokenFile)
-	for _, file := range []*string{&auth.CAFile, &auth.SSHKeyFile, &auth.KnownHostsFile} {
-		c.path(file)
-	}
-	component.Source = auth.Source(location)
-}
-
 // secret checks a pair of keys such as tokenEnv and tokenFile. It never repeats the value, which may be the secret itself.
 func (c *checker) secret(at, key, variable string, file *string) {
 	c.path(file)
@@ -136,36 +132,5 @@ func (c *checker) secret(at, key, variable string, file *string) {
 	}
 	if variable != "" && *file != "" {
 		c.problemf(join(at, key+"File"), "%[1]sEnv and %[1]sFile are both set: keep one", key)
-	}
-}
-
-func (c *checker) publish(at string, component *Component) {
-	p := &component.Publish
-	c.oneOf(join(at, "via"), &p.Via, plan.Vias...)
-	if p.Timeout = cmp.Or(p.Timeout, defaultTimeout); p.Timeout < 0 {
-		c.problemf(join(at, "timeout"), "the timeout is negative: write one such as 45m")
-	}
-	const example = `"registry.example/ci/app:sha-{{.Commit}}"`
-	switch at = join(at, "from"); {
-	case p.Via != plan.ViaPromote && p.From != "":
-		c.problemf(at, "from is only used with \"via: promote\": add that, or remove from")
-	case p.Via != plan.ViaPromote:
-	case p.From == "":
-		c.problemf(at, "\"via: promote\" needs the image that CI pushes for a commit: add from, such as %s", example)
-	default:
-		var first, second string
-		var err error
-		if p.from, err = template.New("from").Parse(p.From); err == nil {
-			first, _ = component.Candidate(strings.Repeat("a", 40))
-			second, err = component.Candidate(strings.Repeat("b", 40))
-		}
-		switch {
-		case err != nil:
-			c.problemf(at, "from cannot be filled in (%v): it may use {{.Commit}}, {{.ShortCommit}} and {{.Component}}", err)
-		case first == second:
-			c.problemf(at, "from names the same image for every commit: put the commit in it, as in %s", example)
-		default:
-			c.check(at, registry.CheckReference(first))
-		}
 	}
 }

@@ -4,26 +4,31 @@ package config
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
-	"text/template"
-	"time"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/identity"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 )
 
 // Config is a checked configuration, with its defaults filled in.
 type Config struct {
-	Projects []*Project `yaml:"projects"`
+	Projects []*Project        `yaml:"projects"`
+	GitHub   *GitHub           `yaml:"github"`
+	Actions  *identity.Actions `yaml:"actions"`
 }
 
 // Project is what is released as one unit under one version.
 type Project struct {
 	Name       string       `yaml:"name"`
 	Components []*Component `yaml:"components"`
+	Lines      []*Line      `yaml:"lines"`
+	WriteBack  *WriteBack   `yaml:"writeBack"`
+	// Approvals is how many managers besides the proposer a release needs.
+	Approvals      int    `yaml:"approvals"`
+	AliasUnchanged string `yaml:"aliasUnchanged"`
 	// Strict and BaseImage are the defaults of the components.
 	Strict    bool   `yaml:"strict"`
 	BaseImage string `yaml:"baseImage"`
@@ -47,8 +52,8 @@ type Component struct {
 	// Lead marks the component that carries the product's version: the controller.
 	Lead bool `yaml:"lead"`
 
-	// Source is Repo and Auth, ready for use.
-	Source gitrepo.Source `yaml:"-"`
+	// Repository is Repo and Auth, ready for use.
+	Repository `yaml:"-"`
 }
 
 // Rules returns the user's word on which files count.
@@ -74,7 +79,7 @@ func (a Auth) Source(location gitrepo.Location) gitrepo.Source {
 			return token, err
 		}
 		if token = os.Getenv("HOLDFAST_GIT_TOKEN"); token == "" && location.Host() == "github.com" {
-			token = os.Getenv("GITHUB_TOKEN")
+			token = defaultGitHubToken()
 		}
 		return strings.TrimSpace(token), nil
 	}
@@ -97,28 +102,6 @@ func secret(variable, file string) (string, error) {
 		return strings.TrimSpace(string(content)), nil
 	}
 	return "", nil
-}
-
-// Publish says how a changed component gets its image.
-type Publish struct {
-	Via     string        `yaml:"via"`
-	From    string        `yaml:"from"`
-	Timeout time.Duration `yaml:"timeout"`
-
-	from *template.Template
-}
-
-// defaultTimeout leaves room for a build of several platforms under emulation.
-const defaultTimeout = time.Hour
-
-// BuildOf is what publish.from can name.
-type BuildOf struct{ Commit, ShortCommit, Component string }
-
-// Candidate returns the reference under which CI pushes the component's build of a commit.
-func (c *Component) Candidate(commit string) (string, error) {
-	var reference strings.Builder
-	err := c.Publish.from.Execute(&reference, BuildOf{Commit: commit, ShortCommit: fmt.Sprintf("%.7s", commit), Component: c.Name})
-	return reference.String(), err
 }
 
 // Project returns the project with a name.
@@ -154,5 +137,5 @@ func (p *Project) ByRepo() map[string][]*Component {
 	return groups
 }
 
-// MainLine is the line of the components' own branches.
-const MainLine = "main"
+// AliasFinal, as aliasUnchanged, gives a reused digest the tag of each final version too.
+const AliasFinal = "final"

@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/github"
 )
 
 // maxFileSize is far above a configuration of a thousand components.
@@ -60,6 +61,10 @@ type checker struct {
 	lines     map[string]int
 	problems  []problem
 	nodes     int
+
+	github *github.Client
+	// signedIn is set if there are credentials for GitHub's API.
+	signedIn bool
 }
 
 type problem struct {

@@ -6,8 +6,10 @@
 package consumer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -59,6 +61,16 @@ func Pin(name, text string, m matrix.Matrix, options Options) (Result, error) {
 	return p.Result, nil
 }
 
+// Tags returns the tag that a YAML file names for each component. What cannot be read names nothing.
+func Tags(text string, components []matrix.Component, options Options) map[string]string {
+	p := &pinner{matrix: matrix.Matrix{Components: components}, Result: Result{Text: text}, tags: map[string]string{}}
+	if len(options.Patterns) > 0 || p.yaml() != nil {
+		return nil
+	}
+	maps.DeleteFunc(p.tags, func(_, tag string) bool { return tag == "" })
+	return p.tags
+}
+
 type pinner struct {
 	Options
 	Result
@@ -66,6 +78,8 @@ type pinner struct {
 	// component is the one being pinned. Each gets a fresh parse, so that its edits see the last one's.
 	component matrix.Component
 	found     bool
+	// tags is set when the file is only read, and collects each component's first tag.
+	tags map[string]string
 }
 
 func (p *pinner) yaml() error {
@@ -122,7 +136,10 @@ func (r reference) String() string {
 
 // next returns what to write in place of a reference, or false to leave it. Where there is a digest, it alone decides what runs.
 func (p *pinner) next(current reference, renamed bool, byDefault matrix.Pin) (reference, bool) {
-	p.found = true
+	if p.found = true; p.tags != nil {
+		p.tags[p.component.Name] = cmp.Or(p.tags[p.component.Name], current.tag)
+		return current, false
+	}
 	c, pin := p.component, p.Pin
 	if pin == matrix.PinAuto {
 		pin = byDefault

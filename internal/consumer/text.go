@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -60,7 +61,7 @@ func (p *pinner) replacement(pattern Pattern, current string) string {
 	case "image":
 		return p.pinnedString(current)
 	case "digest":
-		want = p.component.Digest
+		want = cmp.Or(p.component.Digest, current)
 	case "tag":
 		if want = p.component.WrittenTag(); p.component.HasTag(current) {
 			return current

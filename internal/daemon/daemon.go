@@ -33,6 +33,9 @@ func (d *Daemon) Connect(ctx context.Context) (err error) {
 			return 0, d.Scan(ctx, project, repo)
 		}),
 		jobs.Release: d.handler(d.Advance),
+		jobs.Review: d.handler(func(ctx context.Context, project *config.Project, pull string) (time.Duration, error) {
+			return 0, d.Review(ctx, project, pull)
+		}),
 	}, d.Log)
 	return err
 }

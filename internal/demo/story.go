@@ -74,7 +74,7 @@ func (w *World) Play(ctx context.Context, releases *release.Service, project *co
 	if err := releases.Refresh(ctx, project); err != nil {
 		return Story{}, err
 	}
-	story.Waiting, err = releases.Changes(ctx, project)
+	story.Waiting, err = releases.Changes(ctx, project, config.MainLine)
 	return story, err
 }
 

@@ -100,7 +100,11 @@ type advertisement struct {
 }
 
 func (c connection) remoteConfig() *gitconfig.RemoteConfig {
-	return &gitconfig.RemoteConfig{Name: "origin", URLs: []string{c.text}, Fetch: []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}}
+	remote := &gitconfig.RemoteConfig{Name: "origin", URLs: []string{c.text}, Fetch: []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}}
+	if c.Also != "" {
+		remote.Fetch = append(remote.Fetch, gitconfig.RefSpec("+"+c.Also+":"+c.Also))
+	}
+	return remote
 }
 
 func (c connection) list(ctx context.Context) (advertisement, error) {
@@ -113,15 +117,15 @@ func (c connection) list(ctx context.Context) (advertisement, error) {
 	if err != nil {
 		return advertisement{}, c.explain("reading", err)
 	}
-	return advertise(listed), nil
+	return c.advertise(listed), nil
 }
 
-func advertise(refs []*plumbing.Reference) advertisement {
+func (c connection) advertise(refs []*plumbing.Reference) advertisement {
 	a := advertisement{refs: map[plumbing.ReferenceName]plumbing.Hash{}}
 	for _, ref := range refs {
 		if ref.Name() == plumbing.HEAD {
 			a.head = ref.Target()
-		} else if ref.Name().IsBranch() || ref.Name().IsTag() {
+		} else if ref.Name().IsBranch() || ref.Name().IsTag() || ref.Name().String() == c.Also {
 			a.refs[ref.Name()] = ref.Hash()
 		}
 	}
@@ -135,7 +139,7 @@ func (c connection) fetch(ctx context.Context, dir string, want advertisement) e
 	if err != nil {
 		return err
 	}
-	have := advertise(refs)
+	have := c.advertise(refs)
 	if !maps.Equal(have.refs, want.refs) {
 		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 		defer cancel()

@@ -81,6 +81,8 @@ type Source struct {
 	CAFile         string
 	SSHKeyFile     string
 	KnownHostsFile string
+	// Also is one more ref to mirror, such as the head of a pull request.
+	Also string
 }
 
 // connection is a Source with its secrets read.

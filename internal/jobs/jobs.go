@@ -27,6 +27,7 @@ type Task string
 const (
 	Scan    Task = "scan"
 	Release Task = "release"
+	Review  Task = "review"
 )
 
 // Job names something to look at.
@@ -44,7 +45,7 @@ type Handler func(context.Context, Job) (again time.Duration, err error)
 
 const (
 	workersPerTask = 8
-	maxAttempts    = 3
+	maxAttempts    = 8
 	jobTimeout     = 2 * time.Hour
 	// stopGrace is how long a running step gets to finish before it is cancelled.
 	stopGrace = 5 * time.Second

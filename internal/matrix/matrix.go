@@ -15,6 +15,8 @@ type Matrix struct {
 	Project       string      `json:"project" yaml:"project"`
 	Version       string      `json:"version" yaml:"version"`
 	Components    []Component `json:"components" yaml:"components"`
+	// Withdrawn is why the release was withdrawn, if it was.
+	Withdrawn string `json:"withdrawn,omitempty" yaml:"withdrawn,omitempty"`
 }
 
 // Component is one image of a release.

@@ -34,15 +34,15 @@ type Observed struct {
 const RegistryUnavailable = "registry-unavailable"
 
 // Assemble makes a plan of a project's components.
-func Assemble(project string, v version.Version, history History, observed []Observed) Plan {
-	p := Plan{Project: project, Version: v.String(), Components: []Component{}, Removed: []string{}, Conflicts: []Problem{}, Gaps: []Problem{}}
+func Assemble(project, line string, v version.Version, history History, observed []Observed) Plan {
+	p := Plan{Project: project, Line: line, Version: v.String(), Components: []Component{}, Removed: []string{}, Conflicts: []Problem{}, Gaps: []Problem{}}
 	for _, o := range observed {
 		if o.Action == Publish && o.Candidate != nil {
 			o.Digest = o.Candidate.Digest
 		}
 		p.Components = append(p.Components, o.Component)
 		p.checkConflicts(o, observed)
-		p.checkGaps(o)
+		p.checkGaps(o, history)
 	}
 	if below := history.Below(v); len(below) > 0 {
 		p.Baseline = below[0].Version.String()
@@ -52,7 +52,7 @@ func Assemble(project string, v version.Version, history History, observed []Obs
 			}
 		}
 	}
-	p.ID = p.identify()
+	p.Identify()
 	return p
 }
 
@@ -61,6 +61,9 @@ func (p *Plan) checkConflicts(o Observed, all []Observed) {
 		p.Conflicts = append(p.Conflicts, Problem{Component: o.Name, Code: code, Message: fmt.Sprintf(format, args...)})
 	}
 	if o.Action != Publish {
+		if o.TagDigest != "" && o.Digest != "" && o.TagDigest != o.Digest {
+			conflict("image-tag-exists", "the image tag %s:%s is already %s, so it cannot be an alias of %s", o.Image, p.Version, o.TagDigest, o.Digest)
+		}
 		return
 	}
 	if o.TagCommit != "" && o.TagCommit != o.Commit {
@@ -80,11 +83,13 @@ func (p *Plan) checkConflicts(o Observed, all []Observed) {
 	}
 }
 
-func (p *Plan) checkGaps(o Observed) {
+func (p *Plan) checkGaps(o Observed, history History) {
 	gap := func(code, format string, args ...any) {
 		p.Gaps = append(p.Gaps, Problem{Component: o.Name, Code: code, Message: fmt.Sprintf(format, args...)})
 	}
 	switch {
+	case o.RegistryError != "" && o.Action == Publish:
+		gap(RegistryUnavailable, "the registry could not be checked: %s", o.RegistryError)
 	case o.RegistryError != "":
 		gap(RegistryUnavailable, "the digest of %s:%s is not known: %s", o.Image, o.Tag, o.RegistryError)
 	case o.Action == Reuse && o.BaselineMissing:
@@ -92,6 +97,8 @@ func (p *Plan) checkGaps(o Observed) {
 			strings.TrimSuffix(o.Image+":"+o.Tag+"@"+o.Digest, "@"), o.Name)
 	case o.Action == Publish && o.WantedCandidate != "" && o.Candidate == nil:
 		gap("no-candidate", "CI has not pushed %s, nor an image for an earlier commit with the same inputs; wait for the build", o.WantedCandidate)
+	case o.Candidate != nil && history.WithdrawnWith(o.Candidate.Digest) != "":
+		gap("withdrawn-digest", "%s came with %s, which was withdrawn; fix the cause, or build the commit again", o.Candidate.Reference, history.WithdrawnWith(o.Candidate.Digest))
 	case o.StaleCandidate:
 		gap("stale-candidate", "%s was built before its base image or its build settings changed; run its build again", o.Candidate.Reference)
 	}
@@ -102,15 +109,15 @@ func (p *Plan) checkGaps(o Observed) {
 	}
 }
 
-// identify leaves out what the registry said, so that a plan made while it was down still holds.
-func (p *Plan) identify() string {
+// Identify sets the plan's id. It leaves out what the registry said, so that a plan made while it was down still holds.
+func (p *Plan) Identify() {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q %q\n", p.Project, p.Version, p.Baseline)
 	for _, c := range p.Components {
 		baseline := cmp.Or(c.Baseline, &Baseline{})
-		fmt.Fprintf(hash, "%q %q %q %q %t %q %q %q\n", c.Name, c.Image, c.Commit, c.Action, c.Reason == Forced, baseline.Tag, baseline.ComparedCommit(), c.Build)
+		fmt.Fprintf(hash, "%q %q %q %q %t %t %q %q %q\n", c.Name, c.Image, c.Commit, c.Action, c.Reason == Forced, c.Alias, baseline.Tag, baseline.ComparedCommit(), c.Build)
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+	p.ID = fmt.Sprintf("%x", hash.Sum(nil)[:8])
 }
 
 // Refusal returns the conflicts as an error, or nil.

@@ -33,7 +33,11 @@ func Decide(c Component, request Request, basePolicy string) Component {
 	if len(c.UnknownTags) > 0 {
 		c.Notify(inputs.Notice{Code: "unknown-tags", Message: fmt.Sprintf("No release knows the version tags %s.", strings.Join(c.UnknownTags, ", "))})
 	}
-	if c.Action, c.Tag = Publish, request.Version; c.Outcome == inputs.Unchanged {
+	switch c.Action, c.Tag = Publish, request.Version; {
+	case c.Outcome == inputs.Changed:
+	case c.Lead:
+		c.Override(inputs.Unchanged, CarriesVersion, "It is tagged as the lead, which carries the version. "+c.Summary)
+	default:
 		c.Action, c.Tag, c.Digest = Reuse, c.Baseline.Tag, c.Baseline.Digest
 	}
 	return c
@@ -59,7 +63,7 @@ func Unreadable(c Component, cause string) Component {
 
 // MayKeepDigest reports whether a new image that equals the baseline's gives way to it.
 func (c Component) MayKeepDigest() bool {
-	return c.Reason != Forced && c.Baseline != nil && c.Baseline.Digest != "" && sameRepository(c.Baseline.Image, c.Image)
+	return c.Reason != Forced && !c.Lead && c.Baseline != nil && c.Baseline.Digest != "" && sameRepository(c.Baseline.Image, c.Image)
 }
 
 // Entry returns what a release ships for the component, given the digest that
@@ -75,7 +79,7 @@ func (c Component) Entry(digest string) Shipped {
 	switch {
 	case digest != "":
 		if digest != entry.Digest || !sameRepository(entry.Image, c.Image) {
-			entry.PinTag, entry.Aliases = "", nil
+			entry.PinTag, entry.Aliases, entry.Since = "", nil, c.Tag
 		} else if entry.Tag != entry.PinTag {
 			entry.Aliases = append(slices.Clone(entry.Aliases), entry.Tag)
 		}
@@ -83,7 +87,7 @@ func (c Component) Entry(digest string) Shipped {
 	case c.Action == Publish:
 		entry.Equivalent, entry.Build = c.Commit, c.Build
 	}
-	entry.Name, entry.Image, entry.ConfigKey, entry.Reviewed = c.Name, c.Image, c.ConfigKey, c.Commit
+	entry.Name, entry.Image, entry.ConfigKey, entry.Lead, entry.Reviewed = c.Name, c.Image, c.ConfigKey, c.Lead, c.Commit
 	if len(c.Bases) > 0 || c.Action == Publish {
 		entry.Bases = map[string]string{}
 	}

@@ -12,11 +12,16 @@ type State string
 
 // The states of a release.
 const (
+	Proposed  State = "proposed"
 	Running   State = "running"
 	Failed    State = "failed"
 	Cancelled State = "cancelled"
 	Published State = "published"
+	Withdrawn State = "withdrawn"
 )
+
+// IsOpen reports whether a release is still on its way.
+func (s State) IsOpen() bool { return s == Proposed || s == Running }
 
 // Past is a release that the project has on record.
 type Past struct {
@@ -111,13 +116,26 @@ func (h History) NextFree(v version.Version) version.Version {
 // ComparedCommit is the commit from which changes are counted.
 func (b *Baseline) ComparedCommit() string { return cmp.Or(b.Equivalent, b.Commit) }
 
-// Suggest returns the version that follows all releases and tags.
-func (h History) Suggest(tags []version.Version) version.Version {
+// Highest returns the highest version among releases and tags that is accepted, or the zero version.
+func (h History) Highest(tags []string, accepts func(version.Version) bool) (highest version.Version) {
+	versions := version.Among(tags)
 	for _, past := range h {
-		tags = append(tags, past.Version)
+		versions = append(versions, past.Version)
 	}
-	if len(tags) == 0 {
-		return version.First
+	for _, v := range versions {
+		if accepts(v) && (highest.IsZero() || v.Compare(highest) > 0) {
+			highest = v
+		}
 	}
-	return slices.MaxFunc(tags, version.Version.Compare).NextMinor()
+	return highest
+}
+
+// WithdrawnWith returns the withdrawn release that introduced a digest, or "".
+func (h History) WithdrawnWith(digest string) string {
+	for _, past := range h {
+		if past.State == Withdrawn && slices.ContainsFunc(past.Shipped, func(s Shipped) bool { return s.Digest == digest && s.Since == past.Version.String() }) {
+			return past.Version.String()
+		}
+	}
+	return ""
 }

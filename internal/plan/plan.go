@@ -14,8 +14,10 @@ import (
 
 // The ways in which a changed component gets its image.
 const (
-	ViaTag     = "tag"
-	ViaPromote = "promote"
+	ViaTag      = "tag"
+	ViaPromote  = "promote"
+	ViaDispatch = "dispatch"
+	ViaReport   = "report"
 )
 
 // The answers to a base image that has moved.
@@ -27,7 +29,7 @@ const (
 
 // The choices of the configuration; the first of each is the default.
 var (
-	Vias         = []string{ViaTag, ViaPromote}
+	Vias         = []string{ViaTag, ViaPromote, ViaDispatch, ViaReport}
 	BasePolicies = []string{BaseNotify, BaseRebuild, BaseIgnore}
 )
 
@@ -42,20 +44,23 @@ const (
 
 // The reasons that do not come from comparing two commits.
 const (
-	NoBaseline   inputs.Reason = "no-baseline"
-	BaselineLost inputs.Reason = "baseline-lost"
-	Forced       inputs.Reason = "forced"
-	ImageMoved   inputs.Reason = "image-moved"
-	BaseMoved    inputs.Reason = "base-image-moved"
-	SameImage    inputs.Reason = "same-image"
-	ImageDiffers inputs.Reason = "image-differs"
-	Unknown      inputs.Reason = "error"
+	NoBaseline     inputs.Reason = "no-baseline"
+	BaselineLost   inputs.Reason = "baseline-lost"
+	Forced         inputs.Reason = "forced"
+	ImageMoved     inputs.Reason = "image-moved"
+	BaseMoved      inputs.Reason = "base-image-moved"
+	SameImage      inputs.Reason = "same-image"
+	CarriesVersion inputs.Reason = "lead"
+	FromCandidate  inputs.Reason = "from-candidate"
+	ImageDiffers   inputs.Reason = "image-differs"
+	Unknown        inputs.Reason = "error"
 )
 
 // Request is what a release manager asks for.
 type Request struct {
 	Version string            `json:"version" example:"v1.2.0"`
 	Refs    map[string]string `json:"refs,omitempty" doc:"A branch, tag or commit for a component, in place of its branch."`
+	From    string            `json:"from,omitempty" doc:"A published release whose digests this one ships, but for the lead."`
 	Force   []string          `json:"force,omitempty" doc:"Components to publish whatever their verdict."`
 	Reason  string            `json:"reason,omitempty" maxLength:"2000" doc:"Why they are forced. It is stored with the release."`
 }
@@ -65,14 +70,25 @@ type Plan struct {
 	ID      string `json:"id"`
 	Project string `json:"project"`
 	Version string `json:"version"`
+	Line    string `json:"line"`
 	// Baseline is the release that this one follows, or "" for the first.
 	Baseline   string      `json:"baseline"`
 	Components []Component `json:"components"`
 	// Removed are the components of the baseline that the project no longer has.
-	Removed []string `json:"removed"`
+	Removed   []string   `json:"removed"`
+	WriteBack *WriteBack `json:"writeBack,omitempty"`
 	// Conflicts refuse the release for good; Gaps, until something outside is mended or arrives.
 	Conflicts []Problem `json:"conflicts"`
 	Gaps      []Problem `json:"gaps"`
+}
+
+// WriteBack is where a release puts its references.
+type WriteBack struct {
+	Repo   string `json:"repo"`
+	Branch string `json:"branch"`
+	Via    string `json:"via"`
+	// Diff is a preview, with zeros for the digests that are not built yet. It is "" if no file would change.
+	Diff string `json:"diff"`
 }
 
 // Problem is something that stands in a release's way.
@@ -95,6 +111,8 @@ type Change struct {
 	Subject string    `json:"subject"`
 	Author  string    `json:"author"`
 	Time    time.Time `json:"time"`
+	// PullRequest is the number that GitHub put in the message when it merged one, or 0.
+	PullRequest int `json:"pullRequest,omitempty"`
 }
 
 // ChangeSet is a verdict and the commits behind it.
@@ -116,7 +134,11 @@ type Component struct {
 	// Digest is "" while it is not known.
 	Digest string `json:"digest"`
 
-	Repo      string       `json:"repo"`
+	Repo    string `json:"repo"`
+	RepoURL string `json:"repoUrl,omitempty"`
+	Lead    bool   `json:"lead,omitempty"`
+	// Alias is set if a reused digest also gets the release's tag.
+	Alias     bool         `json:"alias,omitempty"`
 	Ref       string       `json:"ref"`
 	Via       string       `json:"via"`
 	ConfigKey string       `json:"configKey,omitempty"`
@@ -156,6 +178,8 @@ type Candidate struct {
 // Shipped is a component's entry in a published release.
 type Shipped struct {
 	matrix.Component
+	// Since is the release that first had the digest.
+	Since string `json:"since,omitempty"`
 	// Equivalent is a later commit whose build gave the same image. Plans compare from it.
 	Equivalent string `json:"equivalent,omitempty"`
 	// Reviewed is the head that the release saw, and whose notices were accepted.
@@ -169,4 +193,24 @@ type Baseline struct {
 	// Release is "" where the baseline is a version tag.
 	Release string `json:"release,omitempty"`
 	Shipped
+}
+
+// Component returns the component with a name, or nil.
+func (p *Plan) Component(name string) *Component {
+	for i := range p.Components {
+		if p.Components[i].Name == name {
+			return &p.Components[i]
+		}
+	}
+	return nil
+}
+
+// Lead returns the component that carries the version, or nil.
+func (p *Plan) Lead() *Component {
+	for i := range p.Components {
+		if p.Components[i].Lead {
+			return &p.Components[i]
+		}
+	}
+	return nil
 }

@@ -1,6 +1,9 @@
 package plan
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Status is where one step of a release stands.
 type Status string
@@ -13,24 +16,83 @@ const (
 	Stopped Status = "failed"
 )
 
-// Step is the getting of one component's image.
+// StepKind is what a step does.
+type StepKind string
+
+// The kinds of step, in the order in which they run. The lead's image follows the write-back.
+const (
+	ImageStep     StepKind = "image"
+	AliasStep     StepKind = "alias"
+	WriteBackStep StepKind = "write-back"
+	AnnounceStep  StepKind = "github-release"
+)
+
+// Step is one part of a release.
 type Step struct {
-	Component string `json:"component"`
+	Kind StepKind `json:"kind" enum:"image,alias,write-back,github-release"`
+	// Component is "" for a step of the whole release.
+	Component string `json:"component,omitempty"`
 	Status    Status `json:"status" enum:"pending,waiting,done,failed"`
 	// Detail says what the step waits for, or what came of it.
 	Detail string `json:"detail,omitempty"`
+	// URL leads to the build's run, the pull request or the GitHub release.
+	URL          string     `json:"url,omitempty"`
+	WaitingSince *time.Time `json:"waitingSince,omitempty"`
+	// MayHaveTagged is stored before the first write, so that a crash cannot hide a tag.
+	MayHaveTagged bool `json:"mayHaveTagged,omitempty"`
+
 	// Digest is what was published. It stays "" where the new image equalled the baseline's.
 	Digest string `json:"digest,omitempty"`
 	// Comparison is the first difference found between the new image and the baseline's.
 	Comparison string `json:"comparison,omitempty"`
-	// MayHaveTagged is stored before the first write, so that a crash cannot hide a tag.
-	MayHaveTagged bool       `json:"mayHaveTagged,omitempty"`
-	WaitingSince  *time.Time `json:"waitingSince,omitempty"`
+	// Candidate is an image that was found or reported after the plan was frozen.
+	Candidate *Candidate `json:"candidate,omitempty"`
+	Dispatch  *Dispatch  `json:"dispatch,omitempty"`
+
+	// Commit is set by a write-back to the lead, which is tagged there. Diff is what a write-back changed.
+	Commit      string `json:"commit,omitempty"`
+	Diff        string `json:"diff,omitempty"`
+	PullRequest int    `json:"pullRequest,omitempty"`
+}
+
+// Name returns what users call the step.
+func (s Step) Name() string {
+	if s.Component == "" {
+		return string(s.Kind)
+	}
+	return s.Component
+}
+
+// Dispatch is a request to start a workflow. It is stored before it is sent, as GitHub would take it twice.
+type Dispatch struct {
+	At       time.Time `json:"at"`
+	Accepted bool      `json:"accepted"`
+	// AfterRun is the newest run from before the request.
+	AfterRun int64 `json:"afterRun"`
+}
+
+// Decision is someone's word on a release.
+type Decision struct {
+	By     string    `json:"by"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty"`
 }
 
 // Progress is how far a frozen plan has been carried out.
 type Progress struct {
-	Steps []Step `json:"steps"`
+	// Approvals belong to the plan, and end with it.
+	Approvals       []Decision `json:"approvals,omitempty"`
+	ApprovalsNeeded int        `json:"approvalsNeeded,omitempty"`
+	Steps           []Step     `json:"steps"`
+	Notes           string     `json:"notes,omitempty"`
+	Withdrawal      *Decision  `json:"withdrawal,omitempty"`
+	// Imported is set for a release that was read from tags.
+	Imported bool `json:"imported,omitempty"`
+	Trouble
+}
+
+// Trouble is why a release is not moving.
+type Trouble struct {
 	Error string `json:"error,omitempty"`
 	// Conflict is set when Error is a refusal, which trying again will not cure.
 	Conflict bool `json:"conflict,omitempty"`
@@ -38,12 +100,64 @@ type Progress struct {
 	FailingSince *time.Time `json:"failingSince,omitempty"`
 }
 
-// Step returns a component's step, or nil if it needs none.
-func (p *Progress) Step(component string) *Step {
+// Step returns the step of a kind for a component, or nil if there is none.
+func (p *Progress) Step(kind StepKind, component string) *Step {
 	for i := range p.Steps {
-		if p.Steps[i].Component == component {
+		if p.Steps[i].Kind == kind && p.Steps[i].Component == component {
 			return &p.Steps[i]
 		}
 	}
 	return nil
+}
+
+// NewSteps lists what carrying out a plan takes. With announce, the lead gets a GitHub release.
+func (p *Plan) NewSteps(announce bool) []Step {
+	steps := []Step{}
+	add := func(kind StepKind, component string) {
+		steps = append(steps, Step{Kind: kind, Component: component, Status: Pending})
+	}
+	for _, c := range p.Components {
+		if c.Action == Publish && !c.Lead {
+			add(ImageStep, c.Name)
+		}
+	}
+	for _, c := range p.Components {
+		if c.Alias {
+			add(AliasStep, c.Name)
+		}
+	}
+	if p.WriteBack != nil {
+		add(WriteBackStep, "")
+	}
+	if lead := p.Lead(); lead != nil {
+		if add(ImageStep, lead.Name); announce {
+			add(AnnounceStep, "")
+		}
+	}
+	return steps
+}
+
+// Settled returns a component with the commit that is tagged, which for the lead holds the write-back.
+func (p *Progress) Settled(c Component) Component {
+	if step := p.Step(WriteBackStep, ""); c.Lead && step != nil && step.Commit != "" && step.Commit != c.Commit {
+		c.Commit, c.Candidate = step.Commit, nil
+	}
+	return c
+}
+
+// Entries returns what a release ships, as far as it is known.
+func (p *Progress) Entries(plan Plan) []Shipped {
+	var shipped []Shipped
+	for _, c := range plan.Components {
+		var digest string
+		if step := p.Step(ImageStep, c.Name); step != nil {
+			digest = step.Digest
+		}
+		entry := p.Settled(c).Entry(digest)
+		if alias := p.Step(AliasStep, c.Name); alias != nil && alias.Digest != "" {
+			entry.Aliases = append(slices.Clone(entry.Aliases), plan.Version)
+		}
+		shipped = append(shipped, entry)
+	}
+	return shipped
 }

@@ -49,7 +49,7 @@ func (s *Service) Advance(ctx context.Context, project *config.Project, name str
 	case err == nil && waitingSince == nil:
 		return 0, r.publish(ctx)
 	case err == nil:
-		r.Progress.Error, r.Progress.FailingSince = "", nil
+		r.Progress.Trouble = plan.Trouble{}
 	case fault.KindOf(err) != fault.Unavailable, r.Progress.FailingSince != nil && now.Sub(*r.Progress.FailingSince) >= s.Patience:
 		return 0, r.fail(ctx, err)
 	default:
@@ -67,16 +67,20 @@ func (s *Service) Advance(ctx context.Context, project *config.Project, name str
 
 // proceed returns since when the release has waited, or nil if it is ready to publish.
 func (r *run) proceed(ctx context.Context) (waitingSince *time.Time, err error) {
-	for _, c := range r.Release.Plan.Components {
-		step := r.Progress.Step(c.Name)
-		if step == nil || step.Status == plan.Done {
+	for i := range r.Progress.Steps {
+		step := &r.Progress.Steps[i]
+		// The builds of the components run side by side; all else waits for what comes before it.
+		if isBuild := step.Kind == plan.ImageStep && !r.Release.Plan.Component(step.Component).Lead; waitingSince != nil && !isBuild {
+			return waitingSince, nil
+		}
+		if step.Status == plan.Done {
 			continue
 		}
-		if err := r.obtain(ctx, c, step); err != nil {
+		if err := r.take(ctx, step); err != nil {
 			if fault.KindOf(err) != fault.Unavailable {
 				step.Status, step.Detail = plan.Stopped, err.Error()
 			}
-			return nil, fmt.Errorf("%s: %w", c.Name, err)
+			return nil, fmt.Errorf("%s: %w", step.Name(), err)
 		}
 		if step.Status == plan.Waiting {
 			waitingSince = step.WaitingSince
@@ -85,7 +89,54 @@ func (r *run) proceed(ctx context.Context) (waitingSince *time.Time, err error) 
 	if waitingSince != nil {
 		return waitingSince, nil
 	}
-	return nil, r.verify(ctx)
+	return nil, r.conclude(ctx)
+}
+
+func (r *run) take(ctx context.Context, step *plan.Step) error {
+	switch step.Kind {
+	case plan.ImageStep:
+		return r.obtain(ctx, step)
+	case plan.AliasStep:
+		return r.alias(ctx, step)
+	case plan.WriteBackStep:
+		return r.writeBack(ctx, step)
+	case plan.AnnounceStep:
+		if err := r.conclude(ctx); err != nil {
+			return err
+		}
+		return r.announce(ctx, step)
+	}
+	return fault.Unavailable.Errorf("a newer Holdfast planned this step, and must take it")
+}
+
+// conclude comes before anything calls the release whole.
+func (r *run) conclude(ctx context.Context) error {
+	if err := r.verify(ctx); err != nil {
+		return err
+	}
+	return r.writeNotes(ctx)
+}
+
+// wait marks a step as waiting, and returns for how long it has been.
+func (r *run) wait(step *plan.Step, detail string) time.Duration {
+	if now := store.Now(); step.WaitingSince == nil {
+		step.WaitingSince = &now
+	}
+	step.Status, step.Detail = plan.Waiting, detail
+	return time.Since(*step.WaitingSince)
+}
+
+func (r *run) finish(ctx context.Context, step *plan.Step, detail string) error {
+	step.Status, step.Detail, r.Progress.Trouble = plan.Done, detail, plan.Trouble{}
+	return r.save(ctx, "", "")
+}
+
+// saveIf records an outside write that was made, and not merely found.
+func (r *run) saveIf(ctx context.Context, made bool, action, detail string) error {
+	if !made {
+		return nil
+	}
+	return r.save(ctx, action, detail)
 }
 
 // save stores the progress, and records an outside write if there was one.
@@ -110,22 +161,9 @@ func (r *run) fail(ctx context.Context, cause error) error {
 	return r.save(ctx, "release.fail", cause.Error())
 }
 
-// entries returns what the release ships, as far as it is known.
-func (r *run) entries() []plan.Shipped {
-	var shipped []plan.Shipped
-	for _, c := range r.Release.Plan.Components {
-		var digest string
-		if step := r.Progress.Step(c.Name); step != nil {
-			digest = step.Digest
-		}
-		shipped = append(shipped, c.Entry(digest))
-	}
-	return shipped
-}
-
 // verify looks once more at every image, as a release may have waited for hours.
 func (r *run) verify(ctx context.Context) error {
-	for _, entry := range r.entries() {
+	for _, entry := range r.Progress.Entries(r.Release.Plan) {
 		reference := entry.Image + "@" + entry.Digest
 		if entry.Tag == r.Version {
 			reference = entry.Image + ":" + entry.Tag
@@ -144,8 +182,8 @@ func (r *run) verify(ctx context.Context) error {
 
 func (r *run) publish(ctx context.Context) error {
 	now := store.Now()
-	r.State, r.Shipped, r.PublishedAt = plan.Published, r.entries(), &now
-	r.Progress.Error, r.Progress.FailingSince = "", nil
+	r.State, r.Shipped, r.PublishedAt = plan.Published, r.Progress.Entries(r.Release.Plan), &now
+	r.Progress.Trouble = plan.Trouble{}
 	return r.Store.Transaction(ctx, func(tx *store.Store) error {
 		if err := r.record(ctx, tx, "release.publish", "plan "+r.Release.Plan.ID); err != nil {
 			return err
@@ -158,8 +196,14 @@ func (r *run) publish(ctx context.Context) error {
 func (s *Service) Finish(ctx context.Context, project *config.Project, name string) error {
 	for {
 		pause, err := s.Advance(ctx, project, name)
-		if pause == 0 || err != nil {
+		if err != nil {
 			return err
+		}
+		if pause == 0 {
+			if r, err := s.load(ctx, project, name); err != nil || !r.State.IsOpen() {
+				return err
+			}
+			pause = time.Second // It waits for approval.
 		}
 		select {
 		case <-ctx.Done():

@@ -28,10 +28,19 @@ func (s *Service) change(ctx context.Context, by access.Actor, project *config.P
 	}
 	r.DueAt = store.Now()
 	err = s.Store.Transaction(ctx, func(tx *store.Store) error {
-		if err := tx.SaveRelease(ctx, r); err != nil {
+		save := tx.SaveRelease
+		if action == replanAction {
+			save = tx.ReplacePlan
+		}
+		if err := save(ctx, r); err != nil {
 			return err
 		}
-		return s.announce(ctx, tx, r, by, action, detail)
+		if r.State == plan.Withdrawn {
+			if err := s.Request(ctx, tx, project); err != nil { // The baseline has moved.
+				return err
+			}
+		}
+		return s.register(ctx, tx, r, by, action, detail)
 	})
 	return viewOf(r), err
 }
@@ -45,36 +54,45 @@ func (s *Service) Retry(ctx context.Context, by access.Actor, project *config.Pr
 		if r.State != plan.Failed {
 			return "", "", nil
 		}
-		history, err := s.Store.History(ctx, project.Name)
-		if err != nil {
+		if err := s.checkIdle(ctx, project, r); err != nil {
 			return "", "", err
 		}
-		r.State, r.Progress = plan.Running, plan.Progress{Steps: r.Progress.Steps}
-		for i := range r.Progress.Steps {
-			if step := &r.Progress.Steps[i]; step.Status != plan.Done {
-				step.Status, step.Detail, step.WaitingSince = plan.Pending, "", nil
-			}
-		}
-		return "release.retry", "", checkIdle(history)
+		reset(r)
+		r.State = plan.Running
+		return "release.retry", "", nil
 	})
+}
+
+// reset gives the unfinished steps a fresh start. A dispatch whose answer was lost stays, or it would be sent twice.
+func reset(r *store.Release) {
+	r.Progress.Trouble, r.Progress.Notes = plan.Trouble{}, ""
+	for i := range r.Progress.Steps {
+		if step := &r.Progress.Steps[i]; step.Status != plan.Done {
+			if step.Status == plan.Stopped {
+				step.Dispatch = nil
+			}
+			step.Status, step.Detail, step.WaitingSince = plan.Pending, "", nil
+		}
+	}
 }
 
 // Cancel ends a release that is not published. Tags that it made stay, and then its version is spent.
 func (s *Service) Cancel(ctx context.Context, by access.Actor, project *config.Project, name string) (View, error) {
 	return s.change(ctx, by, project, name, func(r *store.Release) (string, string, error) {
 		if r.PublishedAt != nil {
-			return "", "", fault.Refused.Errorf("%s is published, and a published release never changes", r.Version)
+			return "", "", fault.Refused.Errorf("%s is published, and a published release never changes: withdraw it instead", r.Version)
 		}
 		if r.State == plan.Cancelled {
 			return "", "", nil
 		}
 		r.State, r.HoldsVersion = plan.Cancelled, false
-		for _, c := range r.Plan.Components {
-			if step := r.Progress.Step(c.Name); step != nil && step.MayHaveTagged {
-				step.MayHaveTagged = step.Status == plan.Done || s.mayHaveTag(ctx, project, c)
+		for i := range r.Progress.Steps {
+			if step := &r.Progress.Steps[i]; step.MayHaveTagged {
+				step.MayHaveTagged = step.Status == plan.Done || s.mayHaveTag(ctx, project, step.Component, r.Version)
 				r.HoldsVersion = r.HoldsVersion || step.MayHaveTagged
 			}
 		}
+		s.closePullRequest(ctx, project, r)
 		if r.HoldsVersion {
 			return "release.cancel", "it had made a tag, so the version is spent", nil
 		}
@@ -83,16 +101,16 @@ func (s *Service) Cancel(ctx context.Context, by access.Actor, project *config.P
 }
 
 // mayHaveTag is false only if both git and the registry say that the version's tag is not there.
-func (s *Service) mayHaveTag(ctx context.Context, project *config.Project, c plan.Component) (found bool) {
-	component, err := project.Component(c.Name)
+func (s *Service) mayHaveTag(ctx context.Context, project *config.Project, name, tag string) (found bool) {
+	component, err := project.Component(name)
 	if err != nil {
 		return true
 	}
-	if digest, err := s.Registry.Digest(ctx, c.Image+":"+c.Tag); digest != "" || err != nil {
+	if digest, err := s.Registry.Digest(ctx, component.Image+":"+tag); digest != "" || err != nil {
 		return true
 	}
 	err = s.Mirrors.With(ctx, component.Source, func(repo *gitrepo.Repo) (err error) {
-		_, found, err = repo.Tag(c.Tag)
+		_, found, err = repo.Tag(tag)
 		return err
 	})
 	return found || err != nil

@@ -1,16 +1,15 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/registry"
-	"github.com/holdfast-release/holdfast/internal/store"
 )
 
 // publisher gets one component its image.
@@ -21,41 +20,76 @@ type publisher struct {
 	step      *plan.Step
 }
 
-func (r *run) obtain(ctx context.Context, c plan.Component, step *plan.Step) error {
-	component, err := r.project.Component(c.Name)
+func (r *run) obtain(ctx context.Context, step *plan.Step) error {
+	component, err := r.project.Component(step.Component)
 	if err != nil {
 		return err
 	}
-	p := &publisher{run: r, component: c, config: component, step: step}
-	if c.Via == plan.ViaPromote {
-		return p.promote(ctx)
+	p := &publisher{run: r, component: r.Progress.Settled(*r.Release.Plan.Component(step.Component)), config: component, step: step}
+	if p.component.Via == plan.ViaTag || p.component.Via == plan.ViaDispatch {
+		return p.tagAndWait(ctx)
 	}
-	return p.tagAndWait(ctx)
+	awaited := "report the digest of " + p.component.Image
+	if p.component.Via == plan.ViaPromote && step.Candidate == nil && p.component.Candidate == nil {
+		if step.Candidate, err = r.FindCandidate(ctx, r.project, *r.Release.Plan.Component(step.Component), p.component); err != nil {
+			return err
+		}
+		wanted, _ := component.Candidate(p.component.Commit) // FindCandidate has filled in the same template.
+		awaited = "push " + wanted
+	}
+	if candidate := cmp.Or(step.Candidate, p.component.Candidate); candidate != nil {
+		return p.promote(ctx, candidate)
+	}
+	return p.awaitCI(awaited)
 }
 
 func (p *publisher) target() string { return p.component.Image + ":" + p.component.Tag }
 
-func (p *publisher) promote(ctx context.Context) error {
-	c := p.component
+func (p *publisher) awaitCI(to string) error {
+	if limit := p.config.Publish.Timeout; p.wait(p.step, "waiting for CI to "+to) > limit {
+		return fmt.Errorf("CI did not %s within %s: look at %s, then retry the release", to, limit, cmp.Or(p.step.URL, "the build of "+p.component.Commit))
+	}
+	return nil
+}
+
+func (p *publisher) promote(ctx context.Context, candidate *plan.Candidate) error {
 	if !p.step.MayHaveTagged {
-		if kept, err := p.keepIfSame(ctx, c.Candidate.Reference, c.Candidate.Digest); kept || err != nil {
+		if kept, err := p.keepIfSame(ctx, candidate.Reference, candidate.Digest); kept || err != nil {
 			return err
 		}
 	}
-	if err := p.intend(ctx); err != nil {
+	if err := p.tagImage(ctx, p.step, candidate.Reference, candidate.Digest, p.component.Image); err != nil {
 		return err
 	}
-	made, err := p.Registry.Promote(ctx, c.Candidate.Reference, c.Candidate.Digest, c.Image, c.Tag)
-	if made {
-		err = p.save(ctx, "image.tag", fmt.Sprintf("%s is %s, from %s", p.target(), c.Candidate.Digest, c.Candidate.Reference))
+	if err := p.tag(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		err = p.tag(ctx)
+	p.step.Digest = candidate.Digest
+	return p.finish(ctx, p.step, "promoted from "+candidate.Reference)
+}
+
+func (r *run) tagImage(ctx context.Context, step *plan.Step, from, digest, image string) error {
+	if err := r.intend(ctx, step); err != nil {
+		return err
 	}
+	made, err := r.Registry.Promote(ctx, from, digest, image, r.Version)
 	if err != nil {
 		return err
 	}
-	return p.finish(ctx, c.Candidate.Digest, "promoted from "+c.Candidate.Reference)
+	return r.saveIf(ctx, made, "image.tag", fmt.Sprintf("%s:%s is %s, from %s", image, r.Version, digest, from))
+}
+
+// alias gives a reused digest the release's tag too. There is no git tag, which would start a build over it.
+func (r *run) alias(ctx context.Context, step *plan.Step) error {
+	c := r.Release.Plan.Component(step.Component)
+	if built := r.Progress.Step(plan.ImageStep, c.Name); built != nil && built.MayHaveTagged {
+		return r.finish(ctx, step, "not needed: the tag has an image of its own")
+	}
+	if err := r.tagImage(ctx, step, c.Image+"@"+c.Baseline.Digest, c.Baseline.Digest, c.Image); err != nil {
+		return err
+	}
+	step.Digest = c.Baseline.Digest
+	return r.finish(ctx, step, fmt.Sprintf("%s is also tagged %s", c.Baseline.Tag, r.Version))
 }
 
 func (p *publisher) tagAndWait(ctx context.Context) error {
@@ -63,52 +97,67 @@ func (p *publisher) tagAndWait(ctx context.Context) error {
 		if err := p.tag(ctx); err != nil {
 			return err
 		}
-		now := store.Now()
-		p.step.Status, p.step.WaitingSince, p.step.Detail = plan.Waiting, &now, "waiting for CI to push "+p.target()
 	}
+	// The runs are looked at first: one that has ended well has pushed its image by now.
+	failure, buildErr := p.followBuild(ctx)
 	digest, err := p.Registry.Digest(ctx, p.target())
 	if err != nil {
 		return err
 	}
 	if digest == "" {
-		if limit := p.config.Publish.Timeout; time.Since(*p.step.WaitingSince) > limit {
-			return fmt.Errorf("CI did not push %s within %s: look at the build of the git tag %s, then retry the release", p.target(), limit, p.component.Tag)
+		if err := cmp.Or(buildErr, failure); err != nil {
+			return err
 		}
-		return nil
+		return p.awaitCI("push " + p.target())
 	}
 	if kept, err := p.keepIfSame(ctx, p.target(), digest); kept || err != nil {
 		return err
 	}
-	return p.finish(ctx, digest, "built by CI")
+	p.step.Digest = digest
+	return p.finish(ctx, p.step, "built by CI")
 }
 
 // intend is stored before a write, so that even after a crash the version is known to be at risk.
-func (p *publisher) intend(ctx context.Context) error {
-	if p.step.MayHaveTagged {
+func (r *run) intend(ctx context.Context, step *plan.Step) error {
+	if step.MayHaveTagged {
 		return nil
 	}
-	p.step.MayHaveTagged = true
-	return p.save(ctx, "", "")
+	step.MayHaveTagged = true
+	return r.save(ctx, "", "")
 }
 
 func (p *publisher) tag(ctx context.Context) error {
-	if err := p.intend(ctx); err != nil {
+	if err := p.intend(ctx, p.step); err != nil {
 		return err
 	}
-	c, made := p.component, false
-	err := p.Mirrors.With(ctx, p.config.Source, func(repo *gitrepo.Repo) (err error) {
-		made, err = repo.CreateTag(ctx, c.Tag, c.Commit)
-		return err
-	})
-	if err != nil || !made {
+	c := p.component
+	var made bool
+	var err error
+	if p.config.GitHub != nil {
+		made, err = p.config.GitHub.CreateTag(ctx, c.Tag, c.Commit)
+	} else {
+		err = p.Mirrors.With(ctx, p.config.Source, func(repo *gitrepo.Repo) (err error) {
+			made, err = repo.CreateTag(ctx, c.Tag, c.Commit)
+			return err
+		})
+	}
+	if err != nil {
 		return err
 	}
-	return p.save(ctx, "git.tag", fmt.Sprintf("%s of %s is at %s", c.Tag, c.Repo, c.Commit))
+	return p.saveIf(ctx, made, "git.tag", fmt.Sprintf("%s of %s is at %s", c.Tag, c.Repo, c.Commit))
 }
 
-// keepIfSame ends the step with the baseline's digest if the new image would run just as that one does.
+// keepIfSame ends the step with the baseline's digest if the new image would run
+// just as that one does. It refuses an image that must not be shipped.
 func (p *publisher) keepIfSame(ctx context.Context, reference, digest string) (kept bool, err error) {
 	c := p.component
+	history, err := p.Store.History(ctx, p.Project)
+	if err != nil {
+		return false, fmt.Errorf("%w: %w", errStorage, err)
+	}
+	if release := history.WithdrawnWith(digest); release != "" {
+		return false, fault.Refused.Errorf("%s is the image that came with %s, which was withdrawn", reference, release)
+	}
 	if !c.MayKeepDigest() {
 		return false, nil
 	}
@@ -124,12 +173,7 @@ func (p *publisher) keepIfSame(ctx context.Context, reference, digest string) (k
 	case difference != nil:
 		p.step.Comparison = "against " + c.Baseline.Tag + ", " + difference.String()
 	default:
-		return true, p.finish(ctx, "", "the same files and settings as "+c.Baseline.Tag+", whose digest stays")
+		return true, p.finish(ctx, p.step, "the same files and settings as "+c.Baseline.Tag+", whose digest stays")
 	}
 	return false, ctx.Err()
-}
-
-func (p *publisher) finish(ctx context.Context, digest, detail string) error {
-	p.step.Status, p.step.Digest, p.step.Detail = plan.Done, digest, detail
-	return p.save(ctx, "", "")
 }

@@ -76,25 +76,21 @@ func (s *Service) Start(ctx context.Context, by access.Actor, project *config.Pr
 	if existing, err := s.existing(ctx, project, v, order); existing != nil || err != nil {
 		return viewOf(existing), false, err
 	}
-	p, err := s.Plan(ctx, project, order.Request)
+	p, err := s.plan(ctx, project, order.Request)
 	if err == nil {
 		err = admit(by, p, order)
 	}
 	if err != nil {
 		return View{}, false, err
 	}
-	r := &store.Release{Project: project.Name, Version: v.String(), VersionKey: v.Key(), State: plan.Running, Proposer: by.Name, Request: order.Request, Plan: p}
-	r.Progress.Steps = []plan.Step{}
-	for _, c := range p.Components {
-		if c.Action == plan.Publish {
-			r.Progress.Steps = append(r.Progress.Steps, plan.Step{Component: c.Name, Status: plan.Pending})
-		}
-	}
+	r := &store.Release{Project: project.Name, Version: v.String(), VersionKey: v.Key(), Request: order.Request, Plan: p}
+	r.Progress.Steps = p.NewSteps(project.Lead() != nil && project.Lead().GitHub != nil)
+	propose(r, by, project)
 	err = s.Store.Transaction(ctx, func(tx *store.Store) error {
 		if err := tx.CreateRelease(ctx, r); err != nil {
 			return err
 		}
-		return s.announce(ctx, tx, r, by, "release.start", describeOrder(p, order))
+		return s.register(ctx, tx, r, by, "release.start", describeOrder(p, order))
 	})
 	return viewOf(r), true, err
 }
@@ -106,31 +102,56 @@ func (s *Service) existing(ctx context.Context, project *config.Project, v versi
 		return nil, err
 	}
 	if _, used := history.Find(v); !used {
-		return nil, checkIdle(history)
+		return nil, checkLine(history, project, v)
 	}
 	r, err := s.Store.Release(ctx, project.Name, v)
 	if err != nil {
 		return nil, err
 	}
-	sameRefs := len(order.Refs) == 0 || maps.Equal(order.Refs, r.Request.Refs)
+	sameRefs := (len(order.Refs) == 0 || maps.Equal(order.Refs, r.Request.Refs)) && (order.From == "" || order.From == r.Request.From)
 	sameForce := !slices.ContainsFunc(order.Force, func(name string) bool { return !slices.Contains(r.Request.Force, name) })
 	switch {
 	case r.State == plan.Cancelled:
 		return nil, fault.Refused.Errorf("%s is spent: it was cancelled after it had made a tag, and a tag never moves; release %s instead", r.Version, history.NextFree(v))
+	case r.State == plan.Withdrawn:
+		return nil, fault.Refused.Errorf("%s was withdrawn (%s); release %s instead", r.Version, r.Progress.Withdrawal.Reason, history.NextFree(v))
 	case order.PlanID != "" && order.PlanID != r.Plan.ID, !sameRefs, !sameForce:
 		return nil, fault.Refused.Errorf("%s is already %s, with another plan (%s); repeat it as it was, or release %s instead", r.Version, r.State, r.Plan.ID, history.NextFree(v))
 	}
 	return r, nil
 }
 
-// checkIdle refuses a second release, whose baseline would be about to move.
-func checkIdle(history plan.History) error {
+// checkLine refuses a second release on a line, as its baseline would be about to move.
+func checkLine(history plan.History, project *config.Project, v version.Version) error {
 	for _, past := range history {
-		if past.State == plan.Running {
+		if past.State.IsOpen() && project.LineOf(past.Version) == project.LineOf(v) {
 			return fault.Refused.Errorf("%[1]s is still being released: let it finish with \"holdfast release %[1]s\", or end it with \"holdfast cancel %[1]s\"", past.Version)
 		}
 	}
 	return nil
+}
+
+func (s *Service) checkIdle(ctx context.Context, project *config.Project, r *store.Release) error {
+	history, v, err := (&run{Service: s, Release: r}).history(ctx)
+	if err != nil {
+		return err
+	}
+	return checkLine(history, project, v)
+}
+
+// plan adds to the watch's plan what only a release needs.
+func (s *Service) plan(ctx context.Context, project *config.Project, request plan.Request) (plan.Plan, error) {
+	p, err := s.Plan(ctx, project, request)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	for _, c := range project.Components {
+		if c.Publish.Via == plan.ViaDispatch && c.GitHub == nil && p.Component(c.Name).Action == plan.Publish {
+			p.Gaps = append(p.Gaps, plan.Problem{Component: c.Name, Code: "no-github", Message: "starting its workflow needs a token or an App: set HOLDFAST_GITHUB_TOKEN, or github in the configuration"})
+		}
+	}
+	err = s.previewWriteBack(ctx, project, &p, expected(p))
+	return p, err
 }
 
 func admit(by access.Actor, p plan.Plan, order Order) error {
@@ -148,6 +169,9 @@ func admit(by access.Actor, p plan.Plan, order Order) error {
 
 func describeOrder(p plan.Plan, order Order) string {
 	parts := []string{"plan " + p.ID}
+	if order.From != "" {
+		parts = append(parts, "from "+order.From)
+	}
 	if len(order.Force) > 0 {
 		parts = append(parts, fmt.Sprintf("forced %s: %s", strings.Join(order.Force, ", "), order.Reason))
 	}
@@ -157,8 +181,8 @@ func describeOrder(p plan.Plan, order Order) string {
 	return strings.Join(parts, "; ")
 }
 
-// announce records a change to a release, and queues the release if it is to run.
-func (s *Service) announce(ctx context.Context, tx *store.Store, r *store.Release, by access.Actor, action, detail string) error {
+// register records a change to a release, and queues the release if it is to run.
+func (s *Service) register(ctx context.Context, tx *store.Store, r *store.Release, by access.Actor, action, detail string) error {
 	if err := tx.Audit(ctx, store.AuditRecord{Actor: by.Name, Action: action, Project: r.Project, Subject: r.Version, Detail: detail}); err != nil || r.State != plan.Running {
 		return err
 	}
@@ -177,5 +201,5 @@ func (s *Service) Preview(ctx context.Context, project *config.Project, request 
 	} else if err != nil && fault.KindOf(err) != fault.NotFound {
 		return plan.Plan{}, err
 	}
-	return s.Plan(ctx, project, request)
+	return s.plan(ctx, project, request)
 }

@@ -33,7 +33,8 @@ func viewOf(r *store.Release) View {
 	view.Components = slices.Clone(view.Components)
 	for i := range view.Components {
 		c := &view.Components[i]
-		switch step := r.Progress.Step(c.Name); {
+		*c = r.Progress.Settled(*c)
+		switch step := r.Progress.Step(plan.ImageStep, c.Name); {
 		case step == nil || step.Status != plan.Done:
 		case step.Digest != "":
 			c.Digest = step.Digest
@@ -93,7 +94,11 @@ func (s *Service) Matrix(ctx context.Context, project *config.Project, name stri
 	if r.PublishedAt == nil {
 		return matrix.Matrix{}, fault.NotFound.Errorf("%s %s is %s, and only a published release has a matrix", project.Name, r.Version, r.State)
 	}
-	return matrixOf(project, r.Version, r.Shipped), nil
+	m := matrixOf(project, r.Version, r.Shipped)
+	if r.Progress.Withdrawal != nil {
+		m.Withdrawn = r.Progress.Withdrawal.Reason
+	}
+	return m, nil
 }
 
 // matrixOf takes configKey and lead from today's configuration: they say where an image goes, not what was released.

@@ -45,11 +45,21 @@ func (s *Store) CreateRelease(ctx context.Context, r *Release) error {
 // ErrOvertaken is a write from a process that lost its lock, as when PostgreSQL restarts.
 var ErrOvertaken = errors.New("another process has changed this record meanwhile")
 
-// SaveRelease stores a release's progress. The plan and the request are never written again.
+// SaveRelease stores a release's progress. Its plan stays frozen.
 func (s *Store) SaveRelease(ctx context.Context, r *Release) error {
+	return s.save(ctx, r, "progress")
+}
+
+// ReplacePlan is SaveRelease for a release that has been planned again.
+func (s *Store) ReplacePlan(ctx context.Context, r *Release) error {
+	r.Proposer = storable(r.Proposer)
+	return s.save(ctx, r, "progress", "plan", "proposer")
+}
+
+func (s *Store) save(ctx context.Context, r *Release, columns ...string) error {
 	r.Revision++
 	result := s.db.WithContext(ctx).Model(r).Where("revision = ?", r.Revision-1).
-		Select("state", "holds_version", "revision", "progress", "shipped", "due_at", "published_at").Updates(r)
+		Select(append(columns, "state", "holds_version", "revision", "shipped", "due_at", "published_at")).Updates(r)
 	if result.Error == nil && result.RowsAffected == 0 {
 		return ErrOvertaken
 	}

@@ -143,3 +143,9 @@ func (v Version) NextMinor() Version {
 
 // First is the version of a project's first release, unless it says otherwise.
 var First = Version{text: "v0.1.0", minor: 1}
+
+// Final returns the version that a candidate leads to.
+func (v Version) Final() Version {
+	v.pre = ""
+	return v.spelt()
+}

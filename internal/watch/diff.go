@@ -39,7 +39,7 @@ func changeSet(repo *gitrepo.Repo, judge *inputs.Judge, from, to gitrepo.Commit,
 	}
 	set := plan.ChangeSet{Verdict: verdict, Commits: []plan.Change{}, CommitCount: len(commits)}
 	for _, commit := range commits[:min(len(commits), maxListedCommits)] {
-		set.Commits = append(set.Commits, plan.Change{Commit: commit.ID, Subject: commit.Subject(), Author: commit.Author, Time: commit.Time})
+		set.Commits = append(set.Commits, ChangeOf(commit))
 	}
 	return set, err
 }

@@ -12,15 +12,22 @@ import (
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/registry"
 	"github.com/holdfast-release/holdfast/internal/version"
 )
 
-// scope is what a look is for. With the zero version it is the watch's, for whatever release comes next.
+// scope is what a look is for.
 type scope struct {
 	*Watcher
+	project *config.Project
+	line    *config.Line
 	history plan.History
 	version version.Version
 	request plan.Request
+	// from is the release whose digests are shipped again, or nil.
+	from *plan.Past
+	// watching is set for the watch's look, which asks nothing about the version's own tags.
+	watching bool
 }
 
 // observation is one look at one component.
@@ -34,25 +41,55 @@ type observation struct {
 }
 
 // describe returns what the configuration alone says of a component.
-func describe(c *config.Component) plan.Component {
-	return plan.Component{Name: c.Name, Image: c.Image, Repo: c.Source.String(), Ref: c.Branch, Via: c.Publish.Via, ConfigKey: c.ConfigKey, Build: c.Build}
+func describe(c *config.Component, line *config.Line) plan.Component {
+	return plan.Component{
+		Name: c.Name, Image: c.Image, Repo: c.Source.String(), RepoURL: c.WebURL, Ref: line.BranchOf(c),
+		Via: c.Publish.Via, ConfigKey: c.ConfigKey, Build: c.Build, Lead: c.Lead,
+	}
+}
+
+func (s scope) begin(repo *gitrepo.Repo, component *config.Component) *observation {
+	o := &observation{scope: s, config: component, repo: repo, judge: inputs.NewJudge(repo, component.Rules())}
+	o.Observed = plan.Observed{Component: describe(component, s.line), RepoKey: component.Source.Key(), RebuildsOnBase: component.BaseImage == plan.BaseRebuild}
+	return o
 }
 
 func (s scope) observe(ctx context.Context, repo *gitrepo.Repo, component *config.Component) (plan.Observed, error) {
-	o := &observation{scope: s, config: component, repo: repo, judge: inputs.NewJudge(repo, component.Rules())}
-	o.Observed = plan.Observed{Component: describe(component), RepoKey: component.Source.Key(), RebuildsOnBase: component.BaseImage == plan.BaseRebuild}
-	for _, look := range []func(context.Context) error{o.findHead, o.findBaseline, o.compare, o.findBases} {
+	o := s.begin(repo, component)
+	looks := []func(context.Context) error{o.findHead, o.findBaseline, o.compare, o.findBases}
+	if s.from != nil {
+		looks = []func(context.Context) error{o.takeFromCandidate}
+	}
+	for _, look := range looks {
 		if err := look(ctx); err != nil {
 			return plan.Observed{}, err
 		}
 	}
 	o.UnknownTags = s.history.UnknownTags(o.Name, repo.TagNames(), o.Baseline)
 	o.Component = plan.Decide(o.Component, s.request, component.BaseImage)
-	if s.version.IsZero() {
+	if release := s.history.WithdrawnWith(o.Digest); release != "" {
+		o.Notify(inputs.Notice{Code: "withdrawn-digest", Message: fmt.Sprintf("The image to reuse came with %s, which was withdrawn.", release), NeedsAcknowledgement: true})
+	}
+	if s.watching {
 		return o.Observed, nil
 	}
+	o.Alias = s.project.AliasUnchanged == config.AliasFinal && s.version.IsFinal() && !o.Lead && (o.Action == plan.Reuse || o.MayKeepDigest())
 	err := o.checkTargets(ctx)
 	return o.Observed, cmp.Or(err, ctx.Err())
+}
+
+// takeFromCandidate stands where the candidate stood, whatever has been merged since.
+func (o *observation) takeFromCandidate(context.Context) (err error) {
+	entry, found := o.from.Entry(o.Name)
+	if !found || registry.Repository(entry.Image) != registry.Repository(o.Image) {
+		return fault.Refused.Errorf("%s has no image of it at %s, so it cannot be shipped from there", o.from.Version, o.Image)
+	}
+	o.Baseline, o.Commit, o.Build = &plan.Baseline{Release: o.from.Version.String(), Shipped: entry}, entry.Commit, entry.Build
+	o.ChangeSet = plan.ChangeSet{Verdict: inputs.NewVerdict(inputs.Unchanged, plan.FromCandidate, "It is shipped as in "+o.Baseline.Release+"."), Commits: []plan.Change{}}
+	if o.Ref = cmp.Or(o.Ref, o.repo.DefaultBranch()); o.Lead {
+		o.head, err = o.repo.Commit(entry.Commit)
+	}
+	return err
 }
 
 func (o *observation) side() inputs.Side { return inputs.Side{Tree: o.head.Tree, Build: o.Build} }

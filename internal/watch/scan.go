@@ -72,12 +72,18 @@ func (w *Watcher) scan(ctx context.Context, project *config.Project, scan store.
 	if len(components) > 0 {
 		err = w.Mirrors.With(ctx, components[0].Source, func(repo *gitrepo.Repo) error {
 			scan.Result = map[string][]plan.Component{}
-			for _, component := range components {
-				observed, err := scope{Watcher: w, history: history}.observe(ctx, repo, component)
-				if err != nil {
-					observed.Component = plan.Unreadable(describe(component), err.Error())
+			for _, line := range project.Lines {
+				look := scope{Watcher: w, project: project, line: line, history: history, watching: true}
+				if line.Name != config.MainLine {
+					look.version = nextVersion(project, line, history, repo.TagNames())
 				}
-				scan.Result[config.MainLine] = append(scan.Result[config.MainLine], observed.Component)
+				for _, component := range components {
+					observed, err := look.observe(ctx, repo, component)
+					if err != nil {
+						observed.Component = plan.Unreadable(describe(component, line), err.Error())
+					}
+					scan.Result[line.Name] = append(scan.Result[line.Name], observed.Component)
+				}
 			}
 			return nil
 		})
@@ -95,8 +101,33 @@ func (w *Watcher) scan(ctx context.Context, project *config.Project, scan store.
 	return w.Store.SaveScan(ctx, scan)
 }
 
-// Changes returns the stored change sets, in the form of a plan for the next version.
-func (w *Watcher) Changes(ctx context.Context, project *config.Project) (plan.Plan, error) {
+// nextVersion suggests a line's next version: on main a new minor one, elsewhere a patch.
+func nextVersion(project *config.Project, line *config.Line, history plan.History, tags []string) version.Version {
+	if line.Name == config.MainLine {
+		next := line.Range.Start()
+		if highest := history.Highest(tags, func(version.Version) bool { return true }); !highest.IsZero() {
+			next = highest.NextMinor()
+		}
+		// Another line may own the next few minor versions.
+		for range len(project.Lines) {
+			if project.LineOf(next) != line {
+				next = next.Final().NextMinor()
+			}
+		}
+		return next
+	}
+	if highest := history.Highest(tags, line.Range.Contains); !highest.IsZero() {
+		return highest.Next()
+	}
+	return line.Range.Start()
+}
+
+// Changes returns a line's stored change sets, in the form of a plan for its next version.
+func (w *Watcher) Changes(ctx context.Context, project *config.Project, lineName string) (plan.Plan, error) {
+	line, err := project.Line(lineName)
+	if err != nil {
+		return plan.Plan{}, err
+	}
 	history, err := w.Store.History(ctx, project.Name)
 	if err != nil {
 		return plan.Plan{}, err
@@ -112,25 +143,25 @@ func (w *Watcher) Changes(ctx context.Context, project *config.Project) (plan.Pl
 	var observed []plan.Observed
 	var inUse []string
 	for _, component := range project.Components {
-		c := stored(byRepo[component.Source.Key()], config.MainLine, component)
+		c := stored(byRepo[component.Source.Key()], line, component)
 		observed = append(observed, plan.Observed{Component: c})
 		if inUse = append(inUse, c.UnknownTags...); c.Baseline != nil {
 			inUse = append(inUse, c.Baseline.Tag)
 		}
 	}
-	next := history.Suggest(version.Among(inUse))
+	next := nextVersion(project, line, history, inUse)
 	for i := range observed {
 		if observed[i].Action == plan.Publish {
 			observed[i].Tag = next.String()
 		}
 	}
-	return plan.Assemble(project.Name, next, history, observed), nil
+	return plan.Assemble(project.Name, line.Name, next, history, observed), nil
 }
 
-func stored(scan store.Scan, line string, component *config.Component) plan.Component {
-	c := plan.Unreadable(describe(component), "it has not been scanned yet")
-	if at := slices.IndexFunc(scan.Result[line], func(c plan.Component) bool { return c.Name == component.Name }); at >= 0 {
-		c = scan.Result[line][at]
+func stored(scan store.Scan, line *config.Line, component *config.Component) plan.Component {
+	c := plan.Unreadable(describe(component, line), "it has not been scanned yet")
+	if at := slices.IndexFunc(scan.Result[line.Name], func(c plan.Component) bool { return c.Name == component.Name }); at >= 0 {
+		c = scan.Result[line.Name][at]
 	}
 	if c.SeenAt = scan.SeenAt; scan.Error != "" {
 		return plan.Unreadable(c, scan.Error)

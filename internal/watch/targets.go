@@ -9,6 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/registry"
@@ -62,6 +65,9 @@ func (o *observation) checkTargets(ctx context.Context) error {
 			digest, answered := o.digest(ctx, o.Image+"@"+o.Digest)
 			o.BaselineMissing = answered && digest == ""
 		}
+		if o.Alias {
+			o.TagDigest, _ = o.digest(ctx, o.Image+":"+o.version.String())
+		}
 		return nil
 	}
 	// v1.2.0 and 1.2.0 are one version, so a tag in either spelling can conflict.
@@ -81,6 +87,9 @@ func (o *observation) checkTargets(ctx context.Context) error {
 	if err := o.findCandidate(ctx); err != nil {
 		return err
 	}
+	if o.Lead && o.project.WriteBack.InLead() && o.Candidate == nil {
+		o.WantedCandidate = "" // The image that counts is that of the write-back, which the release waits for.
+	}
 	o.checkRebuilt(ctx)
 	return o.warnOfOverwrite()
 }
@@ -89,6 +98,10 @@ func (o *observation) checkTargets(ctx context.Context) error {
 func (o *observation) findCandidate(ctx context.Context) (err error) {
 	if o.WantedCandidate, err = o.config.Candidate(o.Commit); err != nil {
 		return err
+	}
+	if o.Reason == plan.CarriesVersion && o.Baseline.Digest != "" {
+		o.Candidate = &plan.Candidate{Reference: o.Image + "@" + o.Baseline.Digest, Commit: o.Baseline.Commit, Digest: o.Baseline.Digest}
+		return nil
 	}
 	looked := 0
 	for commit, err := range o.repo.Ancestors(o.head) {
@@ -153,4 +166,39 @@ func (o *observation) warnOfOverwrite() error {
 		}
 	}
 	return err
+}
+
+// FindCandidate looks for the image to promote for a lead whose commit the write-back has settled. It returns nil if CI has not built it yet.
+func (w *Watcher) FindCandidate(ctx context.Context, project *config.Project, planned, settled plan.Component) (*plan.Candidate, error) {
+	component, err := project.Component(planned.Name)
+	if err != nil {
+		return nil, err
+	}
+	var o *observation
+	err = w.Mirrors.With(ctx, component.Source, func(repo *gitrepo.Repo) (err error) {
+		o = scope{Watcher: w, project: project, line: project.Lines[0]}.begin(repo, component)
+		before, err := repo.Commit(planned.Commit)
+		if err == nil {
+			o.head, err = repo.Commit(settled.Commit)
+		}
+		if err != nil {
+			return err
+		}
+		o.Component = settled
+		written, err := o.judge.Compare(inputs.Side{Tree: before.Tree, Build: o.Build}, o.side())
+		if err != nil {
+			return err
+		}
+		if written.Outcome == inputs.Changed && o.Reason == plan.CarriesVersion {
+			o.Reason = written.Reason
+		}
+		return o.findCandidate(ctx)
+	})
+	if err == nil && o.RegistryError != "" {
+		err = fault.Unavailable.Errorf("%s", o.RegistryError)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o.Candidate, nil
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/jobs"
 	"github.com/holdfast-release/holdfast/internal/plan"
@@ -51,7 +52,10 @@ func (w *Watcher) Plan(ctx context.Context, project *config.Project, request pla
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	scope := scope{Watcher: w, history: history, version: v, request: request}
+	scope := scope{Watcher: w, project: project, line: project.LineOf(v), history: history, version: v, request: request}
+	if err := scope.checkVersion(); err != nil {
+		return plan.Plan{}, err
+	}
 	observed, failures := make([]plan.Observed, len(project.Components)), make([]error, len(project.Components))
 	var group errgroup.Group
 	group.SetLimit(parallelRepos)
@@ -77,5 +81,32 @@ func (w *Watcher) Plan(ctx context.Context, project *config.Project, request pla
 	if group.Wait() != nil {
 		return plan.Plan{}, errors.Join(failures...)
 	}
-	return plan.Assemble(project.Name, v, history, observed), nil
+	return plan.Assemble(project.Name, scope.line.Name, v, history, observed), nil
+}
+
+// checkVersion checks the version against its line, and finds the release that --from names.
+func (s *scope) checkVersion() error {
+	if !s.line.Range.Contains(s.version) {
+		return fault.Invalid.Errorf("%s is on no line of %s: add one for it under lines", s.version, s.project.Name)
+	}
+	if s.request.From == "" {
+		return nil
+	}
+	from, err := version.Parse(s.request.From)
+	if err != nil {
+		return err
+	}
+	past, known := s.history.Find(from)
+	switch {
+	case !known:
+		return fault.NotFound.Errorf("%s has no release %s to take the digests from", s.project.Name, from)
+	case past.State != plan.Published:
+		return fault.Refused.Errorf("%s is %s, so its digests cannot be shipped again", from, past.State)
+	case from.Compare(s.version) >= 0:
+		return fault.Invalid.Errorf("--from must name a release below %s", s.version)
+	case len(s.request.Refs)+len(s.request.Force) > 0:
+		return fault.Invalid.Errorf("--from ships exactly what %s did, so it takes no --ref or --force", from)
+	}
+	s.from = &past
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/jobs"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
 
@@ -13,7 +14,7 @@ import (
 const (
 	Queued        = "queued"
 	NotConfigured = "ignored: the repository is not configured"
-	NotRelevant   = "ignored: the event changes no branch or tag"
+	NotRelevant   = "ignored: the event is of no use to Holdfast"
 )
 
 var scanEvents = []string{"push", "create", "delete", "ping", "repository"}
@@ -26,6 +27,10 @@ func (w *Watcher) Receive(ctx context.Context, projects []*config.Project, deliv
 			keys = append(keys, location.Key())
 		}
 	}
+	return w.receive(ctx, projects, delivery, keys)
+}
+
+func (w *Watcher) receive(ctx context.Context, projects []*config.Project, delivery *store.Delivery, keys []string) error {
 	delivery.Outcome = NotConfigured
 	if len(keys) > 0 {
 		delivery.Repo = keys[0]
@@ -33,18 +38,35 @@ func (w *Watcher) Receive(ctx context.Context, projects []*config.Project, deliv
 	return w.Store.Transaction(ctx, func(tx *store.Store) error {
 		for _, project := range projects {
 			for key := range project.ByRepo() {
-				if !slices.Contains(keys, key) {
-					continue
-				}
-				if delivery.Repo, delivery.Outcome = key, NotRelevant; !slices.Contains(scanEvents, delivery.Event) {
-					continue
-				}
-				delivery.Outcome = Queued
-				if err := w.Request(ctx, tx, project, key); err != nil {
-					return err
+				if slices.Contains(keys, key) {
+					delivery.Repo = key
+					if err := w.queue(ctx, tx, project, delivery); err != nil {
+						return err
+					}
 				}
 			}
 		}
 		return tx.SaveDelivery(ctx, delivery)
 	})
+}
+
+func (w *Watcher) queue(ctx context.Context, tx *store.Store, project *config.Project, delivery *store.Delivery) error {
+	switch delivery.Outcome = Queued; {
+	case slices.Contains(scanEvents, delivery.Event):
+		return w.Request(ctx, tx, project, delivery.Repo)
+	case delivery.Event == "pull_request" && delivery.PullRequest > 0:
+		return w.Queue.Add(ctx, tx, jobs.Job{Task: jobs.Review, Project: project.Name, Subject: pullSubject(delivery.Repo, delivery.PullRequest)})
+	}
+	delivery.Outcome = NotRelevant
+	return nil
+}
+
+// Redeliver acts again on a stored delivery.
+func (w *Watcher) Redeliver(ctx context.Context, projects []*config.Project, id int64) (store.Delivery, error) {
+	delivery, err := w.Store.Delivery(ctx, id)
+	if err == nil {
+		delivery.ID = 0 // Its guid finds the row.
+		err = w.receive(ctx, projects, &delivery, []string{delivery.Repo})
+	}
+	return delivery, err
 }

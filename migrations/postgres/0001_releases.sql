@@ -42,6 +42,7 @@ CREATE TABLE deliveries (
     event       TEXT NOT NULL,
     repo        TEXT NOT NULL,
     ref         TEXT NOT NULL,
+    pull_request BIGINT NOT NULL,
     outcome     TEXT NOT NULL,
     received_at TIMESTAMPTZ NOT NULL
 );

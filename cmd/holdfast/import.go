@@ -1,0 +1,59 @@
+package main
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-release/holdfast/internal/client"
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/release"
+	"github.com/holdfast-release/holdfast/server"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var options server.ImportOptions
+	command := &cobra.Command{
+		Use:   "import",
+		Short: "Read past releases from the existing tags",
+		Args:  takes(),
+		RunE: a.inProject(func(command *cobra.Command, api projectAPI, _ []string) error {
+			a.progress("Reading the tags of %s and their images.", api.name)
+			result, err := client.Call[release.Import](command.Context(), api.Client, http.MethodPost, api.path("imports"), options)
+			if err != nil {
+				return err
+			}
+			return a.print(result, func(p *page) { p.imported(result, options.DryRun) })
+		}),
+	}
+	command.Flags().StringVar(&options.Since, "since", "", "the lowest `VERSION` to import")
+	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "show what would be imported, and store nothing")
+	return command
+}
+
+func (p *page) imported(result release.Import, dryRun bool) {
+	added, previous := 0, map[string]string{}
+	for _, r := range result.Releases {
+		var cells []string
+		for _, c := range r.Components {
+			cell := c.Name + " " + c.Tag
+			if c.Verdict == string(inputs.Unchanged) && previous[c.Name] != c.Tag {
+				cell += "*"
+			}
+			cells, previous[c.Name] = append(cells, cell), c.Tag
+		}
+		// Names and versions hold nothing that needs escaping.
+		if p.line(r.Version + "\t" + strings.Join(cells, "\t")); !r.Known {
+			added++
+		}
+	}
+	for _, skipped := range result.Skipped {
+		p.line("Skipped %s: %s.", skipped.Version, skipped.Reason)
+	}
+	verb := "Imported"
+	if dryRun {
+		verb = "Would import"
+	}
+	p.line("\n%s %s. Apart from the lead's, %d of %s held no change (*).", verb, count(added, "release"), result.UnchangedTags, count(result.Tags, "new tag"))
+}
