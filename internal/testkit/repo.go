@@ -79,10 +79,7 @@ func (r *Repo) CommitOn(branch, message string, files Files) string {
 		fmt.Fprintf(&stream, "from %s\n", parent)
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		mode, content := "100644", files[name]
-		if marked, ok := strings.CutPrefix(content, "\x00"); ok {
-			mode, content, _ = strings.Cut(marked, " ")
-		}
+		mode, content := splitMark(files[name])
 		switch mode {
 		case "delete":
 			fmt.Fprintf(&stream, "D %q\n", name)

@@ -17,20 +17,26 @@ type Change struct {
 // Diff lists the files that differ, in git's order. It never opens a subtree
 // that the two sides share, nor any blob.
 func (s *Store) Diff(from, to ID) ([]Change, error) {
-	var changes []Change
-	err := s.diff("", "", from, to, &changes)
-	return changes, err
+	d := &differ{Store: s}
+	err := d.diff("", "", from, to)
+	return d.changes, err
 }
 
-func (s *Store) diff(dir, top string, from, to ID, changes *[]Change) error {
+type differ struct {
+	*Store
+	changes []Change
+	visited int
+}
+
+func (d *differ) diff(dir, top string, from, to ID) error {
 	if from == to {
 		return nil
 	}
-	olds, err := s.Entries(from)
+	olds, err := d.Entries(from)
 	if err != nil {
 		return err
 	}
-	news, err := s.Entries(to)
+	news, err := d.Entries(to)
 	if err != nil {
 		return err
 	}
@@ -47,12 +53,15 @@ func (s *Store) diff(dir, top string, from, to ID, changes *[]Change) error {
 			continue
 		}
 		change.Path, change.top = Join(dir, cmp.Or(change.New.Name, change.Old.Name)), top
+		if d.visited++; d.visited > maxPaths || len(change.Path) > maxPath {
+			return ErrTooLarge
+		}
 		if top == "" && change.Old.Mode != change.New.Mode {
 			change.top = change.Path
 		}
 		if change.Old.Mode != Dir && change.New.Mode != Dir {
-			*changes = append(*changes, change)
-		} else if err := s.diff(change.Path, change.top, change.Old.ID, change.New.ID, changes); err != nil {
+			d.changes = append(d.changes, change)
+		} else if err := d.diff(change.Path, change.top, change.Old.ID, change.New.ID); err != nil {
 			return err
 		}
 	}

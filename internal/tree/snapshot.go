@@ -5,7 +5,6 @@ import (
 	"iter"
 	"path"
 	"slices"
-	"strings"
 )
 
 type sight uint8
@@ -22,7 +21,9 @@ type Snapshot struct {
 	store   *Store
 	entries map[string]Entry
 	seen    map[string]sight
-	err     error
+	// paths counts the entries of the folders that were listed.
+	paths int
+	err   error
 }
 
 // Snapshot returns the files under a root tree.
@@ -34,13 +35,11 @@ func (s *Store) Snapshot(root ID) *Snapshot {
 func (s *Snapshot) Err() error { return s.err }
 
 func (s *Snapshot) children(dir Entry) []Entry {
-	if dir.Mode != Dir {
+	if dir.Mode != Dir || s.err != nil {
 		return nil
 	}
-	entries, err := s.store.Entries(dir.ID)
-	if s.err == nil {
-		s.err = err
-	}
+	var entries []Entry
+	entries, s.err = s.store.Entries(dir.ID)
 	return entries
 }
 
@@ -60,9 +59,17 @@ func (s *Snapshot) Lookup(name string) Entry {
 }
 
 // List returns the entries of a folder.
-func (s *Snapshot) List(dir string) []Entry {
-	s.seen[dir] |= listed
-	return s.children(s.Lookup(dir))
+func (s *Snapshot) List(dir string) []Entry { return s.list(dir, s.Lookup(dir)) }
+
+func (s *Snapshot) list(name string, dir Entry) []Entry {
+	entries := s.children(dir)
+	if s.seen[name]&listed == 0 {
+		s.seen[name] |= listed
+		if s.paths += len(entries); s.paths > maxPaths || len(name) > maxPath && dir.Exists() {
+			s.err = ErrTooLarge
+		}
+	}
+	return entries
 }
 
 // Files yields everything but folders at or under a path.
@@ -74,28 +81,12 @@ func (s *Snapshot) walk(name string, entry Entry, yield func(string, Entry) bool
 	if entry.Mode != Dir {
 		return !entry.Exists() || yield(name, entry)
 	}
-	s.seen[name] |= listed
-	for _, child := range s.children(entry) {
+	for _, child := range s.list(name, entry) {
 		if !s.walk(Join(name, child.Name), child, yield) {
 			return false
 		}
 	}
 	return true
-}
-
-// Glob returns the paths under dir that match a pattern of path.Match.
-func (s *Snapshot) Glob(dir, pattern string) []string {
-	if pattern == "" {
-		return []string{dir}
-	}
-	first, rest, _ := strings.Cut(pattern, "/")
-	var matches []string
-	for _, entry := range s.List(dir) {
-		if ok, _ := path.Match(first, entry.Name); ok || first == entry.Name {
-			matches = append(matches, s.Glob(Join(dir, entry.Name), rest)...)
-		}
-	}
-	return matches
 }
 
 // Read returns the content of the file or link at a path.

@@ -90,6 +90,16 @@ func (s *Store) Entries(id ID) ([]Entry, error) {
 	return entries, nil
 }
 
+// A few small trees that name one another can stand for billions of paths, or for endless nesting.
+const (
+	maxPaths = 1_000_000
+	// maxPath is Linux's limit, so no deeper file could be checked out.
+	maxPath = 4096
+)
+
+// ErrTooLarge refuses a tree that no real repository has.
+var ErrTooLarge = fmt.Errorf("the commit has more than %d paths to look at, or a path longer than %d bytes", maxPaths, maxPath)
+
 var errMalformed = errors.New("the tree is malformed")
 
 func parse(raw []byte) ([]Entry, error) {
@@ -98,13 +108,18 @@ func parse(raw []byte) ([]Entry, error) {
 		head, tail, _ := strings.Cut(rest, "\x00")
 		octal, name, _ := strings.Cut(head, " ")
 		entry := Entry{Name: name, Mode: parseMode(octal)}
-		if name == "" || !entry.Exists() || len(tail) < len(entry.ID) {
+		if !isName(name) || !entry.Exists() || len(tail) < len(entry.ID) {
 			return nil, errMalformed
 		}
 		rest = tail[copy(entry.ID[:], tail):]
 		entries = append(entries, entry)
 	}
 	return entries, nil
+}
+
+// isName is false for what git refuses to check out, and what would lead a path astray.
+func isName(name string) bool {
+	return name != "" && name != "." && name != ".." && strings.IndexByte(name, '/') < 0
 }
 
 // parseMode reduces a mode as git does: old trees hold ones such as 100664.
