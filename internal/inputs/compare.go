@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/inputs/dockerfile"
+	"github.com/holdfast-release/holdfast/internal/inputs/stage"
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
 
@@ -81,7 +82,8 @@ func (c *comparison) judge(change tree.Change) (File, error) {
 		file.Why = "the instructions that build the image changed"
 		return file, nil
 	}
-	if file.Counts, file.Why = c.counts(change.Path, sides...); file.Counts || file.Why != "" {
+	isSubmodule := change.Old.Mode == tree.Submodule || change.New.Mode == tree.Submodule
+	if file.Counts, file.Why = c.counts(change.Path, isSubmodule, sides...); file.Counts || file.Why != "" {
 		return file, nil
 	}
 	switch {
@@ -98,9 +100,14 @@ func (c *comparison) judge(change tree.Change) (File, error) {
 }
 
 // counts applies the user's word, then the build's claims. It has no reason for a file that neither mentions.
-func (c *comparison) counts(name string, sides ...analysed) (counts bool, why string) {
+func (c *comparison) counts(name string, isSubmodule bool, sides ...analysed) (counts bool, why string) {
 	if pattern := matchingGlob(c.rules.Include, name); pattern != "" {
 		return true, "included by " + pattern
+	}
+	for _, pattern := range c.rules.Include {
+		if isSubmodule && stage.MayReachInto(cleanGlob(pattern), name) {
+			return true, "a submodule that may hold files included by " + pattern
+		}
 	}
 	if pattern := matchingGlob(c.rules.Exclude, name); pattern != "" {
 		return false, "excluded by " + pattern
@@ -108,6 +115,11 @@ func (c *comparison) counts(name string, sides ...analysed) (counts bool, why st
 	for _, side := range sides {
 		if why, claimed := side.Counted.Why(name); claimed {
 			return true, why
+		}
+		if isSubmodule {
+			if why, claimed := side.Counted.Why(stage.Within(name)); claimed {
+				return true, why
+			}
 		}
 	}
 	return false, ""
@@ -153,9 +165,9 @@ func (c *comparison) reclassified() error {
 		changed[change.Path] = true
 	}
 	snapshot := c.store.Snapshot(c.to.Tree)
-	for name := range snapshot.Files("") {
-		before, _ := c.counts(name, c.from)
-		after, why := c.counts(name, c.to)
+	for name, entry := range snapshot.Files("") {
+		before, _ := c.counts(name, entry.Mode == tree.Submodule, c.from)
+		after, why := c.counts(name, entry.Mode == tree.Submodule, c.to)
 		if changed[name] || before == after {
 			continue
 		}

@@ -59,10 +59,12 @@ func CheckGlob(pattern string) error {
 	return nil
 }
 
+func cleanGlob(pattern string) string { return strings.TrimPrefix(path.Clean(pattern), "/") }
+
 // matchingGlob returns the first pattern that matches a file or a folder above it.
 func matchingGlob(patterns []string, name string) string {
 	for _, pattern := range patterns {
-		cleaned := strings.TrimPrefix(path.Clean(pattern), "/")
+		cleaned := cleanGlob(pattern)
 		if cleaned == "." || doublestar.MatchUnvalidated(cleaned, name) || doublestar.MatchUnvalidated(cleaned+"/**", name) {
 			return pattern
 		}
@@ -133,11 +135,11 @@ func settingsThatDiffer(a, b Build) []string {
 	sorted := func(list []string) []string { return slices.Sorted(slices.Values(list)) }
 	var names []string
 	for name, same := range map[string]bool{
-		"context":         a.Context == b.Context,
-		"target":          a.Target == b.Target,
-		"build arguments": maps.Equal(args(a), args(b)),
-		"platforms":       slices.Equal(sorted(a.Platforms), sorted(b.Platforms)),
-		"Go packages":     slices.Equal(sorted(a.Go), sorted(b.Go)),
+		"context":     a.Context == b.Context,
+		"target":      a.Target == b.Target,
+		"arguments":   maps.Equal(args(a), args(b)),
+		"platforms":   slices.Equal(sorted(a.Platforms), sorted(b.Platforms)),
+		"Go packages": slices.Equal(sorted(a.Go), sorted(b.Go)),
 	} {
 		if !same {
 			names = append(names, name)

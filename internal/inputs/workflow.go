@@ -19,8 +19,8 @@ var (
 		".github/workflows/*.{yml,yaml}", ".github/actions/**/action.{yml,yaml}", ".gitlab-ci.yml", ".gitlab/**/*.{yml,yaml}", ".circleci/config.yml",
 		".tekton/*.{yml,yaml}", ".travis.yml", "Jenkinsfile", "cloudbuild.{yml,yaml}", "azure-pipelines.yml", "docker-bake.*", ".goreleaser.{yml,yaml}",
 	}
-	buildsImage = regexp.MustCompile(`(?i)build-push-action|bake-action|\b(docker|podman|nerdctl)[ -](image )?build|buildx|buildah|buildctl|kaniko|\bko (build|publish|resolve)|` +
-		`\bjib\b|goreleaser|dockerfile|\bmake\b.*\b(docker|image|push)|\b(build|push|deploy)[-_](docker|image)|^platforms\b`)
+	buildsImage = regexp.MustCompile(`(?im)build-push-action|bake-action|\b(docker|podman|nerdctl)[ -](image )?build|buildx|buildah|buildctl|kaniko|\bko (build|publish|resolve)|` +
+		`\bjib\b|goreleaser|dockerfile|\bmake\b.*\b(docker|image|push)|\b(build|push|deploy)[-_](docker|image)|^\s*platforms\s*[:=]`)
 	namedDockerfile = regexp.MustCompile(`[\w.${}-]*Dockerfile[\w.${}-]*`)
 	commentLine     = regexp.MustCompile(`(?m)^[ \t]*(#.*)?\r?\n`)
 )

@@ -1,6 +1,7 @@
 package dockerfile
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -28,6 +29,9 @@ var (
 	archiveName  = regexp.MustCompile(`\.(tar|tgz|tbz2?|txz|gz|bz2|xz|zst)$`)
 )
 
+// maxPlacements bounds a stage, whose placements can double with each stage that copies it.
+const maxPlacements = 5000
+
 func (w *walk) copy(s *state, t transfer) {
 	written := w.expand(t.DestPath, s.vars)
 	dest := s.fs.Stat(stage.Abs(s.dir, written))
@@ -49,9 +53,14 @@ func (w *walk) copy(s *state, t transfer) {
 			s.fs.Write(landing(source))
 			continue
 		}
+		maybeFolder := strings.HasSuffix(source, "/") || strings.HasSuffix(source, ".") || path.Ext(source) == "" && dest.Path != s.dir
 		source, keep, root := w.narrow(source, t, s.vars)
 		matches := w.take(origin, source, s)
 		for _, match := range matches {
+			if s.fs.Size()+len(match.Parts) > maxPlacements {
+				w.widen(fmt.Sprintf("stage `%s` copies more than %d paths", s.name, maxPlacements), "COPY whole folders, or list what does not reach the image under exclude")
+				return
+			}
 			at := dest.Path
 			if t.parents {
 				at = path.Join(at, strings.TrimPrefix(path.Join(path.Dir(match.Path), match.Name), root))
@@ -65,12 +74,15 @@ func (w *walk) copy(s *state, t transfer) {
 			}
 		}
 		if origin != nil && origin.mayGenerate(source) && dest.Path != "/" {
-			if slices.ContainsFunc(matches, func(m stage.Match) bool { return m.Mode == tree.Dir }) {
+			if maybeFolder && len(matches) == 0 || slices.ContainsFunc(matches, func(m stage.Match) bool { return m.Mode == tree.Dir }) {
 				s.fs.Write(dest.Path)
 			} else {
 				s.fs.Write(landing(source))
 			}
 		}
+	}
+	for _, target := range s.linked {
+		s.fs.ReadTree(target, fmt.Sprintf("a link made in stage `%s` leads to it", s.name), nil)
 	}
 }
 
@@ -114,10 +126,9 @@ func filtered(match stage.Match, keep func(rel string) bool) []stage.Placement {
 	for i, part := range match.Parts {
 		parts[i].Keep = func(source string) bool {
 			rel, _ := tree.Rel(part.Source, source)
-			if rel = tree.Join(part.At, rel); rel == "" {
-				rel = match.Name
-			}
-			return part.Keep(source) && keep(rel)
+			// Whatever its reference says, BuildKit filters only what is inside a source, never the source itself.
+			rel = tree.Join(part.At, rel)
+			return part.Keep(source) && (rel == "" || keep(rel))
 		}
 	}
 	return parts
@@ -159,10 +170,19 @@ func (w *walk) take(origin *state, source string, into *state) []stage.Match {
 		return nil
 	}
 	matches := w.context.Take(source, "it may be copied in")
-	if first, _, _ := strings.Cut(shown, "/"); first != ".git" && !slices.ContainsFunc(matches, w.holdsFiles) {
-		w.builtOutside(fmt.Sprintf("the source %s matches nothing in the build context, so it is built outside", shown))
+	switch first, _, _ := strings.Cut(shown, "/"); {
+	case first == ".git" || isOptional(shown):
+	case !slices.ContainsFunc(matches, w.holdsFiles):
+		w.builtOutside(fmt.Sprintf("the source %s matches nothing in the build context, so it is built outside", cmp.Or(shown, ".")))
+	case w.awaited != "" && (shown == "" || shown == "*"):
+		w.builtOutside(fmt.Sprintf("the ignore file lets in %s, which is not in the repository, so it is built outside", w.awaited))
 	}
 	return matches
+}
+
+// isOptional reports the idiom for a dependency file that may be absent, such as go.work* or go.su[m].
+func isOptional(source string) bool {
+	return stage.IsGlob(source) && isDependencyFile(strings.NewReplacer("*", "", "[", "", "]", "").Replace(source))
 }
 
 func (w *walk) holdsFiles(match stage.Match) bool {

@@ -81,7 +81,10 @@ type analysis struct {
 	strict bool
 
 	repository, context *stage.FS
-	err                 error
+	// awaited is an exception of the ignore file for build results that the repository lacks.
+	awaited string
+	budget  stage.Budget
+	err     error
 }
 
 // Read analyses a build at a commit. With strict, housekeeping gets no exemption.
@@ -142,34 +145,6 @@ func (a *analysis) readDockerfile() {
 	}
 }
 
-func (a *analysis) openContext() error {
-	dir := a.repository.Stat(path.Join("/", a.build.Context))
-	ignored, _ := newPatterns(nil)
-	for _, name := range []string{path.Join("/", a.build.Dockerfile) + ".dockerignore", path.Join(dir.Path, ".dockerignore")} {
-		if found := a.repository.Stat(name); found.Mode.IsFile() {
-			var err error
-			if ignored, err = a.ignores.Get(a.repository.Tree, found.Source, found.Entry); err != nil {
-				return err
-			}
-			a.IgnoreFile, a.Rules = found.Source, a.Rules+ignored.text
-			break
-		}
-	}
-	root := strings.TrimPrefix(dir.Path, "/")
-	isIgnored := func(source string) bool {
-		rel, inside := tree.Rel(root, source)
-		return inside && ignored.match(rel)
-	}
-	a.Idle.Rule("dropped by "+a.IgnoreFile, isIgnored)
-	a.Idle.Rule("outside the build context", func(source string) bool {
-		_, inside := tree.Rel(root, source)
-		return !inside
-	})
-	a.context = &stage.FS{Tree: a.repository.Tree, Claims: &a.Counted}
-	a.context.Place(stage.Placement{Source: root, At: "/", Keep: func(source string) bool { return !isIgnored(source) }})
-	return nil
-}
-
 // blindness sorts a toolchain's error: it returns why the step cannot be
 // followed, and keeps a failure to read the repository as an error.
 func (a *analysis) blindness(err error) string {
@@ -196,6 +171,9 @@ func (a *analysis) builtOutside(because string) {
 // widen makes every file count, whatever the ignore file says.
 func (a *analysis) widen(because, suggestion string) {
 	why := fmt.Sprintf("every file counts, as %s", stage.Show(because))
+	if slices.Contains(a.Widenings, Widening{Why: why, Suggestion: suggestion}) {
+		return
+	}
 	a.Rules += "\nwidened"
 	a.Widenings = append(a.Widenings, Widening{Why: why, Suggestion: suggestion})
 	a.readBlindly(a.repository.Placements()[0], why, "")

@@ -10,8 +10,6 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
-	"github.com/moby/patternmatcher"
-	"github.com/moby/patternmatcher/ignorefile"
 )
 
 // file is a parsed Dockerfile.
@@ -35,7 +33,16 @@ type step struct {
 
 var officialFrontend = regexp.MustCompile(`^([\w.:-]+/)*docker/dockerfile(-upstream)?([:@]|$)`)
 
+// These keep a generated or mistaken file from stalling a scan.
+const (
+	maxSize         = 512 << 10
+	maxInstructions = 4000
+)
+
 func parse(content []byte) (*file, error) {
+	if len(content) > maxSize {
+		return nil, fmt.Errorf("it is larger than %d KiB", maxSize>>10)
+	}
 	syntax, _, _, _ := parser.DetectSyntax(content)
 	if syntax != "" && !officialFrontend.MatchString(syntax) {
 		return nil, fmt.Errorf("it is written for the front end %s", syntax)
@@ -44,11 +51,16 @@ func parse(content []byte) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(result.AST.Children) > maxInstructions {
+		return nil, fmt.Errorf("it has more than %d instructions", maxInstructions)
+	}
 	f := &file{lex: shell.NewLex(result.EscapeToken), directives: fmt.Sprintf("syntax=%s escape=%c", syntax, result.EscapeToken)}
 	for _, node := range result.AST.Children {
 		instruction, err := instructions.ParseInstruction(node)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", node.StartLine, err)
+			// BuildKit's guess at what was meant differs from run to run.
+			cause, _, _ := strings.Cut(err.Error(), " (did you mean")
+			return nil, fmt.Errorf("line %d: %s", node.StartLine, cause)
 		}
 		if stage, ok := instruction.(*instructions.Stage); ok {
 			f.stages = append(f.stages, stageDefinition{Stage: stage})
@@ -90,38 +102,4 @@ func parseTrigger(expression string) (step, error) {
 	node := result.AST.Children[0]
 	command, err := instructions.ParseCommand(node)
 	return step{command: command, text: canonical(node)}, err
-}
-
-// patterns is a list of .dockerignore patterns.
-type patterns struct {
-	text    string
-	matcher *patternmatcher.PatternMatcher
-	// answers spares the matcher, which is slow, the same question at each commit.
-	answers map[string]bool
-}
-
-func parseIgnoreFile(content []byte) (*patterns, error) {
-	lines, err := ignorefile.ReadAll(bytes.NewReader(content))
-	if err != nil {
-		return nil, err
-	}
-	return newPatterns(lines)
-}
-
-func newPatterns(lines []string) (*patterns, error) {
-	matcher, err := patternmatcher.New(lines)
-	return &patterns{text: strings.Join(lines, "\n"), matcher: matcher, answers: map[string]bool{}}, err
-}
-
-// match is false for a pattern that fails, so that in doubt a file stays in.
-func (p *patterns) match(path string) bool {
-	if p.text == "" {
-		return false
-	}
-	matched, known := p.answers[path]
-	if !known {
-		matched, _ = p.matcher.MatchesOrParentMatches(path)
-		p.answers[path] = matched
-	}
-	return matched
 }

@@ -1,6 +1,7 @@
 package dockerfile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 
+	"github.com/holdfast-release/holdfast/internal/inputs/golang"
 	"github.com/holdfast-release/holdfast/internal/inputs/script"
 	"github.com/holdfast-release/holdfast/internal/inputs/stage"
 	"github.com/holdfast-release/holdfast/internal/tree"
@@ -23,6 +25,8 @@ type runner struct {
 	// depth counts nested shells.
 	depth int
 	blind bool
+	// bare is set while the stage holds nothing of the repository. Only what outlasts the step matters then.
+	bare bool
 }
 
 var (
@@ -37,11 +41,11 @@ func (w *walk) runStep(s *state, run *instructions.RunCommand) {
 		r.text += "\n" + heredoc.Data + heredoc.Name
 	}
 	defer s.fs.Mount(r.mounts(run))()
-	if len(s.fs.Placements()) == 0 {
-		s.opaque = true
-		return // Nothing of the repository is here to be read.
+	start := stage.Command{FS: s.fs, Dir: s.dir, Env: maps.Clone(s.vars.values), Logged: true}
+	if s.fs.Size() == 0 {
+		// What it writes holds nothing of the repository, and a later COPY may replace it.
+		r.bare, s.opaque, start.FS = true, true, s.fs.Clone()
 	}
-	start := stage.Command{FS: s.fs, Dir: s.dir, Env: maps.Clone(s.vars.values)}
 	switch {
 	case !run.PrependShell:
 		start.Args = run.CmdLine
@@ -104,10 +108,7 @@ func (r *runner) Opaque(what string) {
 func (r *runner) Open(name string) { r.read(name, "the shell") }
 
 func (r *runner) read(name, reader string) {
-	why := fmt.Sprintf("read by %s in stage `%s`", reader, r.state.name)
-	for _, match := range r.state.fs.Take(name, why) {
-		r.state.fs.ReadTreeAndLinks(match.Path, why, nil)
-	}
+	r.state.fs.ReadNamed(name, fmt.Sprintf("read by %s in stage `%s`", reader, r.state.name))
 }
 
 // Run claims what a program reads.
@@ -122,56 +123,46 @@ func (r *runner) Run(command stage.Command) {
 		r.Opaque("`" + command.Args[0] + "`")
 		return
 	}
-	var err error
 	switch program {
 	case "sh", "bash", "ash", "dash":
 		r.shell(command)
-		return
-	case "env", "exec", "time", "nice", "command":
+	case "env", "exec", "time", "nice", "command", "nohup":
 		r.unwrap(command)
-		return
 	case "go", "xx-go":
-		err = r.golang.Go(command)
+		if !golang.StoreSettings(command, r.state.goEnv) {
+			r.goTool(program, r.golang.Go, command)
+		}
 	case "go-licenses":
-		err = r.golang.Licences(command)
+		r.goTool(program, r.golang.Licences, command)
 	case "ko":
-		err = r.golang.Ko(command)
+		r.goTool(program, r.golang.Ko, command)
 	case "mvn", "mvnw":
-		err = r.maven.Maven(command)
+		r.toolchain(program, r.maven.Maven, command)
 	default:
 		if !r.utility(program, command) {
 			r.Opaque("`" + program + "`")
 		}
+	}
+}
+
+// goTool runs a tool under the stored Go settings, which the environment overrides.
+func (r *runner) goTool(program string, claim func(stage.Command) error, command stage.Command) {
+	env := maps.Clone(r.state.goEnv)
+	for name, value := range command.Env {
+		env[name] = cmp.Or(value, env[name])
+	}
+	command.Env = env
+	r.toolchain(program, claim, command)
+}
+
+func (r *runner) toolchain(program string, claim func(stage.Command) error, command stage.Command) {
+	if r.bare {
 		return
 	}
-	if reason := r.blindness(err); reason != "" {
+	if reason := r.blindness(claim(command)); reason != "" {
 		r.Opaque(fmt.Sprintf("`%s` (%s)", program, reason))
 	}
 	r.readSystem(program)
-}
-
-var (
-	standardPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin", "/go/bin", "/usr/local/go/bin"}
-	systemDirs   = slices.Concat(standardPath, strings.Fields(`/etc /lib /lib64 /usr/lib /usr/lib64 /usr/include /usr/share/maven /usr/local/lib
-		/usr/local/include /usr/local/go /go/pkg /root/.config /root/.m2 /root/.mavenrc /root/.gitconfig`))
-)
-
-// isOwnProgram reports whether a name runs something that the repository supplied or built.
-func (r *runner) isOwnProgram(command stage.Command) bool {
-	name := command.Args[0]
-	if strings.Contains(name, "/") {
-		return strings.HasPrefix(name, ".") || command.FS.Stat(command.Path(name)).Exists() || command.FS.IsOutput(command.Path(name))
-	}
-	return slices.ContainsFunc(append(strings.Split(command.Env["PATH"], ":"), standardPath...), func(dir string) bool {
-		return dir != "" && command.FS.Stat(command.Path(path.Join(dir, name))).Mode.IsFile()
-	})
-}
-
-// readSystem claims files that were put where tools look for settings and libraries.
-func (r *runner) readSystem(program string) {
-	for _, dir := range systemDirs {
-		r.state.fs.ReadTree(dir, fmt.Sprintf("in %s, where `%s` may read it", dir, program), nil)
-	}
 }
 
 const maxShellDepth = 8

@@ -17,12 +17,15 @@ var (
 	systemTools = strings.Fields(`apk apt apt-get dnf microdnf yum xx-apk xx-apt xx-apt-get update-ca-certificates
 		useradd adduser groupadd addgroup`)
 	// readingTools read their operands and nothing else.
-	readingTools = strings.Fields("cat cut head tail wc sort uniq file ldd strip upx setcap")
+	readingTools = strings.Fields("cat cut head tail wc sort uniq file ldd strip upx setcap dos2unix")
+	// listingTools print names, which matter only if something takes the output.
+	listingTools = strings.Fields("ls du df stat printenv")
 	// gitStamps only report where the checkout stands.
-	gitStamps = strings.Fields("rev-parse rev-list describe branch symbolic-ref config init")
+	gitStamps = strings.Fields("rev-parse rev-list describe branch symbolic-ref config init tag log")
 
 	// plainSubstitution is a sed script that cannot read, write or run anything.
 	plainSubstitution = regexp.MustCompile(`^s(/[^/\n]*/[^/\n]*/|\|[^|\n]*\|[^|\n]*\||#[^#\n]*#[^#\n]*#|:[^:\n]*:[^:\n]*:)[gI\d]*$`)
+	gitFileOption     = regexp.MustCompile(`^(-[pufLF]|--(patch|file|blob|name-|stat|raw))`)
 	fileTest          = regexp.MustCompile(`^-[defrsxLh]$`)
 )
 
@@ -32,7 +35,7 @@ func (r *runner) utility(program string, command stage.Command) bool {
 	operands := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "" })
 	var reads, writes []string
 	switch {
-	case slices.Contains(inertTools, program):
+	case slices.Contains(inertTools, program), slices.Contains(listingTools, program) && command.Logged:
 	case slices.Contains(readingTools, program):
 		reads = operands
 		if program == "cut" {
@@ -40,9 +43,10 @@ func (r *runner) utility(program string, command stage.Command) bool {
 		}
 	case slices.Contains(systemTools, program):
 		r.readSystem(program)
+		command.ReadPathsIn(strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !strings.Contains(arg, "=") }), " "), "named by an option of `"+program+"`")
 		reads = slices.DeleteFunc(operands, func(operand string) bool { return !strings.ContainsAny(operand, "./") })
 	case program == "echo" || program == "printf":
-		reads = slices.DeleteFunc(operands, func(operand string) bool { return !strings.Contains(operand, "*") })
+		reads = slices.DeleteFunc(operands, func(operand string) bool { return command.Logged || !stage.IsGlob(operand) })
 	case program == "test" || program == "[":
 		for i := 1; i < len(args); i++ {
 			if fileTest.MatchString(args[i-1]) {
@@ -50,7 +54,7 @@ func (r *runner) utility(program string, command stage.Command) bool {
 			}
 		}
 	case program == "git":
-		return len(args) > 0 && slices.Contains(gitStamps, args[0])
+		return len(args) > 0 && slices.Contains(gitStamps, args[0]) && !slices.ContainsFunc(args, gitFileOption.MatchString)
 	case program == "java":
 		return len(args) == 1 && strings.HasSuffix(args[0], "-version")
 	case program == "tee":
@@ -59,6 +63,11 @@ func (r *runner) utility(program string, command stage.Command) bool {
 		reads, writes = operands[1:], operands[1:]
 	case slices.Contains([]string{"cp", "mv", "ln", "install"}, program) && len(operands) > 1 && !hasFlag(args, "t"):
 		reads, writes = moves(program, operands, hasFlag(args, "r", "R", "a", "T"))
+		if program == "ln" {
+			for _, target := range reads {
+				r.state.linked = union(r.state.linked, []string{command.Path(target)})
+			}
+		}
 	default:
 		return false
 	}

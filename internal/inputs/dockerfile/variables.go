@@ -16,15 +16,21 @@ type variables struct {
 	open bool
 }
 
-func (v variables) Get(name string) (string, bool) {
+// environment offers variables to BuildKit's expansion.
+type environment struct {
+	variables
+	budget *stage.Budget
+}
+
+func (v environment) Get(name string) (string, bool) {
 	value, set := v.values[name]
 	if !set && v.open {
 		return stage.Text(name), true
 	}
-	return value, set
+	return v.budget.Spend(name, value), set
 }
 
-func (v variables) Keys() []string { return slices.Collect(maps.Keys(v.values)) }
+func (v environment) Keys() []string { return slices.Collect(maps.Keys(v.values)) }
 
 // platformArgs returns the arguments that BuildKit defines. For the platform "" they are unknown.
 func platformArgs(platform string) map[string]string {

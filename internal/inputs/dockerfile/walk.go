@@ -14,6 +14,9 @@ import (
 	"github.com/holdfast-release/holdfast/internal/inputs/stage"
 )
 
+// maxPath is Linux's limit on the length of a path.
+const maxPath = 4096
+
 // walk evaluates, for one platform, the stages that the target uses.
 type walk struct {
 	*analysis
@@ -32,6 +35,10 @@ type state struct {
 	dir      string
 	shell    []string
 	triggers []string
+	// goEnv is what "go env -w" has stored.
+	goEnv map[string]string
+	// linked are the targets of links that steps made, through which later files can be reached.
+	linked []string
 	// opaque is set once a step that is not understood has run.
 	opaque bool
 	// unnamedBase is set when the first FROM of the chain is empty.
@@ -120,6 +127,7 @@ func (w *walk) start(base string, index int) *state {
 	}
 	s := *w.stage(parents[0])
 	s.fs, s.vars.values, s.fromEnv = s.fs.Clone(), maps.Clone(s.vars.values), maps.Clone(s.fromEnv)
+	s.goEnv, s.linked, s.triggers = maps.Clone(s.goEnv), slices.Clone(s.linked), slices.Clone(s.triggers)
 	if len(parents) > 1 {
 		for _, parent := range parents {
 			w.merge(&s, w.stage(parent))
@@ -142,15 +150,20 @@ func (w *walk) merge(s, other *state) {
 	if s.dir != other.dir {
 		s.dir = "/" + stage.Text("WORKDIR")
 	}
-	s.triggers = slices.Concat(s.triggers, other.triggers)
+	maps.Copy(s.goEnv, other.goEnv)
+	s.triggers, s.linked = union(s.triggers, other.triggers), union(s.linked, other.linked)
 	s.opaque, s.unnamedBase = s.opaque || other.opaque, s.unnamedBase || other.unnamedBase
+}
+
+func union(a, b []string) []string {
+	return append(a, slices.DeleteFunc(slices.Clone(b), func(item string) bool { return slices.Contains(a, item) })...)
 }
 
 // outside returns the state of an image that the Dockerfile does not build.
 func (w *walk) outside(image string) *state {
 	s := &state{
 		name: image, fs: &stage.FS{Tree: w.repository.Tree, Claims: &w.Counted}, dir: "/", shell: []string{"sh", "-c"},
-		vars: variables{values: map[string]string{}, open: image != "scratch"}, fromEnv: map[string]bool{},
+		vars: variables{values: map[string]string{}, open: image != "scratch"}, fromEnv: map[string]bool{}, goEnv: map[string]string{},
 	}
 	if s.vars.open {
 		s.dir += stage.Text("WORKDIR")
@@ -184,6 +197,9 @@ func (w *walk) step(s *state, step step) {
 		}
 	case *instructions.WorkdirCommand:
 		s.dir = s.fs.Stat(stage.Abs(s.dir, w.expand(command.Path, s.vars))).Path
+		if len(s.dir) > maxPath {
+			s.dir = "/" + stage.Text("WORKDIR")
+		}
 	case *instructions.ShellCommand:
 		s.shell = command.Shell
 	case *instructions.OnbuildCommand:
@@ -228,7 +244,7 @@ func (w *walk) argValue(arg instructions.KeyValuePairOptional, scope variables) 
 
 // expand gives unknown text for a word that BuildKit would refuse.
 func (w *walk) expand(word string, scope variables) string {
-	expanded, _, err := w.file.lex.ProcessWord(word, scope)
+	expanded, _, err := w.file.lex.ProcessWord(word, environment{scope, &w.budget})
 	if err != nil {
 		return stage.Text(word)
 	}

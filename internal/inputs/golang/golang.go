@@ -33,7 +33,7 @@ var (
 	valueFlags  = strings.Fields("C o p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags mod pgo pkgdir tags covermode coverpkg f")
 	switchFlags = strings.Fields("a n v x i race msan asan cover work buildvcs linkshared modcacherw trimpath json m e deps u d t")
 	// pathVariables may point a compiler or linker at files in the stage.
-	pathVariables = strings.Fields("GOENV GOROOT GOMODCACHE GOPROXY CGO_LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH")
+	pathVariables = strings.Fields("GOROOT GOMODCACHE GOPROXY CGO_LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH")
 )
 
 // Go claims what a run of the go command reads.
@@ -47,11 +47,14 @@ func (t *Toolchain) Go(command stage.Command) error {
 	}
 	b := t.newBuild(command)
 	switch verb := args[0]; verb {
-	case "version", "clean", "telemetry":
+	case "version", "clean", "telemetry", "env", "help":
 		return nil
-	case "env":
-		return b.env(args[1:])
-	case "build", "install", "list":
+	case "list":
+		if slices.Contains(args, "-m") {
+			return b.moduleFilesOnly()
+		}
+		return b.build(args[1:])
+	case "build", "install":
 		return b.build(args[1:])
 	case "vet":
 		return nil // It can fail the build, but leaves nothing behind.
@@ -67,16 +70,16 @@ func (t *Toolchain) Go(command stage.Command) error {
 	}
 }
 
-func (b *build) env(args []string) error {
-	if !slices.Contains(args, "-w") {
-		return nil
+// StoreSettings applies "go env -w" to the stored settings, and reports whether the command is that.
+func StoreSettings(command stage.Command, stored map[string]string) bool {
+	if len(command.Args) < 3 || command.Args[1] != "env" || command.Args[2] != "-w" {
+		return false
 	}
-	for _, setting := range args {
-		if name, _, ok := strings.Cut(setting, "="); ok && !slices.Contains(strings.Fields("GOPROXY GOPRIVATE GOSUMDB GONOSUMDB GONOPROXY GOCACHE GOMODCACHE GOTOOLCHAIN CGO_ENABLED GOOS GOARCH"), name) && setting != "GO111MODULE=on" {
-			b.FS.Write(b.Path("go.mod")) // Later builds run under a setting that is not followed.
-		}
+	for _, setting := range command.Args[3:] {
+		name, value, _ := strings.Cut(setting, "=")
+		stored[name] = value
 	}
-	return nil
+	return true
 }
 
 func (b *build) mod(args []string) error {
@@ -110,8 +113,14 @@ func (b *build) tidy() error {
 }
 
 func (b *build) build(args []string) error {
-	if _, err := b.flags(strings.Fields(b.Env["GOFLAGS"])); err != nil {
-		return err
+	// Each word stands alone, so one that is unknown does not hide the rest.
+	for flag := range strings.FieldsSeq(b.Env["GOFLAGS"]) {
+		if _, err := b.flags([]string{strings.Trim(flag, `'"`)}); err != nil {
+			return err
+		}
+	}
+	if settings := b.Env["GOENV"]; settings != "" && b.FS.Stat(b.Path(settings)).Exists() {
+		return stage.Blindf("GOENV names a file from the repository")
 	}
 	targets, err := b.flags(args)
 	if err != nil {
@@ -125,7 +134,7 @@ func (b *build) build(args []string) error {
 			return stage.Blindf("%s is a program from the repository", compiler)
 		}
 	}
-	for _, name := range pathVariables {
+	for _, name := range slices.Concat(pathVariables, []string{"CC", "CXX"}) {
 		if strings.Contains(b.Env[name], "/") {
 			b.ReadPathsIn(b.Env[name], "named by "+name)
 		}
@@ -154,11 +163,13 @@ func (b *build) flags(args []string) ([]string, error) {
 		case "o":
 			b.FS.Output(b.Path(value))
 		case "tags":
-			b.ignoreTag = strings.Contains(value, "ignore")
+			b.ignoreTag = b.ignoreTag || strings.Contains(value, "ignore")
 		case "pgo", "pkgdir":
-			b.ReadPathsIn(value, "named by -"+name)
+			if value != "" {
+				b.FS.ReadNamed(b.Path(value), "named by -"+name)
+			}
 		case "ldflags", "gcflags", "asmflags":
-			if strings.Contains(value, "-extld") || strings.Contains(value, "-I") || strings.HasPrefix(value, "@") {
+			if strings.Contains(value, "-extld") || strings.Contains(value, "-I") || strings.Contains(value, "-L") || strings.HasPrefix(value, "@") {
 				b.ReadPathsIn(value, "named by -"+name)
 			}
 		}

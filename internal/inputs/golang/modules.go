@@ -139,7 +139,8 @@ func (b *build) loadManifest(name, sums string) (manifest, error) {
 		b.FS.Read(path.Join(replacement.dir, "go.mod"), moduleFileReason)
 		b.modules = append(b.modules, replacement)
 	}
-	if vendor := path.Join(dir, "vendor"); b.FS.Read(path.Join(vendor, "modules.txt"), moduleFileReason).Exists() {
+	if vendor := path.Join(dir, "vendor"); b.FS.Stat(vendor).Exists() {
+		b.FS.Read(path.Join(vendor, "modules.txt"), moduleFileReason)
 		b.vendors = append(b.vendors, vendor)
 	}
 	b.requires = append(b.requires, m.requires)
@@ -183,4 +184,9 @@ func (b *build) requiredBelow(owner, importPath string) bool {
 		_, provides := tree.Rel(required, importPath)
 		return provides && len(required) > len(owner)
 	})
+}
+
+// hasNestedModule reports whether a required module lies under another's path, and so may import its internal packages.
+func (b *build) hasNestedModule(owner string) bool {
+	return slices.ContainsFunc(slices.Concat(b.requires...), func(required string) bool { return strings.HasPrefix(required, owner+"/") })
 }

@@ -41,13 +41,11 @@ func (p *project) claim() error {
 	for dir := p.dir; dir != "/"; dir = path.Dir(dir) {
 		p.FS.Read(path.Join(dir, "lombok.config"), "it configures the Java compiler's Lombok plugin")
 	}
-	if _, skipped := p.defines["maven.test.skip"]; !skipped {
-		built := p.FS.Clone()
-		for _, classes := range p.expand("${project.build.testOutputDirectory}") {
-			p.FS.Derive(stage.Abs(p.dir, classes), func() {
-				built.ReadTree(path.Join(p.dir, "src/test"), "a later stage copies the compiled tests", nil)
-			})
-		}
+	for _, classes := range p.expand("${project.build.outputDirectory}") {
+		p.FS.ReadTree(stage.Abs(p.dir, classes), "in Maven's output folder, which is packaged", nil)
+	}
+	if skip, given := p.defines["maven.test.skip"]; !given || skip != "" && skip != "true" {
+		p.deriveTests()
 	}
 	for _, pom := range p.lineage {
 		for _, section := range pom.sections() {
@@ -57,6 +55,26 @@ func (p *project) claim() error {
 		}
 	}
 	return nil
+}
+
+// deriveTests makes the tests count if their compiled classes leave the stage.
+func (p *project) deriveTests() {
+	dirs := append(p.expand("${project.build.testSourceDirectory}"), "src/test")
+	for _, pom := range p.lineage {
+		for _, section := range pom.sections() {
+			for _, dir := range section.all("build", "testResources", "testResource", "directory") {
+				dirs = append(dirs, p.expand(dir.text())...)
+			}
+		}
+	}
+	built := p.FS.Clone()
+	for _, classes := range p.expand("${project.build.testOutputDirectory}") {
+		p.FS.Derive(stage.Abs(p.dir, classes), func() {
+			for _, dir := range dirs {
+				built.ReadTree(stage.Abs(p.dir, dir), "a later stage copies the compiled tests", nil)
+			}
+		})
+	}
 }
 
 func (p *project) claimSection(section *element) error {
@@ -138,7 +156,7 @@ func (p *project) claimValue(name, text string) error {
 			if err := p.claimUnknown(value, text); err != nil {
 				return err
 			}
-		case strings.HasPrefix(value, "-") || strings.HasPrefix(value, "@"):
+		case strings.HasPrefix(value, "-") || strings.HasPrefix(value, "@") || namesPath && strings.ContainsAny(value, ",:"):
 			stage.Command{FS: p.FS, Dir: p.dir}.ReadPathsIn(value, "named by the POM")
 		default:
 			p.FS.ReadTreeAndLinks(stage.Abs(p.dir, value), "named by the POM", nil)

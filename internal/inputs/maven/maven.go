@@ -27,6 +27,8 @@ var (
 	// downloadGoals read the POMs alone.
 	downloadGoals = strings.Fields("dependency:go-offline dependency:resolve dependency:resolve-plugins dependency:tree")
 	fileOptions   = strings.Fields("-s --settings -gs --global-settings -t --toolchains -gt --global-toolchains")
+	// javaVariables may point Maven or its JVM at files in the stage.
+	javaVariables = strings.Fields("MAVEN_OPTS JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS JAVA_HOME MAVEN_HOME M2_HOME MAVEN_CONFIG")
 	valueOptions  = strings.Fields("-f --file -D --define -P --activate-profiles -pl --projects -T --threads -rf --resume-from -l --log-file -b --builder --color")
 )
 
@@ -49,6 +51,12 @@ func (t *Toolchain) Maven(command stage.Command) error {
 	if len(command.Args) == 2 && slices.Contains([]string{"-v", "--version", "-version"}, command.Args[1]) {
 		return nil
 	}
+	for _, name := range javaVariables {
+		if strings.Contains(command.Env[name], "/") {
+			b.ReadPathsIn(command.Env[name], "named by "+name)
+		}
+		b.systemProperties(command.Env[name])
+	}
 	if err := b.options(append(strings.Fields(command.Env["MAVEN_ARGS"]), command.Args[1:]...)); err != nil {
 		return err
 	}
@@ -59,6 +67,16 @@ func (t *Toolchain) Maven(command stage.Command) error {
 		return err
 	}
 	return b.module(b.pom)
+}
+
+// systemProperties takes the -D options of the JVM, which override a POM's properties.
+func (b *build) systemProperties(options string) {
+	for option := range strings.FieldsSeq(options) {
+		if definition, ok := strings.CutPrefix(option, "-D"); ok {
+			key, value, _ := strings.Cut(definition, "=")
+			b.defines[key] = value
+		}
+	}
 }
 
 func (b *build) options(args []string) error {
@@ -73,7 +91,7 @@ func (b *build) options(args []string) error {
 		}
 		switch {
 		case takesFile:
-			b.FS.Read(b.Path(value), "Maven's settings")
+			b.FS.ReadNamed(b.Path(value), "Maven's settings")
 		case name == "-f" || name == "--file":
 			b.pom = b.Path(value)
 		case name == "-D" || name == "--define":
@@ -104,22 +122,21 @@ func (b *build) dotMvn() error {
 	}
 	dir := path.Join(b.root, ".mvn")
 	b.FS.ReadTreeAndLinks(dir, "Maven's own configuration", nil)
-	if file := b.FS.Stat(path.Join(dir, "maven.config")); file.Mode.IsFile() {
-		content, err := b.FS.Tree.Read(file.Source, file.Entry)
-		if err != nil {
-			return err
-		}
-		for line := range strings.Lines(string(content)) {
-			if line = strings.TrimSpace(line); !strings.HasPrefix(line, "#") {
-				b.Args = append(slices.Clip(b.Args), strings.Fields(line)...)
-			}
-		}
-		pom := b.pom
-		if err := b.options(b.Args[1:]); err != nil {
-			return err
-		}
-		b.pom = pom
+	jvmOptions, err := b.optionsFile(path.Join(dir, "jvm.config"))
+	if err != nil {
+		return err
 	}
+	b.systemProperties(strings.Join(jvmOptions, " "))
+	options, err := b.optionsFile(path.Join(dir, "maven.config"))
+	if err != nil {
+		return err
+	}
+	// The command line wins over both.
+	pom := b.pom
+	if err := b.options(slices.Concat(options, strings.Fields(b.Env["MAVEN_ARGS"]), b.Args[1:])); err != nil {
+		return err
+	}
+	b.pom = pom
 	file := b.FS.Stat(path.Join(dir, "extensions.xml"))
 	if !file.Mode.IsFile() {
 		return nil
@@ -129,6 +146,21 @@ func (b *build) dotMvn() error {
 		return err
 	}
 	return checkExtensions(extensions.all("extension"))
+}
+
+// optionsFile returns the words of a file of options, which may be absent.
+func (b *build) optionsFile(name string) (words []string, err error) {
+	file := b.FS.Stat(name)
+	if !file.Mode.IsFile() {
+		return nil, nil
+	}
+	content, err := b.FS.Tree.Read(file.Source, file.Entry)
+	for line := range strings.Lines(string(content)) {
+		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "#") {
+			words = append(words, strings.Fields(line)...)
+		}
+	}
+	return words, err
 }
 
 func (b *build) load(name string) (*element, error) {

@@ -4,7 +4,6 @@
 package script
 
 import (
-	"io"
 	"maps"
 	"strings"
 
@@ -14,8 +13,15 @@ import (
 	"github.com/holdfast-release/holdfast/internal/inputs/stage"
 )
 
-// maxCalls bounds nested loops. Past it, the script is not understood.
-const maxCalls = 10_000
+// Past these, a script is not understood.
+const (
+	// maxCalls bounds nested loops.
+	maxCalls = 2000
+	// maxLength is the most that Linux passes to a shell in one argument.
+	maxLength = 128 << 10
+	// maxBrackets bounds nesting, which the parser follows by recursion.
+	maxBrackets = 4000
+)
 
 // Observer is told of each effect of a script, in order.
 type Observer interface {
@@ -33,16 +39,23 @@ type shell struct {
 	env      map[string]string
 	observer Observer
 	calls    *int
+	budget   *stage.Budget
+	// logged is set while the output goes nowhere but to the build's log.
+	logged bool
 }
 
 // Read follows a script that starts in the folder and environment of start.
 func Read(text string, start stage.Command, observer Observer) {
+	if len(text) > maxLength || strings.Count(text, "(")+strings.Count(text, "{") > maxBrackets {
+		observer.Opaque("a script that is too long to follow")
+		return
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		observer.Opaque("a script that cannot be parsed")
 		return
 	}
-	sh := &shell{fs: start.FS, dir: start.Dir, env: start.Env, observer: observer, calls: new(int)}
+	sh := &shell{fs: start.FS, dir: start.Dir, env: start.Env, observer: observer, calls: new(int), budget: new(stage.Budget), logged: start.Logged}
 	sh.fork().statements(file.Stmts)
 }
 
@@ -53,10 +66,18 @@ func (sh *shell) fork() *shell {
 	return &child
 }
 
+// captured returns a subshell whose output something takes.
+func (sh *shell) captured() *shell {
+	child := sh.fork()
+	child.logged = false
+	return child
+}
+
 // maybe follows statements that might not run, and forgets what they changed.
 func (sh *shell) maybe(statements ...*syntax.Stmt) {
 	branch := sh.fork()
 	branch.statements(statements)
+	sh.logged = branch.logged
 	if branch.dir != sh.dir {
 		sh.dir = unknownDir
 	}
@@ -85,6 +106,11 @@ func (sh *shell) statement(statement *syntax.Stmt) {
 	}
 	for _, redirect := range statement.Redirs {
 		sh.redirect(redirect)
+	}
+	if len(statement.Redirs) > 0 && sh.logged {
+		sh.logged = false
+		// A bare exec redirects all that follows.
+		defer func() { sh.logged = !calls(statement, "exec") }()
 	}
 	switch command := statement.Cmd.(type) {
 	case nil:
@@ -131,7 +157,7 @@ func (sh *shell) binary(command *syntax.BinaryCmd) {
 		sh.maybe(command.X)
 		sh.maybe(command.Y)
 	default:
-		sh.fork().statement(command.X)
+		sh.captured().statement(command.X)
 		sh.fork().statement(command.Y)
 	}
 }
@@ -222,7 +248,7 @@ func (sh *shell) call(call *syntax.CallExpr) {
 	default:
 		child := sh.fork()
 		child.assign(call.Assigns)
-		sh.observer.Run(stage.Command{FS: sh.fs, Dir: sh.dir, Args: args, Env: child.env})
+		sh.observer.Run(stage.Command{FS: sh.fs, Dir: sh.dir, Args: args, Env: child.env, Logged: sh.logged})
 	}
 }
 
@@ -235,74 +261,6 @@ func (sh *shell) assign(assigns []*syntax.Assign) {
 			sh.env[assign.Name.Value] = sh.Get(assign.Name.Value).Str + sh.literal(assign.Value)
 		case !assign.Naked:
 			sh.env[assign.Name.Value] = sh.literal(assign.Value)
-		}
-	}
-}
-
-func (sh *shell) fields(words []*syntax.Word) []string {
-	fields, err := expand.Fields(sh.config(), words...)
-	sh.check(err)
-	return fields
-}
-
-func (sh *shell) literal(word *syntax.Word) string {
-	text, err := expand.Literal(sh.config(), word)
-	sh.check(err)
-	return text
-}
-
-func (sh *shell) check(err error) {
-	if err != nil {
-		sh.observer.Opaque("an expansion that is not followed")
-	}
-}
-
-func (sh *shell) config() *expand.Config {
-	return &expand.Config{
-		Env: sh,
-		CmdSubst: func(w io.Writer, substitution *syntax.CmdSubst) error {
-			sh.fork().statements(substitution.Stmts)
-			output := stage.Text(substitution.Pos().String())
-			if len(substitution.Stmts) == 1 && substitution.Stmts[0].Cmd != nil {
-				if call, ok := substitution.Stmts[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) == 1 && call.Args[0].Lit() == "pwd" {
-					output = sh.dir
-				}
-			}
-			_, err := io.WriteString(w, output)
-			return err
-		},
-		ProcSubst: func(substitution *syntax.ProcSubst) (string, error) {
-			sh.fork().statements(substitution.Stmts)
-			return "/dev/fd/63", nil
-		},
-	}
-}
-
-// Get implements expand.Environ. A variable that is not set may come from the base image.
-func (sh *shell) Get(name string) expand.Variable {
-	value, set := sh.env[name]
-	switch {
-	case name == "PWD":
-		value = sh.dir
-	case name == "IFS" && !set:
-		return expand.Variable{}
-	case !set:
-		value = stage.Text(name)
-	}
-	return expand.Variable{Set: true, Kind: expand.String, Str: value}
-}
-
-// Set implements expand.WriteEnviron, for ${NAME:=default}.
-func (sh *shell) Set(name string, variable expand.Variable) error {
-	sh.env[name] = variable.String()
-	return nil
-}
-
-// Each implements expand.Environ.
-func (sh *shell) Each(yield func(string, expand.Variable) bool) {
-	for name := range sh.env {
-		if !yield(name, sh.Get(name)) {
-			return
 		}
 	}
 }

@@ -69,6 +69,9 @@ func (fs *FS) Clone() *FS {
 // Placements returns what the stage holds, oldest first.
 func (fs *FS) Placements() []Placement { return slices.Clone(fs.placements) }
 
+// Size returns the number of placements.
+func (fs *FS) Size() int { return len(fs.placements) }
+
 // Place adds to the stage.
 func (fs *FS) Place(p Placement) { fs.placements = append(fs.placements, p) }
 
@@ -136,7 +139,7 @@ func (fs *FS) lookup(name string) (file File, redirect string) {
 			}
 			continue
 		}
-		source, entry, beyond := Descend(fs.Tree, p.Source, rest)
+		source, entry, beyond := descend(fs.Tree, p.Source, rest)
 		switch {
 		case !entry.Exists() || entry.Mode != tree.Dir && !p.Keep(source):
 		case entry.Mode == tree.Symlink:
@@ -149,9 +152,9 @@ func (fs *FS) lookup(name string) (file File, redirect string) {
 	return File{Path: name}, ""
 }
 
-// Descend walks from a repository path towards rest. It stops early at a link or
+// descend walks from a repository path towards rest. It stops early at a link or
 // a submodule, and returns the part of rest that lies beyond it.
-func Descend(snapshot *tree.Snapshot, from, rest string) (reached string, entry tree.Entry, beyond string) {
+func descend(snapshot *tree.Snapshot, from, rest string) (reached string, entry tree.Entry, beyond string) {
 	entry = snapshot.Lookup(from)
 	for rest != "" && entry.Mode != tree.Symlink && entry.Mode != tree.Submodule {
 		var first string

@@ -23,8 +23,16 @@ func (fs *FS) ReadTree(name, why string, keep func(rel string) bool) {
 	for _, part := range fs.under(name) {
 		fs.Claims.Rule(why, func(source string) bool {
 			rest, inside := tree.Rel(part.Source, source)
-			return inside && part.Keep(source) && (keep == nil || keep(tree.Join(part.At, rest)))
+			_, inSubmodule := Enclosing(source)
+			return inside && part.Keep(source) && (keep == nil || inSubmodule || keep(tree.Join(part.At, rest)))
 		})
+	}
+}
+
+// ReadNamed claims all that a tool's operand may name. It may hold wildcards and unknown parts.
+func (fs *FS) ReadNamed(name, why string) {
+	for _, match := range fs.Take(name, why) {
+		fs.ReadTreeAndLinks(match.Path, why, nil)
 	}
 }
 
@@ -41,8 +49,16 @@ func (fs *FS) ReadTreeAndLinks(name, why string, keep func(rel string) bool) {
 		fs.ReadTree(name, why, keep)
 		for _, part := range fs.under(name) {
 			for source, entry := range fs.Tree.Files(part.Source) {
-				if rest, _ := tree.Rel(part.Source, source); entry.Mode == tree.Symlink && part.Keep(source) {
-					read(path.Join(name, part.At, rest), nil)
+				if entry.Mode != tree.Symlink || !part.Keep(source) {
+					continue
+				}
+				rest, _ := tree.Rel(part.Source, source)
+				rest = tree.Join(part.At, rest)
+				if keep == nil || keep(rest) {
+					read(path.Join(name, rest), nil)
+				} else if target := fs.Stat(path.Join(name, rest)); !target.Mode.IsFile() {
+					// The filter sees the files of a linked folder under the link's name.
+					read(target.Path, nil)
 				}
 			}
 		}
@@ -81,8 +97,7 @@ type Match struct {
 // cannot be followed further.
 func (fs *FS) Take(name, why string) []Match {
 	for _, d := range fs.derived {
-		_, inside := rel(d.at, name)
-		if _, above := rel(name, d.at); inside || above || mayOverlap(name, d.at) {
+		if mayNest(name, d.at) {
 			d.claim()
 		}
 	}
@@ -113,6 +128,9 @@ func (fs *FS) Glob(name string) []File {
 	}
 	var files []File
 	for _, parent := range fs.Glob(path.Dir(name)) {
+		if parent.Mode == tree.Submodule {
+			files = append(files, parent)
+		}
 		for _, child := range fs.List(parent.Path) {
 			if ok, _ := path.Match(path.Base(pattern), child.Name); ok && !IsSymbolic(child.Name) {
 				file := fs.Stat(child.Path)
@@ -145,6 +163,8 @@ type Command struct {
 	Args []string
 	// Env holds only the variables that the Dockerfile or the script set.
 	Env map[string]string
+	// Logged is set when the output goes nowhere but to the build's log.
+	Logged bool
 }
 
 // Path resolves an argument against the command's working folder.
@@ -157,8 +177,12 @@ func (c Command) ReadPathsIn(text, why string) {
 		if strings.HasPrefix(word, "-I") || strings.HasPrefix(word, "-L") {
 			word = word[2:]
 		}
-		if word != "" {
-			c.FS.ReadTree(c.Path(word), why, nil)
+		// A word that is wholly unknown is a version, or a folder of the base image.
+		if strings.TrimFunc(word, isSymbol) == "" {
+			continue
+		}
+		for _, file := range c.FS.Glob(c.Path(word)) {
+			c.FS.ReadTreeAndLinks(file.Path, why, nil)
 		}
 	}
 }

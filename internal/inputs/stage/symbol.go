@@ -73,13 +73,28 @@ func rel(dir, name string) (string, bool) {
 	return strings.TrimPrefix(rest, "/"), true
 }
 
-// mayOverlap reports whether two paths first differ where one is unknown or a wildcard.
+// mayOverlap reports whether two paths first differ where one is unknown, or at a wildcard that may match an unknown part.
 func mayOverlap(a, b string) bool {
 	as, bs := []rune(a+"/"), []rune(b+"/")
 	for i := range min(len(as), len(bs)) {
 		if as[i] != bs[i] {
-			return isSymbol(as[i]) || isSymbol(bs[i]) || IsGlob(string(as[i]))
+			return isSymbol(as[i]) || isSymbol(bs[i]) || IsGlob(string(as[i])) && IsSymbolic(string(bs[i:]))
 		}
 	}
 	return false
+}
+
+// mayNest reports whether one of two paths may be, or lie inside, the other. The first may hold wildcards.
+func mayNest(pattern, name string) bool {
+	if IsSymbolic(pattern+name) && mayOverlap(pattern, name) {
+		return true
+	}
+	patterns, names := strings.Split(pattern, "/"), strings.Split(name, "/")
+	for i := range min(len(patterns), len(names)) {
+		glob, _ := Pattern(patterns[i])
+		if matched, _ := path.Match(glob, names[i]); !matched && patterns[i] != names[i] && pattern != "/" {
+			return false
+		}
+	}
+	return true
 }

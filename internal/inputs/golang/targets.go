@@ -1,0 +1,117 @@
+package golang
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/inputs/stage"
+	"github.com/holdfast-release/holdfast/internal/tree"
+)
+
+func (b *build) target(target string) error {
+	if stage.IsSymbolic(strings.TrimPrefix(target, b.Dir)) {
+		return stage.Blindf("the Go target %s is only known at build time", target)
+	}
+	if strings.HasSuffix(target, ".go") {
+		return b.fileTarget(target)
+	}
+	dirs, err := b.targetDirs(target)
+	if err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		b.roots = append(b.roots, dir)
+		if err := b.visit(dir, "imported by "+target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *build) targetDirs(target string) ([]string, error) {
+	prefix, _, recursive := strings.Cut(target, "...")
+	var dirs []string
+	switch local := strings.HasPrefix(target, ".") || path.IsAbs(target); {
+	case local && recursive:
+		dirs = b.packagesUnder(b.Path(path.Dir(prefix)))
+	case local || stage.IsGlob(target):
+		for _, dir := range b.FS.Glob(b.Path(target)) {
+			if b.isPackage(dir.Path) {
+				dirs = append(dirs, dir.Path)
+			}
+		}
+	case recursive || slices.Contains([]string{"all", "tool", "work"}, target):
+		if !recursive {
+			prefix = ""
+		}
+		dirs = b.packagesStartingWith(prefix)
+	default:
+		return b.locate(target)
+	}
+	if len(dirs) == 0 {
+		return nil, stage.Blindf("the Go target %s has no source in the stage", target)
+	}
+	return dirs, nil
+}
+
+// packagesStartingWith expands "prefix..." for an import path.
+func (b *build) packagesStartingWith(prefix string) []string {
+	places := slices.Clone(b.modules)
+	for _, vendor := range b.vendors {
+		places = append(places, module{dir: vendor})
+	}
+	var dirs []string
+	for _, m := range places {
+		for _, dir := range b.packagesUnder(m.dir) {
+			if importPath := strings.TrimPrefix(path.Join(m.path, dir[len(m.dir):]), "/"); strings.HasPrefix(importPath+"/", prefix) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
+
+// fileTarget is a build of named files: the other Go files beside them are not read.
+func (b *build) fileTarget(target string) error {
+	files := b.FS.Glob(b.Path(target))
+	if len(files) == 0 || b.FS.Overwritten(b.Path(target)) {
+		return stage.Blindf("the Go target %s does not come straight from the repository", target)
+	}
+	dir := path.Dir(b.Path(target))
+	b.roots = append(b.roots, dir)
+	for _, file := range files {
+		if strings.HasSuffix(file.Name, "_test.go") {
+			continue
+		}
+		if err := b.goFile(dir, file, "imported by "+target, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// packagesUnder expands "dir/...".
+func (b *build) packagesUnder(dir string) []string {
+	var dirs []string
+	if b.isPackage(dir) {
+		dirs = append(dirs, dir)
+	}
+	for _, child := range b.list(dir) {
+		if child.Mode != tree.Dir && child.Mode != tree.Submodule || child.Name == "testdata" {
+			continue
+		}
+		if child.Name == "vendor" {
+			// What lies below is vendored, but a package may itself have that name.
+			if child.Mode == tree.Dir && b.isPackage(child.Path) {
+				dirs = append(dirs, child.Path)
+			}
+			continue
+		}
+		nested := b.FS.Read(path.Join(child.Path, "go.mod"), "it takes its folder out of the Go build").Mode.IsFile()
+		if !nested || slices.ContainsFunc(b.modules, func(m module) bool { return m.dir == child.Path }) {
+			dirs = append(dirs, b.packagesUnder(child.Path)...)
+		}
+	}
+	return dirs
+}

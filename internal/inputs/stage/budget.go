@@ -1,0 +1,17 @@
+package stage
+
+const (
+	maxValue     = 32 << 10
+	maxExpansion = 16 << 20
+)
+
+// Budget bounds the expansion of variables, which can double a value on every line.
+type Budget struct{ spent int }
+
+// Spend returns a variable's value, or unknown text once values have grown absurd.
+func (b *Budget) Spend(name, value string) string {
+	if b.spent += len(value); len(value) > maxValue || b.spent > maxExpansion {
+		return Text(name)
+	}
+	return value
+}
