@@ -5,7 +5,7 @@ export PATH := $(TOOLS)/bin:$(PATH)
 # PACKAGES and TESTFLAGS narrow a run, as in: make e2e PACKAGES=./internal/store TESTFLAGS='-run Lock'
 PACKAGES ?= ./...
 
-.PHONY: build demo test e2e lint
+.PHONY: bench build demo test e2e lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/holdfast ./cmd/holdfast
@@ -23,3 +23,7 @@ e2e:
 lint:
 	.ci/install lint
 	golangci-lint run $(PACKAGES)
+
+# KSERVE is a clone of https://github.com/kserve/kserve. docs/performance.md gives the method.
+bench: build
+	HOLDFAST=$(abspath bin/holdfast) KSERVE=$(abspath $(KSERVE)) go test -run '^$$' -bench . -benchtime 15x ./internal/watch

@@ -2,7 +2,6 @@ package gitrepo
 
 import (
 	"bytes"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"regexp"
@@ -129,14 +128,9 @@ func (r *Repo) Resolve(revision string) (Commit, error) {
 func (r *Repo) Commit(id string) (Commit, error) {
 	candidates := []plumbing.Hash{plumbing.NewHash(id)}
 	if !plumbing.IsHash(id) {
-		candidates = nil
-		prefix, _ := hex.DecodeString(id[:len(id)&^1])
-		for _, store := range r.stores {
-			hashes, err := store.HashesWithPrefix(prefix)
-			if err != nil {
-				return Commit{}, err
-			}
-			candidates = append(candidates, hashes...)
+		var err error
+		if candidates, err = r.objects.startingWith(plumbing.NewHash(id[:min(len(id), 2)])[0]); err != nil {
+			return Commit{}, err
 		}
 	}
 	var found Commit

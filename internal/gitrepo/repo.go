@@ -3,7 +3,6 @@ package gitrepo
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,8 +21,7 @@ import (
 type Repo struct {
 	source  Source
 	storage *filesystem.Storage
-	// stores are the repository's own objects, then those that it borrows.
-	stores  []*filesystem.Storage
+	objects *objects
 	shallow map[plumbing.Hash]bool
 	refs    map[plumbing.ReferenceName]*plumbing.Reference
 	// damage is the first failure to read something that the repository should hold.
@@ -52,10 +50,7 @@ func open(source Source, dir string) (*Repo, error) {
 		return nil, fmt.Errorf("%s uses %s, which Holdfast cannot read", dir, unsupportedFormat.FindSubmatch(settings)[1])
 	}
 	r := &Repo{source: source, storage: openStorage(common), shallow: map[plumbing.Hash]bool{}, refs: map[plumbing.ReferenceName]*plumbing.Reference{}}
-	r.stores = []*filesystem.Storage{r.storage}
-	for _, borrowed := range alternates(filepath.Join(common, "objects"), 0) {
-		r.stores = append(r.stores, openStorage(filepath.Dir(borrowed)))
-	}
+	r.objects = newObjects(filepath.Join(common, "objects"))
 	boundary, err := r.storage.Shallow()
 	for _, id := range boundary {
 		r.shallow[id] = true
@@ -89,19 +84,6 @@ func absolute(base, name string) string {
 	return filepath.Join(base, name)
 }
 
-// maxAlternateDepth is git's own limit.
-const maxAlternateDepth = 5
-
-func alternates(objects string, depth int) (dirs []string) {
-	content, _ := os.ReadFile(filepath.Join(objects, "info", "alternates"))
-	for line := range strings.Lines(string(content)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && depth < maxAlternateDepth {
-			dirs = append(append(dirs, absolute(objects, line)), alternates(absolute(objects, line), depth+1)...)
-		}
-	}
-	return dirs
-}
-
 func allRefs(storage *filesystem.Storage) (refs []*plumbing.Reference, err error) {
 	iterator, err := storage.IterReferences()
 	if err != nil {
@@ -115,9 +97,8 @@ func allRefs(storage *filesystem.Storage) (refs []*plumbing.Reference, err error
 }
 
 func (r *Repo) close() {
-	for _, store := range r.stores {
-		_ = store.Close() // Only files open for reading are closed.
-	}
+	r.objects.close()
+	_ = r.storage.Close() // Only files open for reading are closed.
 }
 
 // IsShallow reports whether the clone lacks part of its history.
@@ -130,26 +111,11 @@ func (r *Repo) ErrShallow(what string) error {
 
 // read returns an object; one that is absent is tree.ErrMissing.
 func (r *Repo) read(id plumbing.Hash) (plumbing.ObjectType, []byte, error) {
-	for _, store := range r.stores {
-		object, err := store.EncodedObject(plumbing.AnyObject, id)
-		if errors.Is(err, plumbing.ErrObjectNotFound) {
-			continue
-		}
-		if err != nil {
-			return 0, nil, r.damaged(id, err)
-		}
-		reader, err := object.Reader()
-		if err != nil {
-			return 0, nil, r.damaged(id, err)
-		}
-		defer reader.Close()
-		content := make([]byte, object.Size())
-		if _, err := io.ReadFull(reader, content); err != nil {
-			return 0, nil, r.damaged(id, err)
-		}
-		return object.Type(), content, nil
+	o, err := r.objects.read(id)
+	if err != nil && !errors.Is(err, tree.ErrMissing) {
+		err = r.damaged(id, err)
 	}
-	return 0, nil, tree.ErrMissing
+	return o.kind, o.content, err
 }
 
 func (r *Repo) damaged(id plumbing.Hash, err error) error {

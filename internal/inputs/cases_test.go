@@ -117,7 +117,10 @@ func (c verdictCase) review(t testing.TB, before, edit testkit.Files) inputs.Ver
 
 // touched returns a file after the smallest edit that its kind allows.
 func touched(content string) string {
-	if strings.HasPrefix(content, testkit.Submodule) {
+	switch {
+	case content == testkit.Deleted:
+		return ""
+	case strings.HasPrefix(content, testkit.Submodule):
 		return testkit.Submodule + strings.Repeat("f", 40)
 	}
 	return content + "\n"

@@ -7,20 +7,21 @@ import (
 	"slices"
 )
 
-type sight uint8
-
-const (
-	lookedUp sight = 1 << iota
-	listed
-	read
-)
+// sight is a path that was looked up, and what else was done with it.
+type sight struct {
+	entry Entry
+	// listings holds, for each listing of a folder, the names that it left out; nil leaves out none.
+	listings []func(name string) bool
+	read     bool
+	// parsers were given the file. They may make the same of its next content.
+	parsers []parser
+}
 
 // Snapshot is the files of one commit. A tree that cannot be read looks empty
 // and is reported by Err, which the user of a Snapshot checks once at the end.
 type Snapshot struct {
-	store   *Store
-	entries map[string]Entry
-	seen    map[string]sight
+	store *Store
+	seen  map[string]*sight
 	// paths counts the entries of the folders that were listed.
 	paths int
 	err   error
@@ -28,7 +29,7 @@ type Snapshot struct {
 
 // Snapshot returns the files under a root tree.
 func (s *Store) Snapshot(root ID) *Snapshot {
-	return &Snapshot{store: s, entries: map[string]Entry{"": {Mode: Dir, ID: root}}, seen: map[string]sight{}}
+	return &Snapshot{store: s, seen: map[string]*sight{"": {entry: Entry{Mode: Dir, ID: root}}}}
 }
 
 // Err returns the first failure to read a tree.
@@ -44,32 +45,49 @@ func (s *Snapshot) children(dir Entry) []Entry {
 }
 
 // Lookup returns the entry at a path, without following links.
-func (s *Snapshot) Lookup(name string) Entry {
-	entry, ok := s.entries[name]
+func (s *Snapshot) Lookup(name string) Entry { return s.look(name).entry }
+
+func (s *Snapshot) look(name string) *sight {
+	found, ok := s.seen[name]
 	if ok {
-		return entry
+		return found
 	}
+	found = new(sight)
 	siblings, base := s.children(s.Lookup(Parent(name))), path.Base(name)
 	if i := slices.IndexFunc(siblings, func(e Entry) bool { return e.Name == base }); i >= 0 {
-		entry = siblings[i]
+		found.entry = siblings[i]
 	}
-	s.entries[name] = entry
-	s.seen[name] |= lookedUp
-	return entry
+	s.seen[name] = found
+	return found
 }
 
-// List returns the entries of a folder.
-func (s *Snapshot) List(dir string) []Entry { return s.list(dir, s.Lookup(dir)) }
+// note records the use of a file whose entry is already known.
+func (s *Snapshot) note(name string, entry Entry) *sight {
+	found, ok := s.seen[name]
+	if !ok {
+		found = &sight{entry: entry}
+		s.seen[name] = found
+	}
+	return found
+}
 
-func (s *Snapshot) list(name string, dir Entry) []Entry {
-	entries := s.children(dir)
-	if s.seen[name]&listed == 0 {
-		s.seen[name] |= listed
-		if s.paths += len(entries); s.paths > maxPaths || len(name) > maxPath && dir.Exists() {
+// List yields the entries of a folder, less those whose name skip accepts. Skip may be nil.
+func (s *Snapshot) List(dir string, skip func(name string) bool) iter.Seq[Entry] {
+	found := s.look(dir)
+	entries := s.children(found.entry)
+	if len(found.listings) == 0 {
+		if s.paths += len(entries); s.paths > maxPaths || len(dir) > maxPath && len(entries) > 0 {
 			s.err = ErrTooLarge
 		}
 	}
-	return entries
+	found.listings = append(found.listings, skip)
+	return func(yield func(Entry) bool) {
+		for _, entry := range entries {
+			if (skip == nil || !skip(entry.Name)) && !yield(entry) {
+				return
+			}
+		}
+	}
 }
 
 // Files yields everything but folders at or under a path.
@@ -81,7 +99,8 @@ func (s *Snapshot) walk(name string, entry Entry, yield func(string, Entry) bool
 	if entry.Mode != Dir {
 		return !entry.Exists() || yield(name, entry)
 	}
-	for _, child := range s.list(name, entry) {
+	s.note(name, entry)
+	for child := range s.List(name, nil) {
 		if !s.walk(Join(name, child.Name), child, yield) {
 			return false
 		}
@@ -91,61 +110,25 @@ func (s *Snapshot) walk(name string, entry Entry, yield func(string, Entry) bool
 
 // Read returns the content of the file or link at a path.
 func (s *Snapshot) Read(name string, entry Entry) ([]byte, error) {
-	s.seen[name] |= read
-	content, err := s.store.Blob(entry.ID)
+	s.note(name, entry).read = true
+	return s.blob(name, entry.ID)
+}
+
+func (s *Snapshot) blob(name string, id ID) ([]byte, error) {
+	content, err := s.store.Blob(id)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
 	return content, nil
 }
 
-// Saw reports whether a change touches anything that was looked at.
+// Saw reports whether a change alters anything that was looked at.
 func (s *Snapshot) Saw(change Change) bool {
 	if change.top == "" {
-		return s.seen[change.Path]&read != 0
+		file := s.seen[change.Path]
+		return file != nil && (file.read || slices.ContainsFunc(file.parsers, func(p parser) bool { return p.notices(s, change) }))
 	}
-	return s.seen[change.top] != 0 || s.seen[Parent(change.top)]&listed != 0
+	dir := s.seen[Parent(change.top)]
+	return s.seen[change.top] != nil ||
+		dir != nil && slices.ContainsFunc(dir.listings, func(skip func(string) bool) bool { return skip == nil || !skip(path.Base(change.top)) })
 }
-
-// Parsed caches what a parser makes of each blob.
-type Parsed[T any] struct {
-	parse   func([]byte) (T, error)
-	results map[ID]parsed[T]
-}
-
-type parsed[T any] struct {
-	value T
-	err   error
-}
-
-// NewParsed returns an empty cache for a parser.
-func NewParsed[T any](parse func([]byte) (T, error)) *Parsed[T] {
-	return &Parsed[T]{parse: parse, results: map[ID]parsed[T]{}}
-}
-
-// Get returns the parsed file at a path. The value is shared and must not be modified.
-func (p *Parsed[T]) Get(s *Snapshot, name string, entry Entry) (T, error) {
-	result, ok := p.results[entry.ID]
-	if ok {
-		s.seen[name] |= read
-	} else {
-		content, err := s.Read(name, entry)
-		if err != nil {
-			return result.value, err
-		}
-		result.value, result.err = p.parse(content)
-		p.results[entry.ID] = result
-	}
-	if result.err != nil {
-		return result.value, &SyntaxError{Path: name, Err: result.err}
-	}
-	return result.value, nil
-}
-
-// SyntaxError is a file that was read but that its parser refused.
-type SyntaxError struct {
-	Path string
-	Err  error
-}
-
-func (e *SyntaxError) Error() string { return fmt.Sprintf("%s cannot be parsed (%v)", e.Path, e.Err) }

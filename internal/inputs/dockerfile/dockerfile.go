@@ -19,7 +19,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
 
-// None, as the Dockerfile of a Build, says that the image is made without one.
+// None is the Dockerfile of an image that is made without one.
 const None = "none"
 
 // Build is how an image is built. Paths are from the repository's root.

@@ -77,9 +77,7 @@ func (b *build) replacedModules() error {
 func (b *build) list(dir string) []stage.File {
 	files, ok := b.listings[dir]
 	if !ok {
-		files = slices.DeleteFunc(b.FS.List(dir), func(f stage.File) bool {
-			return isHidden(f.Name) || strings.HasSuffix(f.Name, "_test.go")
-		})
+		files = b.FS.ListExcept(dir, func(name string) bool { return isHidden(name) || strings.HasSuffix(name, "_test.go") })
 		b.listings[dir] = files
 	}
 	return files
@@ -89,8 +87,8 @@ func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings
 
 // isPackage is also true inside a submodule, where visit then gives up.
 func (b *build) isPackage(dir string) bool {
-	return b.FS.Stat(dir).Mode == tree.Submodule ||
-		slices.ContainsFunc(b.list(dir), func(f stage.File) bool { return f.Mode != tree.Dir && path.Ext(f.Name) == ".go" })
+	return slices.ContainsFunc(b.list(dir), func(f stage.File) bool { return f.Mode != tree.Dir && path.Ext(f.Name) == ".go" }) ||
+		b.FS.Stat(dir).Mode == tree.Submodule
 }
 
 func (b *build) visit(dir, why string) error {

@@ -39,6 +39,9 @@ func classifyLicence(content []byte) (licence, error) {
 // Licences claims what go-licenses reads: the closure of its targets, and the
 // licence files above each package.
 func (t *Toolchain) Licences(command stage.Command) error {
+	if len(command.Args) > 1 && command.Args[1] == "check" && command.Logged {
+		return nil // Like go vet, it can fail the build, but leaves nothing behind.
+	}
 	var targets []string
 	for args := command.Args[min(2, len(command.Args)):]; len(args) > 0; args = args[1:] {
 		name, value, attached := strings.Cut(strings.TrimLeft(args[0], "-"), "=")

@@ -108,7 +108,8 @@ func (b *build) packagesUnder(dir string) []string {
 			}
 			continue
 		}
-		nested := b.FS.Read(path.Join(child.Path, "go.mod"), "it takes its folder out of the Go build").Mode.IsFile()
+		nested := slices.ContainsFunc(b.list(child.Path), func(f stage.File) bool { return f.Name == "go.mod" }) &&
+			b.FS.Read(path.Join(child.Path, "go.mod"), "it takes its folder out of the Go build").Mode.IsFile()
 		if !nested || slices.ContainsFunc(b.modules, func(m module) bool { return m.dir == child.Path }) {
 			dirs = append(dirs, b.packagesUnder(child.Path)...)
 		}

@@ -31,7 +31,7 @@ var scripts = map[string]string{
 	`case $B in 1) A=c;; esac; x $A`: "/src$ x …",
 	`A=c y; export B=d; x "$A" $B`:   "/src$ y; /src$ x a b d",
 	`for i in 1 2; do x $i; done`:    "/src$ x 1; /src$ x 2",
-	`x $(y) $(pwd)/a < in`:           "open /src/in; /src$ y; /src$ x … /src/a",
+	`x $(y) $(pwd)/a < in`:           "open /src/in; /src$ y; /src$ pwd; /src$ x … /src/a",
 	`x "$(<VERSION)"`:                "open /src/VERSION; /src$ x …",
 	"x <<E\n$(y)\nE":                 "/src$ y; /src$ x",
 	`for f in *.go; do true; done`:   "opaque; /src$ true",

@@ -155,6 +155,10 @@ func (fs *FS) lookup(name string) (file File, redirect string) {
 // descend walks from a repository path towards rest. It stops early at a link or
 // a submodule, and returns the part of rest that lies beyond it.
 func descend(snapshot *tree.Snapshot, from, rest string) (reached string, entry tree.Entry, beyond string) {
+	// Nothing is found through a link or a submodule, so a path that exists has none on its way.
+	if entry = snapshot.Lookup(tree.Join(from, rest)); entry.Exists() {
+		return tree.Join(from, rest), entry, ""
+	}
 	entry = snapshot.Lookup(from)
 	for rest != "" && entry.Mode != tree.Symlink && entry.Mode != tree.Submodule {
 		var first string
@@ -176,15 +180,18 @@ func (fs *FS) follow(source string, link tree.Entry) string {
 }
 
 // List returns what is in a folder, sorted by name. Links are not followed.
-func (fs *FS) List(dir string) []File {
+func (fs *FS) List(dir string) []File { return fs.ListExcept(dir, nil) }
+
+// ListExcept is List without the names that skip accepts. Such files can come and go without a new analysis.
+func (fs *FS) ListExcept(dir string, skip func(name string) bool) []File {
 	dir = fs.Stat(dir).Path
 	var files []File
 	for _, p := range slices.Backward(fs.placements) {
 		if rest, inside := rel(p.At, dir); inside {
 			parent := tree.Join(p.Source, rest)
-			for _, entry := range fs.Tree.List(parent) {
+			for entry := range fs.Tree.List(parent, skip) {
 				if source := tree.Join(parent, entry.Name); entry.Mode == tree.Dir || p.Keep(source) {
-					files = append(files, File{Entry: entry, Path: path.Join(dir, entry.Name), Source: source})
+					files = append(files, File{Entry: entry, Path: strings.TrimSuffix(dir, "/") + "/" + entry.Name, Source: source})
 				}
 			}
 		} else if below, ok := rel(dir, p.At); ok {
@@ -193,8 +200,9 @@ func (fs *FS) List(dir string) []File {
 			if deeper == "" {
 				file.Entry, file.Source = fs.Tree.Lookup(p.Source), p.Source
 			}
-			file.Name = name
-			files = append(files, file)
+			if file.Name = name; skip == nil || !skip(name) {
+				files = append(files, file)
+			}
 		}
 	}
 	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })

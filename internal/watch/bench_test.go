@@ -1,0 +1,119 @@
+//go:build linux
+
+package watch_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+	"github.com/holdfast-release/holdfast/internal/watch"
+)
+
+// samples are the runs of one command, in milliseconds and megabytes.
+type samples struct{ wall, cpu, memory []float64 }
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func (s *samples) run(b *testing.B, program string, args ...string) {
+	command := exec.Command(program, args...)
+	command.Stderr = os.Stderr
+	start := time.Now()
+	testkit.NoError(b, command.Run())
+	s.wall = append(s.wall, milliseconds(time.Since(start)))
+	s.cpu = append(s.cpu, milliseconds(command.ProcessState.UserTime()+command.ProcessState.SystemTime()))
+	s.memory = append(s.memory, float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
+}
+
+// ratio reports two medians and their ratio, and fails if that is over a limit.
+func ratio(b *testing.B, name string, over, under []float64, limit float64) {
+	got := median(over) / median(under)
+	b.ReportMetric(got, name+"-ratio")
+	b.Logf("%s: %.1f ms against %.1f ms", name, median(over), median(under))
+	if got > limit {
+		b.Errorf("the %s ratio is %.2f, over the limit of %.0f", name, got, limit)
+	}
+}
+
+func variable(b *testing.B, name string) string {
+	if os.Getenv(name) == "" {
+		b.Fatalf("%s is not set: run \"make bench KSERVE=path/to/a/clone\"", name)
+	}
+	return os.Getenv(name)
+}
+
+func BenchmarkReplayAgainstGitLog(b *testing.B) {
+	holdfast, clone := variable(b, "HOLDFAST"), variable(b, "KSERVE")
+	var ours, gits samples
+	for b.Loop() {
+		gits.run(b, "git", "-C", clone, "log", "--first-parent", "--raw", "--no-renames", "HEAD~1000..HEAD")
+		ours.run(b, holdfast, "replay", "--repo", clone, "--data-dir", b.TempDir(), "--dockerfile", "agent.Dockerfile", "-o", "json", "HEAD~1000", "HEAD")
+	}
+	ratio(b, "wall", ours.wall, gits.wall, 5)
+	ratio(b, "cpu", ours.cpu, gits.cpu, 5)
+	peak := slices.Max(ours.memory)
+	if b.ReportMetric(peak, "peak-MB"); peak >= 300 {
+		b.Errorf("it took %.0f MB, over the limit of 300", peak)
+	}
+}
+
+// generated returns a packed Go repository with folders of 20 files, whose last commit edits one
+// file that the program imports. The program imports 20 packages, however many there are.
+func generated(b *testing.B, size int) string {
+	files := testkit.Files{
+		"Dockerfile": "FROM golang AS build\nWORKDIR /src\nCOPY . .\nRUN go build -o /app .\nFROM scratch\nCOPY --from=build /app /\n",
+		"go.mod":     "module example.test/app\n",
+		"main.go":    "package main\n",
+	}
+	for i := range size {
+		dir := fmt.Sprintf("g%d/p%d", i/400, i/20)
+		files[fmt.Sprintf("%s/f%d.go", dir, i)] = fmt.Sprintf("package p\n\nconst C%d = 1\n", i)
+		if i < 400 && i%20 == 0 {
+			files["main.go"] += fmt.Sprintf("import _ \"example.test/app/%s\"\n", dir)
+		}
+	}
+	repo := testkit.NewRepo(b)
+	repo.Commit("Start", files)
+	repo.Commit("Edit", testkit.Files{"g0/p0/f0.go": "package p\n"})
+	repo.Git("repack", "-adq")
+	return repo.Dir
+}
+
+// diffInProcess leaves out the start of the program, which would flatter the ratio.
+func diffInProcess(b *testing.B, dir string) float64 {
+	location, err := gitrepo.ParseLocation(dir, ".")
+	testkit.NoError(b, err)
+	start := time.Now()
+	testkit.NoError(b, gitrepo.Mirrors{}.With(b.Context(), gitrepo.Source{Location: location}, func(repo *gitrepo.Repo) error {
+		set, err := watch.Diff(repo, "HEAD^", "HEAD", inputs.Build{Dockerfile: "Dockerfile"}, inputs.Rules{})
+		if err == nil && (len(set.Files) != 1 || !strings.HasPrefix(set.Files[0].Why, "imported by")) {
+			b.Fatalf("the verdict is %+v", set.Verdict)
+		}
+		return err
+	}))
+	return milliseconds(time.Since(start))
+}
+
+func BenchmarkTenTimesTheFiles(b *testing.B) {
+	holdfast, small, large := variable(b, "HOLDFAST"), generated(b, 10_000), generated(b, 100_000)
+	var smalls, larges samples
+	var smallCalls, largeCalls []float64
+	for b.Loop() {
+		smalls.run(b, holdfast, "diff", "--repo", small, "HEAD^", "HEAD")
+		larges.run(b, holdfast, "diff", "--repo", large, "HEAD^", "HEAD")
+		smallCalls, largeCalls = append(smallCalls, diffInProcess(b, small)), append(largeCalls, diffInProcess(b, large))
+	}
+	ratio(b, "wall", larges.wall, smalls.wall, 3)
+	ratio(b, "cpu", larges.cpu, smalls.cpu, 3)
+	ratio(b, "in-process", largeCalls, smallCalls, 3)
+}
