@@ -113,6 +113,11 @@ func (a *app) diffCommand() *cobra.Command {
 }
 
 func (a *app) diffImages(ctx context.Context, from, to string, stamps []string) error {
+	for _, stamp := range stamps {
+		if err := inputs.CheckGlob(stamp); err != nil {
+			return fault.Invalid.Errorf("--stamp: %w", err)
+		}
+	}
 	difference, err := registry.New().Compare(ctx, from, to, stamps)
 	if err != nil {
 		return err
@@ -121,7 +126,7 @@ func (a *app) diffImages(ctx context.Context, from, to string, stamps []string) 
 	if difference != nil {
 		verdict.Override(inputs.Changed, plan.ImageDiffers, "The first difference: "+difference.String()+".")
 		if difference.Path != "" {
-			verdict.Files = append(verdict.Files, inputs.File{Path: difference.Path, Status: "modified", Counts: true, Why: difference.What})
+			verdict.Files = append(verdict.Files, inputs.File{Path: difference.Path, Status: difference.Status(), Counts: true, Why: difference.What})
 		}
 	}
 	result := struct {

@@ -2,13 +2,12 @@ package registry
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
 // Difference is the first thing found that tells two images apart.
@@ -24,6 +23,22 @@ func (d Difference) String() string {
 		text += " on " + d.Platform
 	}
 	return text
+}
+
+const (
+	isNew  = "is new"
+	isGone = "is gone"
+)
+
+// Status says what became of the file at Path.
+func (d Difference) Status() string {
+	switch d.What {
+	case isNew:
+		return "added"
+	case isGone:
+		return "deleted"
+	}
+	return "modified"
 }
 
 // Compare returns nil if two images have the same files and run-time settings
@@ -43,7 +58,7 @@ func (c *Client) Compare(ctx context.Context, a, b string, stamps []string) (*Di
 	}
 	// Settings come first on all platforms, as they need no layer.
 	for _, platform := range platforms {
-		if setting := differingSetting(olds[platform].config, news[platform].config); setting != "" {
+		if setting := differingSetting(olds[platform], news[platform]); setting != "" {
 			return &Difference{Platform: platform, What: "the setting " + setting + " differs"}, nil
 		}
 	}
@@ -65,24 +80,34 @@ var versionLabels = strings.Fields(`version release revision commit git-commit g
 	org.opencontainers.image.version org.opencontainers.image.revision org.opencontainers.image.created org.opencontainers.image.ref.name
 	org.label-schema.version org.label-schema.vcs-ref org.label-schema.build-date`)
 
-func differingSetting(a, b *v1.ConfigFile) string {
-	if !reflect.DeepEqual(a.Platform(), b.Platform()) {
+// settings are an image's run-time settings by name. They are read from the raw
+// configuration, as a typed one would drop those that are newer than its library.
+type settings map[string]any
+
+func parseSettings(raw []byte) (settings, error) {
+	var file struct{ Config settings }
+	if err := json.Unmarshal(raw, &file); err != nil {
+		return nil, err
+	}
+	if labels, ok := file.Config["Labels"].(map[string]any); ok {
+		maps.DeleteFunc(labels, func(key string, _ any) bool { return slices.Contains(versionLabels, key) })
+	}
+	maps.DeleteFunc(file.Config, func(name string, value any) bool {
+		// Hostname and Image are the classic builder's container and parent. Builders differ in whether they write what is empty.
+		v := reflect.ValueOf(value)
+		return name == "Hostname" || name == "Image" || value == nil || v.IsZero() || (v.Kind() == reflect.Map || v.Kind() == reflect.Slice) && v.Len() == 0
+	})
+	return file.Config, nil
+}
+
+func differingSetting(a, b platformImage) string {
+	if !reflect.DeepEqual(a.config.Platform(), b.config.Platform()) {
 		return "Platform"
 	}
-	settings := func(file *v1.ConfigFile) reflect.Value {
-		config := file.Config.DeepCopy()
-		config.Hostname, config.Image = "", "" // The classic builder's container and parent.
-		maps.DeleteFunc(config.Labels, func(key, _ string) bool { return slices.Contains(versionLabels, key) })
-		return reflect.ValueOf(*config)
-	}
-	isEmpty := func(v reflect.Value) bool {
-		return v.IsZero() || (v.Kind() == reflect.Map || v.Kind() == reflect.Slice) && v.Len() == 0
-	}
-	olds, news := settings(a), settings(b)
-	for i := range olds.NumField() {
-		before, after := olds.Field(i), news.Field(i)
-		if (!isEmpty(before) || !isEmpty(after)) && !reflect.DeepEqual(before.Interface(), after.Interface()) {
-			return olds.Type().Field(i).Name
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a.settings)), maps.Keys(b.settings))
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if !reflect.DeepEqual(a.settings[name], b.settings[name]) {
+			return name
 		}
 	}
 	return ""

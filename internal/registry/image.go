@@ -13,7 +13,8 @@ import (
 // platformImage is an image for one platform.
 type platformImage struct {
 	v1.Image
-	config *v1.ConfigFile
+	config   *v1.ConfigFile
+	settings settings
 }
 
 // platforms returns the runnable images of a reference, by platform.
@@ -69,6 +70,14 @@ func collectImage(images map[string]platformImage, descriptor v1.Descriptor, asI
 	if err != nil {
 		return err
 	}
+	raw, err := image.RawConfigFile()
+	if err != nil {
+		return err
+	}
+	settings, err := parseSettings(raw)
+	if err != nil {
+		return err
+	}
 	platform := "no platform"
 	if descriptor.Platform != nil {
 		platform = descriptor.Platform.String()
@@ -78,7 +87,7 @@ func collectImage(images map[string]platformImage, descriptor v1.Descriptor, asI
 	if _, taken := images[platform]; taken {
 		platform = fmt.Sprintf("%s (%d)", platform, len(images))
 	}
-	images[platform] = platformImage{Image: image, config: config}
+	images[platform] = platformImage{Image: image, config: config, settings: settings}
 	return nil
 }
 
