@@ -20,6 +20,8 @@ type product struct {
 	urls     map[string]string
 	// extra is more configuration for a component, or under "" for the project.
 	extra map[string]string
+	// top is configuration beside the projects.
+	top   string
 	names []string
 	via   string
 }
@@ -54,7 +56,7 @@ func (p *product) add(name string) {
 }
 
 func (p *product) configure() {
-	text := "projects:\n  - name: product\n" + indent(p.extra[""], 4) + "    components:\n"
+	text := p.top + "projects:\n  - name: product\n" + indent(p.extra[""], 4) + "    components:\n"
 	for _, name := range p.names {
 		text += fmt.Sprintf("      - name: %s\n        repo: %s\n        image: %s\n", name, p.urls[name], p.image(name))
 		if key, ok := configKeys[name]; ok {

@@ -6,6 +6,18 @@
 # default "via: tag" fits. To release, point repo and image at your own forks.
 projects:
   - name: modelmesh
+    lines:
+      # v0.12.x is released from the release-0.12 branches; all else from main.
+      - name: "0.12"
+
+    # One pull request to the controller's repository for each release.
+    writeBack:
+      files:
+        - path: config/default/config-defaults.yaml
+        - path: config/manager/kustomization.yaml
+        - path: scripts/setup_user_namespaces.sh
+          patterns: ['modelmesh_release="{{version}}"']
+
     components:
       - name: modelmesh
         repo: https://github.com/kserve/modelmesh

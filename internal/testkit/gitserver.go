@@ -23,12 +23,16 @@ type GitServer struct {
 
 // NewGitServer starts a server with no repositories.
 func NewGitServer(t testing.TB) *GitServer {
-	root := t.TempDir()
-	return &GitServer{Front: NewFront(t, GitHandler(t, root, func(token string) bool { return token == GitToken })), Root: root, t: t}
+	return NewGitServerWith(t, func(token string) bool { return token == GitToken }, func(git http.Handler) http.Handler { return git })
 }
 
-// GitHandler serves the repositories under root to callers whose password is accepted.
-func GitHandler(t testing.TB, root string, accepts func(token string) bool) http.Handler {
+// NewGitServerWith starts a server that takes other passwords, and has more routes around git's.
+func NewGitServerWith(t testing.TB, accepts func(token string) bool, around func(git http.Handler) http.Handler) *GitServer {
+	root := t.TempDir()
+	return &GitServer{Front: NewFront(t, around(gitHandler(t, root, accepts))), Root: root, t: t}
+}
+
+func gitHandler(t testing.TB, root string, accepts func(token string) bool) http.Handler {
 	git, err := exec.LookPath("git")
 	NoError(t, err)
 	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{

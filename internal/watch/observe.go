@@ -84,10 +84,10 @@ func (o *observation) takeFromCandidate(context.Context) (err error) {
 	if !found || registry.Repository(entry.Image) != registry.Repository(o.Image) {
 		return fault.Refused.Errorf("%s has no image of it at %s, so it cannot be shipped from there", o.from.Version, o.Image)
 	}
-	o.Baseline, o.Commit, o.Build = &plan.Baseline{Release: o.from.Version.String(), Shipped: entry}, entry.Commit, entry.Build
+	o.Baseline, o.Commit, o.Build = &plan.Baseline{Release: o.from.Version.String(), Shipped: entry}, cmp.Or(entry.Reviewed, entry.Commit), entry.Build
 	o.ChangeSet = plan.ChangeSet{Verdict: inputs.NewVerdict(inputs.Unchanged, plan.FromCandidate, "It is shipped as in "+o.Baseline.Release+"."), Commits: []plan.Change{}}
 	if o.Ref = cmp.Or(o.Ref, o.repo.DefaultBranch()); o.Lead {
-		o.head, err = o.repo.Commit(entry.Commit)
+		o.head, err = o.repo.Commit(o.Commit)
 	}
 	return err
 }

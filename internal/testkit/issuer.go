@@ -1,0 +1,100 @@
+package testkit
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/golang-jwt/jwt/v4"
+	"golang.org/x/oauth2"
+)
+
+// ClientSecret is what an Issuer wants from its client.
+const ClientSecret = "oidc-secret-0123456789"
+
+// Claims are those of an ID token.
+type Claims = jwt.MapClaims
+
+// Issuer is an OIDC provider, with the authorisation-code flow and PKCE.
+type Issuer struct {
+	*httptest.Server
+	t   testing.TB
+	key *rsa.PrivateKey
+
+	mutex  sync.Mutex
+	person Claims
+	// grants holds the request behind each code that has not been used.
+	grants map[string]url.Values
+}
+
+// NewIssuer starts a provider.
+func NewIssuer(t testing.TB) *Issuer {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	NoError(t, err)
+	mux := http.NewServeMux()
+	i := &Issuer{Server: httptest.NewServer(mux), t: t, key: key, grants: map[string]url.Values{}}
+	t.Cleanup(i.Close)
+	mux.HandleFunc("/.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, map[string]string{"issuer": i.URL, "jwks_uri": i.URL + "/keys", "authorization_endpoint": i.URL + "/authorize", "token_endpoint": i.URL + "/token"})
+	})
+	mux.HandleFunc("/keys", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: &key.PublicKey, Algorithm: "RS256", Use: "sig"}}})
+	})
+	mux.HandleFunc("/authorize", i.authorize)
+	mux.HandleFunc("/token", i.exchange)
+	return i
+}
+
+func writeJSON(w http.ResponseWriter, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(body)
+}
+
+// Sign returns an ID token. Its issuer and expiry are right unless the claims give others.
+func (i *Issuer) Sign(claims Claims) string {
+	all := Claims{"iss": i.URL, "exp": time.Now().Add(time.Hour).Unix()}
+	for name, value := range claims {
+		all[name] = value
+	}
+	token, err := jwt.NewWithClaims(jwt.SigningMethodRS256, all).SignedString(i.key)
+	NoError(i.t, err)
+	return token
+}
+
+// SignInAs says who is at the browser.
+func (i *Issuer) SignInAs(person Claims) {
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	i.person = person
+}
+
+func (i *Issuer) authorize(w http.ResponseWriter, r *http.Request) {
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	code := rand.Text()
+	i.grants[code] = r.URL.Query()
+	http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
+}
+
+func (i *Issuer) exchange(w http.ResponseWriter, r *http.Request) {
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	grant := i.grants[r.FormValue("code")]
+	if _, secret, _ := r.BasicAuth(); secret != ClientSecret || grant.Get("code_challenge") != oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) {
+		http.Error(w, `{"error": "invalid_grant"}`, http.StatusBadRequest)
+		return
+	}
+	delete(i.grants, r.FormValue("code"))
+	claims := Claims{"aud": grant.Get("client_id"), "nonce": grant.Get("nonce")}
+	for name, value := range i.person {
+		claims[name] = value
+	}
+	writeJSON(w, map[string]string{"access_token": rand.Text(), "token_type": "Bearer", "id_token": i.Sign(claims)})
+}
