@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -159,13 +160,18 @@ func union(a, b []string) []string {
 	return append(a, slices.DeleteFunc(slices.Clone(b), func(item string) bool { return slices.Contains(a, item) })...)
 }
 
+// officialGo matches Docker's own Go image, whose GOPATH and working folder many Dockerfiles rely on.
+var officialGo = regexp.MustCompile(`^(docker\.io/)?(library/)?golang([:@]|$)`)
+
 // outside returns the state of an image that the Dockerfile does not build.
 func (w *walk) outside(image string) *state {
 	s := &state{
 		name: image, fs: &stage.FS{Tree: w.repository.Tree, Claims: &w.Counted}, dir: "/", shell: []string{"sh", "-c"},
 		vars: variables{values: map[string]string{}, open: image != "scratch"}, fromEnv: map[string]bool{}, goEnv: map[string]string{},
 	}
-	if s.vars.open {
+	if officialGo.MatchString(image) {
+		s.dir, s.vars.values["GOPATH"], s.fromEnv["GOPATH"] = "/go", "/go", true
+	} else if s.vars.open {
 		s.dir += stage.Text("WORKDIR")
 	}
 	switch {
@@ -211,42 +217,4 @@ func (w *walk) step(s *state, step step) {
 	case *instructions.RunCommand:
 		w.runStep(s, command)
 	}
-}
-
-func (w *walk) declare(s *state, arg instructions.KeyValuePairOptional) {
-	value, ok := w.argValue(arg, s.vars)
-	if !ok {
-		value, ok = w.globals.values[arg.Key]
-	}
-	w.Recipe += fmt.Sprintf("  %s=%q\n", arg.Key, value)
-	switch current, set := s.vars.values[arg.Key]; {
-	case !ok && set:
-	case s.fromEnv[arg.Key] && current != value:
-		// Builders disagree on whether an ARG overrides an earlier ENV.
-		s.vars.values[arg.Key] = stage.Text(arg.Key)
-	case !ok && IsStamp(arg.Key):
-		s.vars.values[arg.Key] = stage.Word(arg.Key)
-	default:
-		s.vars.values[arg.Key] = value
-	}
-}
-
-// argValue returns an argument's given value, or else its default.
-func (w *walk) argValue(arg instructions.KeyValuePairOptional, scope variables) (string, bool) {
-	if value, given := w.build.Args[arg.Key]; given && !IsStamp(arg.Key) {
-		return value, true
-	}
-	if arg.Value == nil {
-		return "", false
-	}
-	return w.expand(*arg.Value, scope), true
-}
-
-// expand gives unknown text for a word that BuildKit would refuse.
-func (w *walk) expand(word string, scope variables) string {
-	expanded, _, err := w.file.lex.ProcessWord(word, environment{scope, &w.budget})
-	if err != nil {
-		return stage.Text(word)
-	}
-	return expanded
 }

@@ -99,7 +99,7 @@ func (b *build) visit(dir, why string) error {
 	if b.FS.Stat(dir).Mode == tree.Submodule {
 		return stage.Blindf("the Go package %s is in a submodule", dir)
 	}
-	if b.FS.Overwritten(dir) || slices.ContainsFunc(b.FS.Written(), func(w string) bool { return path.Dir(w) == dir && path.Ext(w) == ".go" }) {
+	if b.FS.Overwritten(dir) || slices.ContainsFunc(b.FS.Written(), func(w string) bool { return path.Dir(w) == dir && maybeSource(w) }) {
 		return stage.Blindf("an earlier step writes into the Go package %s", dir)
 	}
 	for _, file := range b.list(dir) {
@@ -123,6 +123,12 @@ func (b *build) visit(dir, why string) error {
 		}
 	}
 	return nil
+}
+
+// maybeSource reports whether a path, which may end in a wildcard, can name a file with imports or includes.
+func maybeSource(name string) bool {
+	extension := path.Ext(name)
+	return extension == ".go" || slices.Contains(nativeExtensions, extension) || strings.HasSuffix(name, "*")
 }
 
 func (b *build) goFile(dir string, file stage.File, why string, named bool) error {

@@ -42,6 +42,9 @@ func (b *build) project(name string) (*project, error) {
 		if !b.FS.Stat(name).Exists() {
 			return nil, stage.Blindf("the parent POM %s is not in the repository", parent)
 		}
+		if len(p.lineage) == 1 {
+			p.properties["project.parent.basedir"] = []string{path.Dir(name)}
+		}
 		if pom, err = b.load(name); err == nil && parent != "" && pom.text("artifactId") != parent {
 			return nil, stage.Blindf("the parent POM %s is not in the repository", parent)
 		}

@@ -92,7 +92,7 @@ func (fs *FS) Written() []string { return fs.written }
 func (fs *FS) Overwritten(name string) bool {
 	return slices.ContainsFunc(fs.written, func(written string) bool {
 		_, inside := rel(written, name)
-		return inside
+		return inside || IsGlob(written) && strings.Count(written, "/") <= strings.Count(name, "/") && mayNest(written, name)
 	})
 }
 
