@@ -20,6 +20,8 @@ type operation struct {
 	role               access.Role
 	// status is that of success, if not 200.
 	status int
+	// maxBody is the largest body in bytes, if not huma's megabyte.
+	maxBody int64
 }
 
 // handle adds a route. huma only documents security, so the role is enforced here, before the body is read.
@@ -33,7 +35,7 @@ func handle[In, Out any](s *server, op operation, handler func(context.Context, 
 		}
 	}
 	huma.Register(s.api, huma.Operation{
-		Method: method, Path: "/api/v1" + route, OperationID: op.id, Summary: op.summary, DefaultStatus: op.status,
+		Method: method, Path: "/api/v1" + route, OperationID: op.id, Summary: op.summary, DefaultStatus: op.status, MaxBodyBytes: op.maxBody,
 		Description: fmt.Sprintf("Needs the role `%s`.", op.role), Middlewares: huma.Middlewares{checkRole},
 	}, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, in)

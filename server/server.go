@@ -19,12 +19,14 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/release"
+	"github.com/holdfast-release/holdfast/internal/rollout"
 )
 
 // Options are what a server is made of.
 type Options struct {
 	Config   *atomic.Pointer[config.Config]
 	Releases *release.Service
+	Rollouts *rollout.Service
 	// WebhookSecret signs GitHub's deliveries. With none, all are refused.
 	WebhookSecret string
 	Version       string
@@ -58,6 +60,9 @@ func New(options Options) http.Handler {
 	s.api = humagin.New(router, apiConfig(options.Version))
 	s.projectRoutes()
 	s.releaseRoutes()
+	s.environmentRoutes()
+	s.rolloutRoutes()
+	s.compatibilityRoutes()
 	s.adminRoutes()
 	return router
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/registry"
 	"github.com/holdfast-release/holdfast/internal/release"
+	"github.com/holdfast-release/holdfast/internal/rollout"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/watch"
 	"github.com/holdfast-release/holdfast/server"
@@ -51,6 +52,7 @@ func (a *app) open(ctx context.Context, c *config.Config, logger *slog.Logger) e
 	watcher := &watch.Watcher{Store: db, Mirrors: mirrorsIn(dataDir), Registry: registry.New(), Log: logger}
 	a.local = &server.Options{
 		Config: new(atomic.Pointer[config.Config]), Releases: &release.Service{Watcher: watcher, Patience: commandPatience},
+		Rollouts:      &rollout.Service{Watcher: watcher},
 		WebhookSecret: os.Getenv("HOLDFAST_WEBHOOK_SECRET"), Version: version, Log: logger,
 	}
 	a.local.Config.Store(c)

@@ -63,6 +63,7 @@ Exit codes: 0 done, 1 failed, 2 bad usage or configuration, 3 refused by a rule 
 		a.demoCommand(), a.validateCommand(), a.diffCommand(), a.replayCommand(), a.changesCommand(), a.planCommand(),
 		a.releaseCommand(), a.releasesCommand(), a.retryCommand(), a.cancelCommand(), a.matrixCommand(), a.pinCommand(),
 		a.approveCommand(), a.withdrawCommand(), a.replanCommand(), a.notesCommand(), a.importCommand(), a.buildsCommand(), a.reportCommand(),
+		a.checkCommand(), a.compatibilityCommand(), a.evidenceCommand(), a.environmentsCommand(), a.adoptCommand(), a.impactCommand(), a.rolloutCommand(),
 		a.tokenCommand(), a.auditCommand(), a.serveCommand())
 	return root
 }

@@ -72,6 +72,7 @@ func (c *checker) project(at string, p *Project) {
 		component.Strict, component.BaseImage = cmp.Or(component.Strict, &p.Strict), cmp.Or(component.BaseImage, p.BaseImage)
 		c.component(taken, join(join(at, "components"), i), component)
 	}
+	c.operation(at, p)
 	c.releaseLines(join(at, "lines"), p)
 	c.writeBack(join(at, "writeBack"), p)
 	if p.AliasUnchanged == "false" {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/identity"
@@ -32,6 +33,14 @@ type Project struct {
 	// Strict and BaseImage are the defaults of the components.
 	Strict    bool   `yaml:"strict"`
 	BaseImage string `yaml:"baseImage"`
+
+	Environments  []*Environment        `yaml:"environments"`
+	Compatibility compat.Rules          `yaml:"compatibility"`
+	Upgrades      compat.Upgrades       `yaml:"upgrades"`
+	RequiredTests []compat.Requirement  `yaml:"requiredTests"`
+	ChangedValues []compat.ChangedValue `yaml:"changedValues"`
+	// Depths has each component deeper than those that it needs.
+	Depths map[string]int `yaml:"-"`
 }
 
 // Component is one image, built from one repository.
@@ -51,6 +60,10 @@ type Component struct {
 	Publish   Publish      `yaml:"publish"`
 	// Lead marks the component that carries the product's version: the controller.
 	Lead bool `yaml:"lead"`
+	// Controller marks another component of which only one copy may be at work.
+	Controller bool     `yaml:"controller"`
+	Needs      []string `yaml:"needs"`
+	Gates      []Gate   `yaml:"gates"`
 
 	// Repository is Repo and Auth, ready for use.
 	Repository `yaml:"-"`

@@ -32,7 +32,9 @@ func (d *Daemon) Connect(ctx context.Context) (err error) {
 		jobs.Scan: d.handler(func(ctx context.Context, project *config.Project, repo string) (time.Duration, error) {
 			return 0, d.Scan(ctx, project, repo)
 		}),
-		jobs.Release: d.handler(d.Advance),
+		jobs.Release:     d.handler(d.Advance),
+		jobs.Rollout:     d.handler(d.rollouts().Advance),
+		jobs.Environment: d.handler(d.observe),
 		jobs.Review: d.handler(func(ctx context.Context, project *config.Project, pull string) (time.Duration, error) {
 			return 0, d.Review(ctx, project, pull)
 		}),
@@ -61,6 +63,8 @@ func (d *Daemon) Run(ctx context.Context, pollInterval time.Duration) error {
 	group.Go(func() error { return d.Queue.Run(ctx) })
 	group.Go(func() error { return d.every(ctx, pollInterval, "polling", d.Poll) })
 	group.Go(func() error { return d.every(ctx, sweepInterval, "sweeping", d.sweep) })
+	group.Go(func() error { return d.every(ctx, pollInterval, "polling the environments", d.pollEnvironments) })
+	group.Go(func() error { return d.every(ctx, sweepInterval, "sweeping the rollouts", d.sweepRollouts) })
 	return group.Wait()
 }
 
@@ -111,8 +115,5 @@ func (d *Daemon) sweep(ctx context.Context) error {
 			unfinished = append(unfinished, jobs.Job{Task: jobs.Scan, Project: scan.Project, Subject: scan.Repo})
 		}
 	}
-	if len(unfinished) == 0 {
-		return nil
-	}
-	return d.Store.Transaction(ctx, func(tx *store.Store) error { return d.Queue.Add(ctx, tx, unfinished...) })
+	return d.queue(ctx, unfinished)
 }

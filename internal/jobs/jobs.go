@@ -28,6 +28,9 @@ const (
 	Scan    Task = "scan"
 	Release Task = "release"
 	Review  Task = "review"
+
+	Rollout     Task = "rollout"
+	Environment Task = "environment"
 )
 
 // Job names something to look at.

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,6 +75,11 @@ func (r *run) proceed(ctx context.Context) (waitingSince *time.Time, err error) 
 			return waitingSince, nil
 		}
 		if step.Status == plan.Done {
+			continue
+		}
+		if needed := r.unpublishedNeed(step.Component); needed != "" && step.Kind == plan.ImageStep {
+			// Its own time limit starts only with its build.
+			step.Detail, waitingSince = "It needs "+needed+", whose image comes first.", cmp.Or(waitingSince, new(store.Now()))
 			continue
 		}
 		if err := r.take(ctx, step); err != nil {

@@ -81,7 +81,7 @@ func (w *Watcher) Plan(ctx context.Context, project *config.Project, request pla
 	if group.Wait() != nil {
 		return plan.Plan{}, errors.Join(failures...)
 	}
-	return plan.Assemble(project.Name, scope.line.Name, v, history, observed), nil
+	return w.checked(ctx, project, v, plan.Assemble(project.Name, scope.line.Name, v, history, observed))
 }
 
 // checkVersion checks the version against its line, and finds the release that --from names.

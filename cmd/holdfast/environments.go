@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-release/holdfast/internal/client"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/rollout"
+	"github.com/holdfast-release/holdfast/server"
+)
+
+// environmentAPI is the API under one environment.
+type environmentAPI struct {
+	projectAPI
+	environment string
+}
+
+func (e environmentAPI) route(action string) string {
+	return e.path("environments", e.environment, action)
+}
+
+// envFlag adds --env. It is never guessed, as a cluster is about to be touched.
+func envFlag(command *cobra.Command) *string {
+	name := command.Flags().String("env", "", "the `environment`")
+	_ = command.MarkFlagRequired("env") // The flag exists.
+	return name
+}
+
+// inEnvironment makes a command work on the environment that --env names.
+func (a *app) inEnvironment(command *cobra.Command, run func(context.Context, environmentAPI, []string) error) *cobra.Command {
+	name := envFlag(command)
+	command.RunE = a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
+		if *name == "" {
+			return fault.Invalid.Errorf("--env is empty: name an environment")
+		}
+		return run(command.Context(), environmentAPI{projectAPI: api, environment: *name}, args)
+	})
+	return command
+}
+
+func (a *app) environmentsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "environments",
+		Short: "Show which release each environment runs, and its drift",
+		Args:  takes(),
+		RunE: a.inProject(func(command *cobra.Command, api projectAPI, _ []string) error {
+			views, err := client.List[rollout.Environment](command.Context(), api.Client, api.path("environments"), 0)
+			// A server keeps these current; alone, nothing has.
+			for i := 0; err == nil && a.local != nil && i < len(views); i++ {
+				views[i], err = client.Call[rollout.Environment](command.Context(), api.Client, http.MethodPost, api.path("environments", views[i].Name, "look"), nil)
+			}
+			if err != nil {
+				return err
+			}
+			return a.print(server.List[rollout.Environment]{Items: views}, func(p *page) {
+				if len(views) == 0 {
+					p.line("%s has no environments: add one under \"environments:\".", api.name)
+				}
+				for _, view := range views {
+					p.environment(view)
+				}
+			})
+		}),
+	}
+}
+
+func (p *page) environment(view rollout.Environment) {
+	if view.SeenAt == nil {
+		p.line("%s has not been seen yet.", view.Name)
+	} else {
+		p.line("%s runs %s.", view.Name, cmp.Or(view.Release, "no known release"))
+	}
+	if view.Error != "" {
+		p.line("  Error: %s", view.Error)
+	}
+	if r := view.Rollout; r != nil && !r.State.HasEnded() {
+		p.line("  Rollout %d, of %s, is %s.", r.ID, r.Title(), r.State)
+	}
+	for _, use := range view.Drift {
+		p.line("  Drift: %s\t%s\t%s", use.Reference, count(use.Pods, "pod"), strings.Join(use.Workloads, ", "))
+	}
+	p.findings(view.Findings)
+}
+
+func (a *app) adoptCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "adopt --env E",
+		Short: "Write the running references to the ConfigMap as they are, so that a new controller restarts nothing",
+		Args:  takes(),
+	}
+	dryRun := command.Flags().Bool("dry-run", false, "only show what would be written")
+	return a.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
+		adoption, err := client.Call[rollout.Adoption](ctx, api.Client, http.MethodPost, api.route("adopt")+"?dryRun="+strconv.FormatBool(*dryRun), nil)
+		if err != nil {
+			return err
+		}
+		return a.print(adoption, func(p *page) {
+			switch p.environment(adoption.Environment); {
+			case len(adoption.References) == 0:
+				p.line("No running image is set through a ConfigMap, so nothing was written.")
+			case !adoption.Written:
+				p.line("The ConfigMap already has:")
+			case *dryRun:
+				p.line("The ConfigMap would get:")
+			default:
+				p.line("The ConfigMap now has:")
+			}
+			for _, name := range slices.Sorted(maps.Keys(adoption.References)) {
+				p.line("  %s\t%s", name, adoption.References[name])
+			}
+		})
+	})
+}

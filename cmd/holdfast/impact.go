@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-release/holdfast/internal/client"
+	"github.com/holdfast-release/holdfast/internal/compat"
+	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/rollout"
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+func (a *app) impactCommand() *cobra.Command {
+	var file string
+	command := &cobra.Command{
+		Use:     "impact VERSION --env E",
+		Short:   "Show what a release would restart, and what that costs; nothing is written",
+		Example: "  holdfast impact v0.13.0 --env prod\n  kubectl get deploy,sts,ds,rs,pods,quota,cm -o yaml | holdfast impact v0.13.0 --env prod --from-file -",
+		Args:    takes("VERSION"),
+	}
+	command.Flags().StringVar(&file, "from-file", "", "read this output of \"kubectl get -o yaml\" in place of the cluster; - is the standard input")
+	return a.inEnvironment(command, func(ctx context.Context, api environmentAPI, args []string) (err error) {
+		request := rollout.ImpactRequest{Version: args[0]}
+		if command.Flags().Changed("from-file") {
+			if request.Listing, err = readListing(file); err != nil {
+				return err
+			}
+		}
+		impact, err := client.Call[rollout.Impact](ctx, api.Client, http.MethodPost, api.route("impact"), request)
+		if err != nil {
+			return err
+		}
+		return a.print(impact, func(p *page) { p.impact(impact) })
+	})
+}
+
+func readListing(file string) (string, error) {
+	var content []byte
+	var err error
+	if file == "-" {
+		content, err = io.ReadAll(os.Stdin)
+	} else {
+		content, err = os.ReadFile(file)
+	}
+	if err != nil {
+		return "", fault.Invalid.Errorf("reading the listing: %w", err)
+	}
+	if len(content) == 0 {
+		return "", fault.Invalid.Errorf("the listing %s is empty", file)
+	}
+	return string(content), nil
+}
+
+func (p *page) impact(impact rollout.Impact) {
+	if impact.Sample {
+		p.line("This is a sample, from a listing and not from the cluster.")
+	}
+	summary := fmt.Sprintf("%s to restart", count(impact.RestartPods, "pod"))
+	if impact.MayRestartPods > 0 {
+		summary += fmt.Sprintf(", and %d more that the new controller may restart", impact.MayRestartPods)
+	}
+	p.line("%s, from %s to %s: %s.\n", impact.Environment, cmp.Or(impact.From, "no known release"), cmp.Or(impact.Version, "the previous references"), summary)
+	p.line("WORKLOAD\tPODS\tRESTARTS\tBECAUSE")
+	for _, e := range impact.Workloads {
+		restarts, causes := "no", []string{}
+		if e.Restarts {
+			restarts = "yes"
+		} else if e.MayRestart {
+			restarts = "maybe"
+		}
+		for _, change := range e.Changes {
+			causes = append(causes, fmt.Sprintf("%s %s -> %s", change.Component, shortReference(change.From), shortReference(change.To)))
+		}
+		p.line("%s\t%d\t%s\t%s", e.Key(), e.Pods, restarts, strings.TrimSpace(strings.Join(causes, ", ")+" "+e.Note))
+	}
+	if len(impact.Waves) > 0 {
+		p.peaks(impact.Impact)
+		p.line("\nWAVE\tPODS\tWORKLOADS")
+	}
+	for i, wave := range impact.Waves {
+		p.line("%d\t%d\t%s", i+1, wave.Pods, describeWave(wave))
+	}
+	p.findings(impact.Findings)
+}
+
+func describeWave(wave waves.Wave) string {
+	if wave.Reduced {
+		return strings.Join(wave.Workloads, ", ") + " (one pod at a time, at reduced capacity)"
+	}
+	return strings.Join(wave.Workloads, ", ")
+}
+
+func shortReference(text string) string {
+	reference := consumer.ParseReference(text)
+	if reference.Digest != "" {
+		return shortDigest(reference.Digest)
+	}
+	return cmp.Or(reference.Tag, "latest")
+}
+
+func (p *page) peaks(impact waves.Impact) {
+	p.line("\nRESOURCE\tNOW\tEXTRA, ALL AT ONCE\tEXTRA, IN WAVES")
+	for _, name := range impact.Running.Plus(impact.AllAtOnce).Names() {
+		p.line("%s\t%s\t%s\t%s", name, waves.Format(name, impact.Running[name]), waves.Format(name, impact.AllAtOnce[name]), waves.Format(name, impact.InWaves[name]))
+	}
+	for _, quota := range impact.Quotas {
+		if quota.Exceeded {
+			p.line("\nAll at once, the restarts would ask for more than the quota %s has free.", quota.Key())
+		}
+	}
+}
+
+func (p *page) findings(findings compat.Findings) {
+	for _, f := range findings {
+		severity := string(f.Severity)
+		if f.Overridden {
+			severity = "overridden"
+		}
+		p.line("")
+		for line := range strings.SplitSeq(severity+": "+f.String(), "\n") {
+			p.line("%s", line)
+		}
+	}
+}

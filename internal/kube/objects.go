@@ -1,0 +1,134 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Object names an object of any kind.
+type Object struct {
+	APIVersion string `yaml:"apiVersion"`
+	Kind       string `yaml:"kind"`
+	Namespace  string `yaml:"namespace"`
+	Name       string `yaml:"name"`
+}
+
+// discover returns the resource of a kind, or nil if the cluster does not serve it.
+func (c *Client) discover(ctx context.Context, apiVersion, kind string) (resource *schema.GroupVersionResource, namespaced bool, err error) {
+	version, err := schema.ParseGroupVersion(apiVersion)
+	if err != nil {
+		return nil, false, err
+	}
+	root := "/apis"
+	if version.Group == "" {
+		root = "/api"
+	}
+	body, err := c.rest.Get().AbsPath(root, apiVersion).SetHeader("Accept", "application/json").DoRaw(ctx)
+	var served metav1.APIResourceList
+	if apierrors.IsNotFound(err) {
+		return nil, false, nil
+	} else if err == nil {
+		err = json.Unmarshal(body, &served)
+	}
+	for _, candidate := range served.APIResources {
+		if candidate.Kind == kind && !strings.Contains(candidate.Name, "/") {
+			return new(version.WithResource(candidate.Name)), candidate.Namespaced, nil
+		}
+	}
+	return nil, false, explain(err, "looking up %s", apiVersion)
+}
+
+// Matching returns the environment's objects of a kind that have a value at a path. A list on the way matches if any item does.
+func (c *Client) Matching(ctx context.Context, apiVersion, kind string, keys []string, value string) (names []string, served bool, err error) {
+	resource, namespaced, err := c.discover(ctx, apiVersion, kind)
+	if resource == nil {
+		return nil, false, err
+	}
+	namespaces := c.Namespaces
+	if !namespaced {
+		namespaces = []string{""}
+	}
+	for _, namespace := range namespaces {
+		err := c.list(ctx, *resource, namespace, func(object unstructured.Unstructured) error {
+			if holds(object.Object, keys, value) {
+				names = append(names, path.Join(namespace, object.GetName()))
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, true, err
+		}
+	}
+	return names, true, nil
+}
+
+func holds(node any, keys []string, value string) bool {
+	switch node := node.(type) {
+	case []any:
+		for _, item := range node {
+			if holds(item, keys, value) {
+				return true
+			}
+		}
+		return false
+	case map[string]any:
+		return len(keys) > 0 && holds(node[keys[0]], keys[1:], value)
+	}
+	return node != nil && len(keys) == 0 && fmt.Sprint(node) == value
+}
+
+type conditioned struct {
+	Status struct {
+		Conditions []metav1.Condition `json:"conditions"`
+	} `json:"status"`
+}
+
+// Since returns since when an object has had a condition, or for "" has existed. It is zero if that is not so.
+func (c *Client) Since(ctx context.Context, o Object, condition string) (time.Time, error) {
+	resource, namespaced, err := c.discover(ctx, o.APIVersion, o.Kind)
+	if resource == nil {
+		return time.Time{}, err
+	}
+	if !namespaced {
+		o.Namespace = ""
+	} else if o.Namespace == "" {
+		o.Namespace = c.Namespaces[0]
+	}
+	object, err := c.get(ctx, *resource, Ref{o.Namespace, o.Name})
+	if object == nil || err != nil || object.GetDeletionTimestamp() != nil {
+		return time.Time{}, err
+	}
+	if condition == "" {
+		return object.GetCreationTimestamp().Time, nil
+	}
+	var read []conditioned
+	if err := decode(*object, &read); err != nil {
+		return time.Time{}, err
+	}
+	for _, found := range read[0].Status.Conditions {
+		if found.Type == condition && found.Status == metav1.ConditionTrue {
+			return found.LastTransitionTime.Time, nil
+		}
+	}
+	return time.Time{}, nil
+}
+
+// LeaseHolders returns who holds each Lease in a namespace.
+func (c *Client) LeaseHolders(ctx context.Context, namespace string) (holders []string, err error) {
+	leases := schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
+	err = c.list(ctx, leases, namespace, func(lease unstructured.Unstructured) error {
+		holder, _, err := unstructured.NestedString(lease.Object, "spec", "holderIdentity")
+		holders = append(holders, holder)
+		return err
+	})
+	return holders, err
+}

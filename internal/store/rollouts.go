@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// Rollout is a goal for an environment, and what has come of it.
+type Rollout struct {
+	ID          int64
+	Project     string
+	Environment string
+	Version     string
+	State       waves.State
+	Revision    int64
+	Starter     string
+	Goal        waves.Goal     `gorm:"serializer:json"`
+	Progress    waves.Progress `gorm:"serializer:json"`
+	Notes       waves.Notes    `gorm:"serializer:json"`
+	CreatedAt   time.Time
+	// DueAt is when a rollout that has not ended should next be looked at.
+	DueAt   time.Time
+	EndedAt *time.Time
+}
+
+// CreateRollout stores a new rollout. A second one in an environment is fault.Refused.
+func (s *Store) CreateRollout(ctx context.Context, r *Rollout) error {
+	r.DueAt, r.Starter = Now(), storable(r.Starter)
+	err := s.db.WithContext(ctx).Create(r).Error
+	if errors.Is(err, gorm.ErrDuplicatedKey) {
+		return fault.Refused.Errorf("another rollout is under way in %s", r.Environment)
+	}
+	return err
+}
+
+// SaveRollout stores a rollout's progress. The goal is never written again.
+func (s *Store) SaveRollout(ctx context.Context, r *Rollout) error {
+	if r.Revision++; r.State.HasEnded() && r.EndedAt == nil {
+		r.EndedAt = new(Now())
+	}
+	result := s.db.WithContext(ctx).Model(r).Where("revision = ?", r.Revision-1).Select("state", "revision", "progress", "notes", "due_at", "ended_at").Updates(r)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return ErrOvertaken
+	}
+	return result.Error
+}
+
+// Rollout returns one rollout. One that is not there is fault.NotFound.
+func (s *Store) Rollout(ctx context.Context, project string, id int64) (*Rollout, error) {
+	var r Rollout
+	err := s.db.WithContext(ctx).Where("project = ? AND id = ?", project, id).Take(&r).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return nil, fault.NotFound.Errorf("%s has no rollout %d", project, id)
+	}
+	return &r, err
+}
+
+// Rollouts returns a page of a project's rollouts in an environment; for "", in all.
+func (s *Store) Rollouts(ctx context.Context, project, environment string, page Page) ([]Rollout, int64, error) {
+	return list(s.db.WithContext(ctx).Where(&Rollout{Project: project, Environment: environment}), page, func(r Rollout) int64 { return r.ID })
+}
+
+// LatestRollout returns an environment's newest rollout, or nil.
+func (s *Store) LatestRollout(ctx context.Context, project, environment string) (*Rollout, error) {
+	rows, _, err := s.Rollouts(ctx, project, environment, Page{Limit: 1})
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return &rows[0], nil
+}
+
+// OverdueRollouts returns the id, project and environment of each unfinished rollout that was due before a time.
+func (s *Store) OverdueRollouts(ctx context.Context, before time.Time) (rows []Rollout, err error) {
+	err = s.db.WithContext(ctx).Select("id", "project", "environment").Where("ended_at IS NULL AND due_at <= ?", before).Find(&rows).Error
+	return rows, err
+}
+
+// Environment is the last look at an environment.
+type Environment struct {
+	Project string `gorm:"primaryKey"`
+	Name    string `gorm:"primaryKey"`
+	// Standing outlasts an Error.
+	Standing waves.Standing `gorm:"serializer:json"`
+	Error    string
+	SeenAt   *time.Time
+}
+
+// Environment returns the last look at an environment; it has only its names if there was none.
+func (s *Store) Environment(ctx context.Context, project, name string) (Environment, error) {
+	e := Environment{Project: project, Name: name}
+	err := s.db.WithContext(ctx).Find(&e).Error
+	return e, err
+}
+
+// SaveEnvironment stores a look.
+func (s *Store) SaveEnvironment(ctx context.Context, e Environment) error {
+	e.Error = storable(e.Error)
+	return s.db.WithContext(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&e).Error
+}

@@ -1,0 +1,153 @@
+package waves
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+)
+
+// Role says who writes a workload's images.
+type Role string
+
+// The roles. A workload that has nothing to do with the project has none.
+const (
+	Controller Role = "controller"
+	// Managed is written by the controller, from its ConfigMap.
+	Managed Role = "managed"
+	Plain   Role = "plain"
+)
+
+// Goal is what an environment should run.
+type Goal struct {
+	Components []matrix.Component `json:"components"`
+	// Controller is the component that manages workloads, if one does, and Managed the labels of those, if they are known.
+	Controller string            `json:"controller,omitempty"`
+	Managed    map[string]string `json:"managed,omitempty"`
+	// Configured has, for each component that is set in the ConfigMap, the reference that the controller will write; "" leaves it.
+	Configured map[string]string `json:"configured,omitempty"`
+	// Back makes it a rollback, to the images in Exact for the workloads that are not managed.
+	Back  bool              `json:"back,omitempty"`
+	Exact map[string]Images `json:"exact,omitempty"`
+	// External is set where another program writes the references, in a spelling of its own.
+	External bool `json:"external,omitempty"`
+	// Depth orders the components: each is deeper than those that it needs.
+	Depth map[string]int `json:"depth,omitempty"`
+
+	// StartAfter has, for a component that reads something only at its start, when that was there.
+	StartAfter map[string]time.Time `json:"-"`
+}
+
+// Owner returns the component that a reference stands for.
+func (g Goal) Owner(reference string) (matrix.Component, bool) {
+	return consumer.Owner(g.Components, consumer.ParseReference(reference).Name)
+}
+
+// Runs returns the components in a workload's template or pods.
+func (g Goal) Runs(w Workload) []string {
+	references := slices.Collect(maps.Values(w.Images))
+	for _, pod := range w.Pods {
+		references = slices.AppendSeq(references, maps.Values(pod.Images))
+	}
+	slices.Sort(references)
+	var names []string
+	for _, reference := range slices.Compact(references) {
+		if c, ok := g.Owner(reference); ok && !slices.Contains(names, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func (g Goal) isConfigured(component string) bool {
+	_, configured := g.Configured[component]
+	return configured
+}
+
+// RoleOf returns a workload's role, or "".
+func (g Goal) RoleOf(w Workload) Role {
+	runs := g.Runs(w)
+	switch {
+	case slices.Contains(runs, g.Controller):
+		return Controller
+	case len(g.Managed) > 0 && hasLabels(w.Labels, g.Managed), len(g.Managed) == 0 && slices.ContainsFunc(runs, g.isConfigured):
+		return Managed
+	case len(runs) > 0:
+		return Plain
+	}
+	return ""
+}
+
+func hasLabels(labels, wanted map[string]string) bool {
+	for key, value := range wanted {
+		if labels[key] != value {
+			return false
+		}
+	}
+	return true
+}
+
+// Want returns the references that the project's containers in a workload's template should have.
+func (g Goal) Want(w Workload) Images {
+	want, managed := Images{}, g.RoleOf(w) == Managed
+	for container, reference := range w.Images {
+		c, ok := g.Owner(reference)
+		var next string
+		switch {
+		case !ok, managed && !g.isConfigured(c.Name):
+		case managed && (g.Back || !g.External):
+			next = g.Configured[c.Name]
+		case g.Back:
+			next = g.Exact[w.Key()][container]
+		default:
+			next = consumer.PinReference(c, reference)
+		}
+		if next != "" {
+			want[container] = next
+		}
+	}
+	return want
+}
+
+// Own returns the project's images in a workload's template.
+func (g Goal) Own(w Workload) Images {
+	own := maps.Clone(w.Images)
+	maps.DeleteFunc(own, func(_, reference string) bool {
+		_, ok := g.Owner(reference)
+		return !ok
+	})
+	return own
+}
+
+// TurnBack makes the goal a return to saved references: the ConfigMap's by component, and the other workloads' by key.
+func (g *Goal) TurnBack(configured map[string]string, exact map[string]Images) {
+	g.Back, g.Exact = true, exact
+	for component := range g.Configured {
+		g.Configured[component] = configured[component]
+	}
+}
+
+// Unwritten returns the part of Want that a workload's template lacks.
+func (g Goal) Unwritten(w Workload) Images { return g.Want(w).Beyond(w.Images) }
+
+// Beyond returns the references that differ from those of the same containers in other.
+func (images Images) Beyond(other Images) Images {
+	differing := Images{}
+	for container, reference := range images {
+		if current, ok := other[container]; ok && current != reference {
+			differing[container] = reference
+		}
+	}
+	return differing
+}
+
+// StartedEarly reports whether a pod of a workload is older than something that it reads only at its start.
+// Kubernetes keeps times to the second, so the same second counts as older.
+func (g Goal) StartedEarly(w Workload, pod Pod) bool {
+	return len(g.StartAfter) > 0 && slices.ContainsFunc(g.Runs(w), func(component string) bool {
+		after, reads := g.StartAfter[component]
+		return reads && !pod.Created.After(after)
+	})
+}

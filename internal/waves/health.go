@@ -1,0 +1,71 @@
+package waves
+
+import (
+	"fmt"
+	"time"
+)
+
+func isOutdated(p Pod) bool    { return p.Outdated }
+func isTerminating(p Pod) bool { return p.Terminating }
+func isServing(p Pod) bool     { return p.Ready && !p.Terminating }
+func isStarting(p Pod) bool    { return !p.Ready && !p.Terminating && !p.Outdated }
+
+// Status is how far a workload is with its restart.
+type Status struct {
+	Key      string `json:"key"`
+	Replicas int    `json:"replicas"`
+	// Ready counts only new pods, and Old includes those that are terminating.
+	Ready int  `json:"ready"`
+	Old   int  `json:"old"`
+	Done  bool `json:"done"`
+	// Failure is why it will not finish.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Status judges a restart that began at a time. Unlike "kubectl rollout status"
+// it waits until the old pods are gone, as they hold their memory and GPUs until then.
+func (w Workload) Status(began time.Time) Status {
+	s := Status{Key: w.Key(), Replicas: w.Replicas, Old: w.Count(isOutdated), Ready: w.Count(func(p Pod) bool { return isServing(p) && !p.Outdated })}
+	s.Done = w.Observed && s.Ready >= w.Replicas && s.Old == 0 && w.Count(isTerminating) == 0
+	for _, pod := range w.Live() {
+		if pod.Trouble != "" && !pod.Outdated {
+			s.Failure = fmt.Sprintf("the pod %s cannot run: %s", pod.Name, pod.Trouble)
+		}
+	}
+	// The condition of an earlier attempt stays until there is progress.
+	if s.Failure == "" && !s.Done && w.Observed && w.DeadlineAt.After(began) {
+		s.Failure = "it has passed its progress deadline"
+	}
+	return s
+}
+
+// Blocked returns the new ReplicaSet if it lacks pods, and nothing is under way that would make room for them.
+func (w Workload) Blocked() (ReplicaSet, bool) {
+	if w.CreateError == "" || !w.Observed || w.Count(isTerminating)+w.Count(isStarting) > 0 {
+		return ReplicaSet{}, false
+	}
+	for _, set := range w.Sets {
+		if !set.Outdated && w.Count(func(p Pod) bool { return p.Set == set.Name }) < set.Replicas {
+			return set, true
+		}
+	}
+	return ReplicaSet{}, false
+}
+
+// Spare returns an old ReplicaSet that can lose a pod now, leaving the workload at most one short.
+func (w Workload) Spare() (spare ReplicaSet, found bool) {
+	for _, set := range w.Sets {
+		if !set.Outdated {
+			continue
+		}
+		switch {
+		case w.Count(func(p Pod) bool { return p.Set == set.Name }) > set.Replicas:
+			return ReplicaSet{}, false // The last step has not taken effect yet.
+		case w.Count(func(p Pod) bool { return p.Set == set.Name && isServing(p) }) < set.Replicas:
+			return set, true // Kubernetes removes a pod that is not Ready first, which costs nothing.
+		case set.Replicas > 0 && w.Count(isServing) >= w.Replicas:
+			spare, found = set, true
+		}
+	}
+	return spare, found
+}

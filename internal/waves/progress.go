@@ -1,0 +1,107 @@
+package waves
+
+import (
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/compat"
+)
+
+// State is where a rollout stands.
+type State string
+
+// The states. In the first five, the rollout has its environment to itself.
+const (
+	Running State = "running"
+	// Paused lets the current wave finish and starts no other; Gated is the same after the first wave.
+	Paused     State = "paused"
+	Gated      State = "gated"
+	Halted     State = "halted"
+	Aborting   State = "aborting"
+	Completed  State = "completed"
+	Aborted    State = "aborted"
+	RolledBack State = "rolled-back"
+)
+
+// HasEnded reports whether the rollout will write nothing more.
+func (s State) HasEnded() bool { return s == Completed || s == Aborted || s == RolledBack }
+
+// Phase is what a rollout is at.
+type Phase string
+
+// The phases, in order.
+const (
+	Holding  Phase = "holding"
+	Applying Phase = "applying"
+	Resuming Phase = "resuming"
+)
+
+// Progress is what has come of a rollout, as users see it.
+type Progress struct {
+	Phase Phase `json:"phase" enum:"holding,applying,resuming"`
+	// From is the release that ran before, or "" if that is not known.
+	From string `json:"from"`
+	// Predicted is how many pods the preview said would restart.
+	Predicted int `json:"predicted"`
+	// Waves have begun. Planned are worked out afresh before each.
+	Waves   []Run  `json:"waves"`
+	Planned []Wave `json:"planned"`
+	// Held counts the workloads that it has paused now.
+	Held int `json:"held"`
+	// Detail is what it waits for, and Error why it halted or is trying again.
+	Detail   string          `json:"detail,omitempty"`
+	Error    string          `json:"error,omitempty"`
+	Events   []Event         `json:"events"`
+	Findings compat.Findings `json:"findings"`
+	// Reason is why findings were overridden.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Run is a wave that has begun.
+type Run struct {
+	Wave
+	Status    []Status   `json:"status"`
+	StartedAt time.Time  `json:"startedAt"`
+	ReadyAt   *time.Time `json:"readyAt,omitempty"`
+	EndedAt   *time.Time `json:"endedAt,omitempty"`
+}
+
+// Event is something that a rollout noticed.
+type Event struct {
+	At      time.Time `json:"at"`
+	Message string    `json:"message"`
+}
+
+// Current returns the wave that has not ended, or nil.
+func (p *Progress) Current() *Run {
+	if n := len(p.Waves); n > 0 && p.Waves[n-1].EndedAt == nil {
+		return &p.Waves[n-1]
+	}
+	return nil
+}
+
+// Notes is what a rollout must remember between two looks at the cluster.
+type Notes struct {
+	Stage
+	// Before has the ConfigMap's references and Previous the other workloads' images, for a rollback.
+	Before   map[string]string
+	Previous map[string]Images
+	// WritesConfig is set unless the ConfigMap can stay as it is.
+	WritesConfig bool
+	// Seen has every workload met so far, and whether its template has been at the goal.
+	Seen       map[string]bool
+	GatePassed bool
+	// Resumed is set once the current wave's workloads have all been set going.
+	Resumed bool
+	// Generations changes with any managed template, last at QuietSince.
+	Generations                                                   int64
+	QuietSince, WaitingSince, FailingSince, BlockedSince, WokenAt time.Time
+}
+
+// Standing is what an environment ran at the last look.
+type Standing struct {
+	// Release is "" if it runs none that is known.
+	Release  string          `json:"release"`
+	Uses     []Use           `json:"uses"`
+	Drift    []Use           `json:"drift"`
+	Findings compat.Findings `json:"findings"`
+}
