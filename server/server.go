@@ -82,6 +82,9 @@ func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
+	if strings.HasPrefix(t.Name(), "List[") {
+		return "List" + schemaName(t.Field(0).Type.Elem(), hint)
+	}
 	name, pkg := huma.DefaultSchemaNamer(t, hint), path.Base(t.PkgPath())
 	if !strings.Contains(t.PkgPath(), "/internal/") || strings.HasPrefix(strings.ToLower(name), pkg) {
 		return name
