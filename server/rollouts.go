@@ -58,7 +58,7 @@ func (s *server) environmentRoutes() {
 		func(ctx context.Context, project *config.Project, in *InEnvironment) (*reply[rollout.Environment], error) {
 			return replyWith(s.Rollouts.Environment(ctx, project, in.Environment))
 		})
-	handleProject(s, operation{route: "POST /environments/{environment}/look", id: "look-at-environment", summary: "Look at the cluster now", role: access.Viewer},
+	handleProject(s, operation{route: "POST /environments/{environment}/look", id: "look-at-environment", summary: "Look at the cluster now", role: access.CI},
 		func(ctx context.Context, project *config.Project, in *InEnvironment) (*reply[rollout.Environment], error) {
 			return replyWith(s.Rollouts.Observe(ctx, project, in.Environment))
 		})
