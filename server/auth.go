@@ -43,7 +43,7 @@ func (s *server) authenticate(c *gin.Context) {
 		s.Log.Error("a token could not be checked", "error", fault.Redacted(err))
 		refuse(c, http.StatusServiceUnavailable, "the database does not answer")
 	case !known:
-		challenge(c, "the token is not known: it may have been revoked")
+		s.reject(c, "the token is not known: it may have been revoked")
 	default:
 		c.Request = withActor(c.Request, actor)
 	}
@@ -52,11 +52,20 @@ func (s *server) authenticate(c *gin.Context) {
 func (s *server) authenticateJob(c *gin.Context, actions *identity.Actions, token string) {
 	switch actor, err := actions.Authenticate(c.Request.Context(), token); {
 	case errors.Is(err, identity.ErrRejected):
-		challenge(c, err.Error())
+		s.reject(c, err.Error())
 	case err != nil:
 		fail(c, err)
 	default:
 		c.Request = withActor(c.Request, actor)
+	}
+}
+
+// reject answers a credential that is wrong.
+func (s *server) reject(c *gin.Context, detail string) {
+	if err := s.gate.fail(c); err != nil {
+		refuse(c, http.StatusTooManyRequests, err.Error())
+	} else {
+		challenge(c, detail)
 	}
 }
 

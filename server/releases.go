@@ -54,6 +54,12 @@ type ImportOptions struct {
 	DryRun bool   `json:"dryRun,omitempty"`
 }
 
+type comparisonRequest struct {
+	InProject
+	From string `query:"from" required:"true"`
+	To   string `query:"to" doc:"Default: the highest published."`
+}
+
 type importRequest struct {
 	InProject
 	Body ImportOptions
@@ -102,6 +108,10 @@ func (s *server) releaseRoutes() {
 		func(ctx context.Context, project *config.Project, in *withBody[Replan]) (*reply[release.View], error) {
 			body := cmp.Or(in.Body, &Replan{})
 			return replyWith(s.Releases.Replan(ctx, actorOf(ctx), project, in.Version, body.Plan, body.DryRun))
+		})
+	handleProject(s, operation{route: "GET /comparison", id: "compare-releases", summary: "What differs between two published releases", role: access.Viewer},
+		func(ctx context.Context, project *config.Project, in *comparisonRequest) (*reply[release.Comparison], error) {
+			return replyWith(s.Releases.Compare(ctx, project, in.From, in.To))
 		})
 	handleProject(s, operation{route: "GET /builds", id: "list-builds", summary: "What CI should build and report now", role: access.Viewer},
 		func(ctx context.Context, project *config.Project, _ *InProject) (*listReply[release.Build], error) {

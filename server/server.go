@@ -20,6 +20,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/release"
 	"github.com/holdfast-release/holdfast/internal/rollout"
+	"github.com/holdfast-release/holdfast/server/dashboard"
 )
 
 // Options are what a server is made of.
@@ -29,14 +30,17 @@ type Options struct {
 	Rollouts *rollout.Service
 	// WebhookSecret signs GitHub's deliveries. With none, all are refused.
 	WebhookSecret string
-	Version       string
-	Log           *slog.Logger
+	// Push is set by the demo; see dashboard.Services.
+	Push    func(ctx context.Context, component string, code bool) error
+	Version string
+	Log     *slog.Logger
 }
 
 type server struct {
 	Options
 	api     huma.API
 	metrics *metrics
+	gate    gate
 }
 
 // New returns the handler of all routes.
@@ -51,9 +55,15 @@ func New(options Options) http.Handler {
 	router.GET("/readyz", s.ready)
 	router.GET("/openapi.json", func(c *gin.Context) { c.JSON(http.StatusOK, s.api.OpenAPI()) })
 	router.POST("/webhooks/github", s.webhook)
+	pages := dashboard.Services{Config: s.Config, Releases: s.Releases, Push: s.Push}
+	dashboard.Mount(router, pages, s.gate.fail)
 
 	// Everything that is added from here on needs a token.
-	router.Use(s.authenticate)
+	router.Use(func(c *gin.Context) {
+		if c.FullPath() == "" && !strings.HasPrefix(c.Request.URL.Path, "/api/") && strings.Contains(c.GetHeader("Accept"), "text/html") {
+			dashboard.NotFound(c, pages)
+		}
+	}, s.authenticate)
 	router.GET("/metrics", gin.WrapH(s.metrics.handler))
 	router.NoRoute(func(c *gin.Context) { refuse(c, http.StatusNotFound, "there is no such route: see /openapi.json") })
 	router.NoMethod(func(c *gin.Context) { refuse(c, http.StatusMethodNotAllowed, "this route does not take that method") })

@@ -12,6 +12,8 @@ import (
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/demo"
+	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/server/dashboard"
 )
 
 const demoPollInterval = 2 * time.Second
@@ -61,13 +63,18 @@ func (a *app) demo(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	if err := write(a.stdout, func(p *page) { p.story(story, "http://"+listener.Addr().String(), token, dir) }); err != nil {
+	link, err := a.local.Releases.Store.CreateSession(ctx, store.ReusableLink, access.Actor{Name: "demo", Role: access.Admin}, 30*24*time.Hour, "for the demo")
+	if err != nil {
+		return err
+	}
+	a.local.Push = world.Push
+	if err := write(a.stdout, func(p *page) { p.story(story, "http://"+listener.Addr().String(), link, token, dir) }); err != nil {
 		return err
 	}
 	return a.serve(ctx, listener, demoPollInterval)
 }
 
-func (p *page) story(story demo.Story, url, token, dir string) {
+func (p *page) story(story demo.Story, url, link, token, dir string) {
 	p.line("A sample product of four repositories, shaped like ModelMesh, and a registry with real images.")
 	for _, chapter := range story.Chapters {
 		p.line("\n== %s %s: %s", chapter.Project, chapter.Version, chapter.Title)
@@ -75,7 +82,8 @@ func (p *page) story(story demo.Story, url, token, dir string) {
 	}
 	p.line("\n== Waiting for the next release")
 	p.plan(story.Waiting)
-	p.line("\nServing on %s. In another terminal, try:\n", url)
+	p.line("\nOpen the dashboard; this link signs you in:\n\n  %s", url+dashboard.LinkPath+link)
+	p.line("\nOr, in another terminal:\n")
 	p.line("  export HOLDFAST_SERVER=%s HOLDFAST_TOKEN=%s", url, token)
 	for _, arguments := range []string{"changes", "release " + story.Waiting.Version + " --yes", "matrix -o modelmesh"} {
 		p.line("  %s %s", os.Args[0], arguments)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +13,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/daemon"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/server"
+	"github.com/holdfast-release/holdfast/server/dashboard"
 )
 
 const (
@@ -49,6 +53,9 @@ func (a *app) serveCommand() *cobra.Command {
 			if a.local.WebhookSecret == "" {
 				logger.Warn("HOLDFAST_WEBHOOK_SECRET is not set, so webhooks are refused and only polling finds changes")
 			}
+			if err := a.inviteAdmin(command.Context(), cmp.Or(c.URL, "http://"+listener.Addr().String())); err != nil {
+				return err
+			}
 			return a.serve(command.Context(), listener, pollInterval)
 		},
 	}
@@ -56,6 +63,21 @@ func (a *app) serveCommand() *cobra.Command {
 	command.Flags().DurationVar(&pollInterval, "poll-interval", time.Minute, "how often to look at every repository; 0 looks only at the start")
 	command.Flags().TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	return command
+}
+
+// inviteAdmin prints a link until someone has signed in. It goes to standard output, which is not the log.
+func (a *app) inviteAdmin(ctx context.Context, url string) error {
+	db := a.local.Releases.Store
+	if used, err := db.AnyoneSignedIn(ctx); used || err != nil {
+		return err
+	}
+	secret, err := db.CreateSession(ctx, store.Link, access.Actor{Name: "link:admin", Role: access.Admin}, time.Hour, "at the first start")
+	if err != nil {
+		return err
+	}
+	return write(a.stdout, func(p *page) {
+		p.line("Sign in as an admin with this link, which works once, within an hour:\n%s", url+dashboard.LinkPath+secret)
+	})
 }
 
 func listen(ctx context.Context, address string) (net.Listener, error) {

@@ -16,9 +16,12 @@ import (
 
 // Config is a checked configuration, with its defaults filled in.
 type Config struct {
-	Projects []*Project        `yaml:"projects"`
-	GitHub   *GitHub           `yaml:"github"`
-	Actions  *identity.Actions `yaml:"actions"`
+	Projects []*Project `yaml:"projects"`
+	// URL is where users reach Holdfast, for sign-in and for links in notifications.
+	URL     string            `yaml:"url"`
+	SignIn  *identity.People  `yaml:"signIn"`
+	GitHub  *GitHub           `yaml:"github"`
+	Actions *identity.Actions `yaml:"actions"`
 }
 
 // Project is what is released as one unit under one version.

@@ -86,3 +86,16 @@ func (w *World) apply(ctx context.Context, edits []edit) error {
 	}
 	return nil
 }
+
+// Push commits a change to a component's code, or to its docs alone.
+func (w *World) Push(ctx context.Context, component string, code bool) error {
+	n := w.pushes.Add(1)
+	e := edit{component, fmt.Sprintf("Add example %d to the README", n), "README.md", fmt.Sprintf("\nExample %d.\n", n)}
+	if code {
+		e = edit{component, fmt.Sprintf("Add feature %d", n), "server/server.go", fmt.Sprintf("\nconst Feature%d = true\n", n)}
+	}
+	if code && component == "mesh" {
+		e.file, e.addition = "src/main/java/Mesh.java", fmt.Sprintf("\nclass Feature%d {}\n", n)
+	}
+	return w.apply(ctx, []edit{e})
+}

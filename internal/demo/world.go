@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5"
@@ -37,6 +38,7 @@ type World struct {
 	registry *httptest.Server
 	// committing keeps two commits from sharing a work tree.
 	committing sync.Mutex
+	pushes     atomic.Int64
 }
 
 // NewWorld makes the organisation in a folder, with one commit in each repository.

@@ -25,8 +25,9 @@ func (s State) IsOpen() bool { return s == Proposed || s == Running }
 
 // Past is a release that the project has on record.
 type Past struct {
-	Version version.Version
-	State   State
+	Version  version.Version
+	State    State
+	Imported bool
 	// Shipped is empty until the release is published.
 	Shipped []Shipped
 }

@@ -86,8 +86,6 @@ type Progress struct {
 	Steps           []Step     `json:"steps"`
 	Notes           string     `json:"notes,omitempty"`
 	Withdrawal      *Decision  `json:"withdrawal,omitempty"`
-	// Imported is set for a release that was read from tags.
-	Imported bool `json:"imported,omitempty"`
 	Trouble
 }
 

@@ -70,7 +70,7 @@ func (s *Service) Import(ctx context.Context, by access.Actor, project *config.P
 		if !known {
 			records = append(records, &store.Release{
 				Project: project.Name, Version: release.Plan.Version, VersionKey: release.Version.Key(), State: plan.Published, Proposer: by.Name,
-				Request: plan.Request{Version: release.Plan.Version}, Plan: release.Plan, Progress: plan.Progress{Steps: []plan.Step{}, Imported: true},
+				Request: plan.Request{Version: release.Plan.Version}, Plan: release.Plan, Progress: plan.Progress{Steps: []plan.Step{}}, Imported: true,
 				Shipped: release.Shipped, CreatedAt: release.Time, PublishedAt: &release.Time,
 			})
 		}

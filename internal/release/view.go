@@ -19,6 +19,7 @@ type View struct {
 	plan.Plan
 	State plan.State `json:"state"`
 	plan.Progress
+	Imported    bool         `json:"imported,omitempty"`
 	Proposer    string       `json:"proposer"`
 	Request     plan.Request `json:"request"`
 	CreatedAt   time.Time    `json:"createdAt"`
@@ -29,7 +30,7 @@ func viewOf(r *store.Release) View {
 	if r == nil {
 		return View{}
 	}
-	view := View{Plan: r.Plan, State: r.State, Progress: r.Progress, Proposer: r.Proposer, Request: r.Request, CreatedAt: r.CreatedAt, PublishedAt: r.PublishedAt}
+	view := View{Plan: r.Plan, State: r.State, Progress: r.Progress, Imported: r.Imported, Proposer: r.Proposer, Request: r.Request, CreatedAt: r.CreatedAt, PublishedAt: r.PublishedAt}
 	view.Components = slices.Clone(view.Components)
 	for i := range view.Components {
 		c := &view.Components[i]

@@ -20,13 +20,15 @@ type Release struct {
 	VersionKey   string
 	State        plan.State
 	HoldsVersion bool
-	Revision     int64
-	Proposer     string
-	Request      plan.Request   `gorm:"serializer:json"`
-	Plan         plan.Plan      `gorm:"serializer:json"`
-	Progress     plan.Progress  `gorm:"serializer:json"`
-	Shipped      []plan.Shipped `gorm:"serializer:json"`
-	CreatedAt    time.Time
+	// Imported is set for a release that was read from tags.
+	Imported  bool
+	Revision  int64
+	Proposer  string
+	Request   plan.Request   `gorm:"serializer:json"`
+	Plan      plan.Plan      `gorm:"serializer:json"`
+	Progress  plan.Progress  `gorm:"serializer:json"`
+	Shipped   []plan.Shipped `gorm:"serializer:json"`
+	CreatedAt time.Time
 	// DueAt is when a running release should next be looked at.
 	DueAt       time.Time
 	PublishedAt *time.Time
@@ -84,7 +86,7 @@ func (s *Store) Releases(ctx context.Context, project string, page Page) ([]Rele
 // History returns what planning needs of every release that holds its version.
 func (s *Store) History(ctx context.Context, project string) (plan.History, error) {
 	var rows []Release
-	if err := s.db.WithContext(ctx).Select("version", "state", "shipped").Where("project = ? AND holds_version", project).Find(&rows).Error; err != nil {
+	if err := s.db.WithContext(ctx).Select("version", "state", "imported", "shipped").Where("project = ? AND holds_version", project).Find(&rows).Error; err != nil {
 		return nil, err
 	}
 	var past []plan.Past
@@ -93,7 +95,7 @@ func (s *Store) History(ctx context.Context, project string) (plan.History, erro
 		if err != nil {
 			return nil, err
 		}
-		past = append(past, plan.Past{Version: v, State: row.State, Shipped: row.Shipped})
+		past = append(past, plan.Past{Version: v, State: row.State, Imported: row.Imported, Shipped: row.Shipped})
 	}
 	return plan.NewHistory(past), nil
 }

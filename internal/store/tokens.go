@@ -51,6 +51,10 @@ func (s *Store) RevokeToken(ctx context.Context, by access.Actor, name string) e
 		if result.RowsAffected == 0 {
 			return fault.NotFound.Errorf("there is no token named %q", name)
 		}
+		// A browser that signed in with the token is signed out with it.
+		if err := tx.db.Where("name = ?", name).Delete(&session{}).Error; err != nil {
+			return err
+		}
 		return tx.Audit(ctx, AuditRecord{Actor: by.Name, Action: "token.revoke", Subject: name})
 	})
 }

@@ -11,6 +11,7 @@ CREATE TABLE releases (
     state         TEXT NOT NULL,
     -- A cancelled release that made no tag gives its version back.
     holds_version BOOLEAN NOT NULL,
+    imported      BOOLEAN NOT NULL,
     revision      BIGINT NOT NULL,
     proposer      TEXT NOT NULL,
     request       TEXT NOT NULL,

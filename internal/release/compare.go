@@ -1,0 +1,61 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+// Comparison is what differs between two published releases.
+type Comparison struct {
+	From       string       `json:"from"`
+	To         string       `json:"to"`
+	Components []Difference `json:"components"`
+}
+
+// Difference is one component in two releases. A side that lacks it has no digest.
+type Difference struct {
+	Name    string           `json:"name"`
+	From    matrix.Component `json:"from"`
+	To      matrix.Component `json:"to"`
+	RepoURL string           `json:"repoUrl,omitempty"`
+	// Commits are the first-parent commits that To's image has and From's lacks, unless Error says why they are not known.
+	Commits []plan.Change `json:"commits"`
+	Error   string        `json:"error,omitempty"`
+}
+
+// Compare compares two published releases.
+func (s *Service) Compare(ctx context.Context, project *config.Project, from, to string) (Comparison, error) {
+	older, olderErr := s.Matrix(ctx, project, from)
+	newer, newerErr := s.Matrix(ctx, project, to)
+	if err := cmp.Or(olderErr, newerErr); err != nil {
+		return Comparison{}, err
+	}
+	comparison := Comparison{From: older.Version, To: newer.Version}
+	for _, c := range slices.Concat(newer.Components, older.Components) {
+		if slices.ContainsFunc(comparison.Components, func(d Difference) bool { return d.Name == c.Name }) {
+			continue
+		}
+		d := Difference{Name: c.Name}
+		d.From, _ = older.Find(c.Name)
+		d.To, _ = newer.Find(c.Name)
+		if component, err := project.Component(c.Name); err == nil && d.From.Commit != d.To.Commit && d.From.Commit != "" && d.To.Commit != "" {
+			d.RepoURL = component.WebURL
+			err := s.Mirrors.With(ctx, component.Source, func(repo *gitrepo.Repo) (err error) {
+				d.Commits, err = mainline(repo, d.From.Commit, d.To.Commit)
+				return err
+			})
+			if err != nil {
+				d.Error = err.Error()
+			}
+		}
+		d.Commits = append([]plan.Change{}, d.Commits...)
+		comparison.Components = append(comparison.Components, d)
+	}
+	return comparison, nil
+}

@@ -1,0 +1,90 @@
+package dashboard
+
+import (
+	"bytes"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+var functions = template.FuncMap{
+	"count": func(n int, noun string) string {
+		if n != 1 {
+			noun += "s"
+		}
+		return fmt.Sprintf("%d %s", n, noun)
+	},
+	"short":    func(id string) string { return fmt.Sprintf("%.10s", strings.TrimPrefix(id, "sha256:")) },
+	"sentence": sentence,
+	"ago":      ago,
+	"exact":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	"add":      func(a, b int) int { return a + b },
+	"sub":      func(a, b int) int { return a - b },
+	"list":     func(values ...any) []any { return values },
+	"markdown": markdown,
+	"diff":     diffLines,
+	"files":    filesThat,
+	"acting": func(action plan.Action, components []plan.Component) []plan.Component {
+		return slices.DeleteFunc(slices.Clone(components), func(c plan.Component) bool { return c.Action != action })
+	},
+	"someFiles":   func(n int, files []inputs.File) []inputs.File { return files[:min(n, len(files))] },
+	"someCommits": func(n int, commits []plan.Change) []plan.Change { return commits[:min(n, len(commits))] },
+}
+
+// sentence starts an error's text with a capital, unless it starts with a name.
+func sentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if word, _, _ := strings.Cut(text, " "); text == "" || strings.ContainsAny(word, ":./-0123456789") {
+		return text
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+func ago(t time.Time) string {
+	switch age := time.Since(t); {
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return fmt.Sprintf("%d min ago", int(age.Minutes()))
+	case age < 24*time.Hour:
+		return fmt.Sprintf("%d h ago", int(age.Hours()))
+	}
+	return t.UTC().Format("2 Jan 2006")
+}
+
+// By default goldmark drops raw HTML and dangerous links.
+var notesRenderer = goldmark.New(goldmark.WithExtensions(extension.Table))
+
+func markdown(text string) (template.HTML, error) {
+	var html bytes.Buffer
+	err := notesRenderer.Convert([]byte(text), &html)
+	return template.HTML(html.String()), err
+}
+
+type diffLine struct{ Kind, Text string }
+
+func diffLines(diff string) (lines []diffLine) {
+	for line := range strings.Lines(diff) {
+		line = strings.TrimRight(line, "\r\n")
+		if name, ok := strings.CutPrefix(line, "+++ b/"); ok {
+			lines = append(lines, diffLine{"file", name})
+		} else if !strings.HasPrefix(line, "--- a/") && line != "" {
+			lines = append(lines, diffLine{map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[line[0]], line})
+		}
+	}
+	return lines
+}
+
+func filesThat(count bool, files []inputs.File) []inputs.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f inputs.File) bool { return f.Counts != count })
+}
