@@ -55,7 +55,7 @@ func New(options Options) http.Handler {
 	router.GET("/readyz", s.ready)
 	router.GET("/openapi.json", func(c *gin.Context) { c.JSON(http.StatusOK, s.api.OpenAPI()) })
 	router.POST("/webhooks/github", s.webhook)
-	pages := dashboard.Services{Config: s.Config, Releases: s.Releases, Push: s.Push}
+	pages := dashboard.Services{Config: s.Config, Releases: s.Releases, Rollouts: s.Rollouts, Push: s.Push}
 	dashboard.Mount(router, pages, s.gate.fail)
 
 	// Everything that is added from here on needs a token.

@@ -25,7 +25,7 @@ func TestDemo(t *testing.T) {
 	demo := startDemo(newCLI(t).with("TMPDIR="+scratch, "PATH="))
 	testkit.Equal(t, "the next release", outline(decode[release.View](demo.remote(), "release", "v1.3.0", "--yes").Plan), map[string]string{
 		"mesh": "reuse v1.0.0 no-input-changed", "adapter": "reuse v1.1.0-rc1 no-input-changed",
-		"proxy": "publish v1.3.0 inputs-changed", "controller": "reuse v1.2.0 identical",
+		"proxy": "publish v1.3.0 inputs-changed", "controller": "publish v1.3.0 lead",
 	})
 	testkit.NoError(t, demo.Process.Signal(syscall.SIGINT))
 	demo.exits(0)

@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/release"
+	"github.com/holdfast-release/holdfast/internal/rollout"
 )
 
 // Story is what happened in the demo.
@@ -27,15 +28,17 @@ type edit struct{ component, message, file, addition string }
 
 var script = []struct {
 	version, title string
-	edits          []edit
+	// runsIn is an environment that runs the release.
+	runsIn string
+	edits  []edit
 }{
-	{"v1.0.0", "the first release publishes everything", nil},
-	{"v1.1.0-rc1", "the adapter's code changed; the mesh only gained a test", []edit{
+	{"v1.0.0", "the first release publishes everything", "prod", nil},
+	{"v1.1.0-rc1", "the adapter's code changed; the mesh only gained a test", "", []edit{
 		{"adapter", "Retry a model that fails to load (#12)", "server/server.go", "\nconst LoadRetries = 3\n"},
 		{"mesh", "Test the eviction of models (#40)", "src/test/java/MeshTest.java", "\nclass EvictionTest {}\n"},
 	}},
-	{"v1.1.0", "the candidate becomes final, and no pod restarts", nil},
-	{"v1.2.0", "the controller changed; the proxy gained a comment, and its image came out the same", []edit{
+	{"v1.1.0", "the candidate becomes final, and no sidecar changes", "", nil},
+	{"v1.2.0", "the controller changed; the proxy gained a comment, and its image came out the same", "staging", []edit{
 		{"controller", "Watch all namespaces (#77)", "server/server.go", "\nconst AllNamespaces = true\n"},
 		{"proxy", "Explain the timeout (#8)", "server/server.go", "// Clients give up after a minute.\n"},
 	}},
@@ -66,6 +69,11 @@ func (w *World) Play(ctx context.Context, releases *release.Service, project *co
 		if view.State != plan.Published {
 			return Story{}, fmt.Errorf("the demo's release %s failed: %s", scene.version, view.Error)
 		}
+		if scene.runsIn != "" {
+			if err := w.testAndInstall(ctx, releases, project, scene.version, scene.runsIn); err != nil {
+				return Story{}, err
+			}
+		}
 		story.Chapters = append(story.Chapters, Chapter{Title: scene.title, View: view})
 	}
 	if err := w.apply(ctx, waiting); err != nil {
@@ -76,6 +84,18 @@ func (w *World) Play(ctx context.Context, releases *release.Service, project *co
 	}
 	story.Waiting, err = releases.Changes(ctx, project, config.MainLine)
 	return story, err
+}
+
+func (w *World) testAndInstall(ctx context.Context, releases *release.Service, project *config.Project, version, environment string) error {
+	rollouts := rollout.Service{Watcher: releases.Watcher}
+	if _, err := rollouts.AddResult(ctx, access.Actor{Name: "sample-ci", Role: access.CI}, project, rollout.Testimony{Name: "smoke", Version: version, Passed: true}); err != nil {
+		return err
+	}
+	m, err := releases.Matrix(ctx, project, version)
+	if err != nil {
+		return err
+	}
+	return w.install(environment, m)
 }
 
 func (w *World) apply(ctx context.Context, edits []edit) error {

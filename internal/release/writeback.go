@@ -96,6 +96,11 @@ func (s *Service) previewWriteBack(ctx context.Context, project *config.Project,
 	})
 }
 
+// Expected returns the matrix that a plan would give, with zeros for the digests that are not built yet.
+func Expected(project *config.Project, p plan.Plan) matrix.Matrix {
+	return matrixOf(project, p.Version, expected(p))
+}
+
 // expected returns what a plan will ship, before anything is built.
 func expected(p plan.Plan) (entries []plan.Shipped) {
 	for _, c := range p.Components {

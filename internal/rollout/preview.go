@@ -46,29 +46,52 @@ type ImpactRequest struct {
 
 // Impact returns what would restart. It writes nothing.
 func (s *Service) Impact(ctx context.Context, project *config.Project, environment string, request ImpactRequest) (Impact, error) {
-	env, err := project.Environment(environment)
+	p, err := s.previewFor(ctx, project, environment, request)
 	if err != nil {
 		return Impact{}, err
 	}
-	var p *preview
-	var latest *store.Rollout
-	if !request.Rollback {
-		p, err = s.preview(ctx, project, env, request.Version, request.Listing)
-	} else if latest, err = s.Store.LatestRollout(ctx, project.Name, env.Name); err == nil {
-		p, err = s.previewBack(ctx, project, env, latest)
-	}
-	if err != nil {
-		return Impact{}, err
-	}
-	return Impact{Environment: env.Name, Version: p.target.Version, From: p.running.Version, Sample: p.client == nil, Impact: p.impact}, nil
+	return p.view(), nil
 }
 
-func (s *Service) preview(ctx context.Context, project *config.Project, env *config.Environment, version, listing string) (_ *preview, err error) {
+// Examine is Impact with the findings of every check that comes before the rollout, from one look at the cluster.
+func (s *Service) Examine(ctx context.Context, project *config.Project, environment string, request ImpactRequest) (Impact, compat.Findings, error) {
+	p, err := s.previewFor(ctx, project, environment, request)
+	if err != nil {
+		return Impact{}, nil, err
+	}
+	report, err := s.examine(ctx, p)
+	return p.view(), report.Findings, err
+}
+
+func (p *preview) view() Impact {
+	return Impact{Environment: p.env.Name, Version: p.target.Version, From: p.running.Version, Sample: p.client == nil, Impact: p.impact}
+}
+
+func (s *Service) previewFor(ctx context.Context, project *config.Project, environment string, request ImpactRequest) (*preview, error) {
+	env, err := project.Environment(environment)
+	if err != nil {
+		return nil, err
+	}
+	if !request.Rollback {
+		return s.preview(ctx, project, env, request.Version, request.Listing)
+	}
+	latest, err := s.Store.LatestRollout(ctx, project.Name, env.Name)
+	if err != nil {
+		return nil, err
+	}
+	return s.previewBack(ctx, project, env, latest)
+}
+
+func (s *Service) preview(ctx context.Context, project *config.Project, env *config.Environment, version, listing string) (*preview, error) {
+	return s.previewOf(ctx, project, env, listing, func(c catalogue) (matrix.Matrix, error) { return c.release(version) })
+}
+
+func (s *Service) previewOf(ctx context.Context, project *config.Project, env *config.Environment, listing string, target func(catalogue) (matrix.Matrix, error)) (_ *preview, err error) {
 	p := new(preview)
 	if p.catalogue, err = s.catalogue(ctx, project); err != nil {
 		return nil, err
 	}
-	if p.target, err = p.release(version); err != nil {
+	if p.target, err = target(p.catalogue); err != nil {
 		return nil, err
 	}
 	stored, err := s.Store.Environment(ctx, project.Name, env.Name)

@@ -18,12 +18,14 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/release"
+	"github.com/holdfast-release/holdfast/internal/rollout"
 )
 
 // Services are what the pages call.
 type Services struct {
 	Config   *atomic.Pointer[config.Config]
 	Releases *release.Service
+	Rollouts *rollout.Service
 	// Push, in the demo only, commits a change to code or to docs in a sample repository.
 	Push func(ctx context.Context, component string, code bool) error
 }
@@ -33,8 +35,9 @@ type Gate func(*gin.Context) error
 
 type dashboard struct {
 	Services
-	gate   Gate
-	router gin.IRoutes
+	gate      Gate
+	router    gin.IRoutes
+	forecasts forecasts
 }
 
 const (
@@ -44,13 +47,14 @@ const (
 
 // Mount adds the pages to a router.
 func Mount(router gin.IRouter, services Services, gate Gate) {
-	d := &dashboard{Services: services, gate: gate}
+	d := &dashboard{Services: services, gate: gate, forecasts: forecasts{entries: map[string]*forecastEntry{}}}
 	d.router = router.Group("/", d.guard)
 	d.router.GET("/assets/:name", serveAsset)
 	d.signInRoutes()
 	d.nextRoutes()
 	d.releaseRoutes()
 	d.matrixRoutes()
+	d.environmentRoutes()
 	d.adminRoutes()
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"html/template"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,9 @@ var functions = template.FuncMap{
 	"add":      func(a, b int) int { return a + b },
 	"sub":      func(a, b int) int { return a - b },
 	"list":     func(values ...any) []any { return values },
+	"reference": func(text string) string {
+		return longDigest.ReplaceAllString(text[strings.LastIndexByte(text, '/')+1:], "$1")
+	},
 	"markdown": markdown,
 	"diff":     diffLines,
 	"files":    filesThat,
@@ -40,6 +44,8 @@ var functions = template.FuncMap{
 	"someFiles":   func(n int, files []inputs.File) []inputs.File { return files[:min(n, len(files))] },
 	"someCommits": func(n int, commits []plan.Change) []plan.Change { return commits[:min(n, len(commits))] },
 }
+
+var longDigest = regexp.MustCompile(`sha256:([0-9a-f]{10})[0-9a-f]+`)
 
 // sentence starts an error's text with a capital, unless it starts with a name.
 func sentence(text string) string {

@@ -15,6 +15,7 @@ import (
 
 type nextPage struct {
 	plan.Plan
+	Forecasts []forecast
 	// Unfinished are releases that are on their way or have failed.
 	Unfinished plan.History
 	// Candidates are what a final could be made from.
@@ -23,7 +24,8 @@ type nextPage struct {
 
 type previewPage struct {
 	plan.Plan
-	Request plan.Request
+	Request   plan.Request
+	Forecasts []forecast
 }
 
 type componentPage struct {
@@ -85,7 +87,8 @@ func (v *visit) next() (view, error) {
 		return view{}, err
 	}
 	history, err := v.Releases.Store.History(v.ctx, v.project.Name)
-	page := nextPage{Plan: changes}
+	page := nextPage{Plan: changes, Forecasts: v.forecast(changes)}
+	page.Components = slices.Clone(page.Components)
 	// What would be published comes first.
 	slices.SortStableFunc(page.Components, func(a, b plan.Component) int { return strings.Compare(string(a.Action), string(b.Action)) })
 	for _, past := range history {
@@ -103,7 +106,10 @@ func (v *visit) next() (view, error) {
 func (v *visit) preview() (view, error) {
 	request := v.request()
 	p, err := v.Releases.Preview(v.ctx, v.project, request)
-	return view{template: "preview", Title: "Preview of " + p.Version, Tab: "next", Body: previewPage{Plan: p, Request: request}}, err
+	if err != nil {
+		return view{}, err
+	}
+	return view{template: "preview", Title: "Preview of " + p.Version, Tab: "next", Body: previewPage{Plan: p, Request: request, Forecasts: v.forecast(p)}}, nil
 }
 
 const filesPerPage = 200

@@ -22,3 +22,18 @@ projects:
         repo: controller
         image: REGISTRY/sample/controller
         publish: *promote
+        lead: true
+    compatibility:
+      - component: controller
+        versions: ">=1.2.0"
+        requires: {adapter: ">=1.1.0"}
+        because: The controller relies on the adapter to retry a failed load.
+    environments:
+      - name: staging
+        listing: staging.yaml
+        configMap: {namespace: serving, name: model-serving-config}
+        budget: {workloads: 2}
+      - name: prod
+        listing: prod.yaml
+        configMap: {namespace: serving, name: model-serving-config}
+        budget: {workloads: 1}
