@@ -88,7 +88,7 @@ func (w *World) Play(ctx context.Context, releases *release.Service, project *co
 
 func (w *World) testAndInstall(ctx context.Context, releases *release.Service, project *config.Project, version, environment string) error {
 	rollouts := rollout.Service{Watcher: releases.Watcher}
-	if _, err := rollouts.AddResult(ctx, access.Actor{Name: "sample-ci", Role: access.CI}, project, rollout.Testimony{Name: "smoke", Version: version, Passed: true}); err != nil {
+	if _, err := rollouts.AddResult(ctx, access.Actor{Name: "sample-ci", Role: access.CI}, project, rollout.Testimony{Name: "smoke", Release: version, Passed: true}); err != nil {
 		return err
 	}
 	m, err := releases.Matrix(ctx, project, version)

@@ -144,7 +144,7 @@ func (p *Plan) refuse(kind fault.Kind, problems []Problem) error {
 }
 
 // Unacknowledged returns the notices that a release manager must accept.
-func (p *Plan) Unacknowledged() []Problem {
+func (p Plan) Unacknowledged() []Problem {
 	var notices []Problem
 	for _, c := range p.Components {
 		for _, notice := range c.Notices {

@@ -206,7 +206,7 @@ func (p *Plan) Component(name string) *Component {
 }
 
 // Lead returns the component that carries the version, or nil.
-func (p *Plan) Lead() *Component {
+func (p Plan) Lead() *Component {
 	for i := range p.Components {
 		if p.Components[i].Lead {
 			return &p.Components[i]

@@ -40,7 +40,7 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  {namespace: serving, name: {{$workload.Name}}-1-{{.}}, labels: {app: {{$workload.Name}}}, ownerReferences: [{kind: ReplicaSet, name: {{$workload.Name}}-1, uid: {{$workload.Name}}-1, controller: true}]}
+  {namespace: serving, name: {{$workload.Name}}-1-{{.}}, labels: {app: {{$workload.Name}}, pod-template-hash: "1"}, ownerReferences: [{kind: ReplicaSet, name: {{$workload.Name}}-1, uid: {{$workload.Name}}-1, controller: true}]}
 spec: {{spec $workload}}
 status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
 {{- end}}
