@@ -215,6 +215,12 @@ func (r *run) next(ctx context.Context) error {
 		}
 		impact = r.assess()
 	}
+	// Kubernetes drops a failed revision's pods even under a hold, and they take room until they have gone.
+	for _, w := range r.cluster.Workloads {
+		if r.holds(w) && w.Count(func(p waves.Pod) bool { return p.Terminating && p.Outdated }) > 0 {
+			return r.await("the old pods of %s have gone", w.Key())
+		}
+	}
 	if r.Progress.Planned = impact.Waves; len(impact.Waves) == 0 {
 		return r.complete(ctx)
 	}

@@ -1,0 +1,38 @@
+package consumer
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+)
+
+func TestLiveReferencesGoThereAndBack(t *testing.T) {
+	components := []matrix.Component{{Name: "mesh", Image: "org/mesh", ConfigKey: "modelMeshImage"}, {Name: "agent", Image: "kserve/agent"}}
+	data := map[string]string{
+		SettingsKey: "# Ours.\nmodelmeshimage:\n  name: mirror.example/org/mesh\n  tag: \"1.10\" # Why.\nother: 1\n",
+		"agent":     "{\n  \"image\" : \"kserve/agent:v1\",\n  \"cpu\": \"1\"\n}",
+		"logger":    `{"image": "kserve/agent:v1"}`,
+		"_example":  `{"image": "kserve/agent:latest"}`,
+		"broken":    "{ not: [json",
+	}
+	read := func(data map[string]string) string {
+		found, err := References(components, data)
+		testkit.NoError(t, err)
+		return fmt.Sprint(found)
+	}
+	testkit.Equal(t, "before", read(data), "map[agent:[kserve/agent:v1] mesh:[mirror.example/org/mesh:1.10]]")
+	digest := "@sha256:" + strings.Repeat("a", 64)
+	there, err := SetReferences(components, data, map[string]string{"mesh": "org/moved" + digest, "agent": "kserve/agent" + digest})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "after", read(there), "map[agent:[kserve/agent"+digest+"] mesh:[org/moved"+digest+"]]")
+	back, err := SetReferences(components, there, map[string]string{"mesh": "mirror.example/org/mesh:1.10", "agent": "kserve/agent:v1"})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "back", back, data)
+
+	if _, err := References(components, map[string]string{SettingsKey: "a: ["}); err == nil || !strings.Contains(err.Error(), "config.yaml is not valid YAML") {
+		t.Errorf("broken settings gave %v", err)
+	}
+}
