@@ -107,9 +107,9 @@ func (f *fleet) deploy(name, component string, replicas int, spec string) {
 
 func inProd(args ...string) []string { return append(args, "--env", "prod") }
 
-func (f *fleet) impact(version string, flags ...string) rollout.Impact {
+func (f *fleet) impact(version string) rollout.Impact {
 	f.t.Helper()
-	return decode[rollout.Impact](f.cli, append(inProd("impact", version), flags...)...)
+	return decode[rollout.Impact](f.cli, inProd("impact", version)...)
 }
 
 func (f *fleet) startRollout(args ...string) *process {

@@ -156,6 +156,40 @@ func TestRolloutHaltsWhenAQuotaCloses(t *testing.T) {
 	testkit.Equal(t, "restarted", f.restarted(), "r1 r2")
 }
 
+func TestRolloutHaltsWhenPodsAreRefused(t *testing.T) {
+	f := newFleet(t, 2, "")
+	// This quota shows nothing in advance: it refuses every new pod, for lack of a CPU request.
+	f.cluster.Kubectl("create", "quota", "cpus", "--hard=requests.cpu=100")
+	f.eventually("the quota is counted", func() bool { return f.cluster.Kubectl("get", "quota", "cpus", "-o", "jsonpath={.status.used}") != "" })
+	f.ship("v1.1.0", "mesh")
+	pods := f.podNames()
+	f.startRollout("v1.1.0").exits(1, "wave 1 failed", "it cannot make a pod", "failed quota: cpus")
+	f.rollOut("rollback")
+	testkit.Equal(t, "the pods, and what is paused", fmt.Sprint(f.podNames(), f.paused()), fmt.Sprint(pods))
+}
+
+func TestRolloutStopsAtAWithdrawal(t *testing.T) {
+	f := newFleet(t, 2, "")
+	f.cluster.Apply(strings.Replace(kubekit.Deployment("store", 1, "", "{name: mesh, image: '"+f.image("mesh")+":v1.0.0'}"), "Deployment", "StatefulSet", 1))
+	f.cluster.Settle(6)
+	f.ship("v1.1.0", "mesh")
+	contains(t, f.run(inProd("impact", "v1.1.0")...), "5 pods to restart", "cannot be held", "Objects: StatefulSet "+f.cluster.Name+"/store")
+	f.cluster.Kubectl("delete", "statefulset/store")
+	f.cluster.Settle(5)
+	f.cluster.Reset()
+
+	f.environment("gateAfterFirstWave: true\n")
+	p := f.startRollout("v1.1.0")
+	p.says("The first wave is done")
+	f.run("withdraw", "v1.1.0", "--reason", "It leaks.")
+	f.run(inProd("rollout", "resume", "--no-wait")...)
+	p.exits(1, "v1.1.0 has been withdrawn")
+	f.run("withdraw", "v1.0.1", "--reason", "It leaks too.")
+	f.rollOut("rollback")
+	testkit.Equal(t, "restarted", f.restarted(), "r1")
+	f.startRollout("v1.1.0").exits(3, "v1.1.0 has been withdrawn.")
+}
+
 func TestRolloutAppliedFromOutside(t *testing.T) {
 	f := newFleet(t, 3, "")
 	f.environment("apply: external\n")

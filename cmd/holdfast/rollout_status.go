@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -70,7 +71,7 @@ func (a *app) awaitRollout(ctx context.Context, api projectAPI, view rollout.Vie
 		}
 		over := latest.State.HasEnded() || latest.State == waves.Halted && !stay
 		if !over {
-			tell(latest.Environment, fmt.Sprintf("%s. %s", latest.State, cmp.Or(latest.Error, latest.Detail)))
+			tell(latest.Environment, standing(latest.State, cmp.Or(latest.Error, latest.Detail)))
 		}
 		return over, nil
 	})
@@ -78,6 +79,10 @@ func (a *app) awaitRollout(ctx context.Context, api projectAPI, view rollout.Vie
 		return err
 	}
 	return cmp.Or(a.printRollout(latest), a.rolloutOutcome(latest, view.State == waves.Aborting))
+}
+
+func standing(state waves.State, detail string) string {
+	return strings.TrimSpace(string(state) + ". " + detail)
 }
 
 func (a *app) rolloutOutcome(view rollout.View, abortWanted bool) error {
@@ -97,7 +102,7 @@ func (a *app) rolloutOutcome(view rollout.View, abortWanted bool) error {
 
 func (a *app) printRollout(view rollout.View) error {
 	return a.print(view, func(p *page) {
-		p.line("Rollout %d, of %s to %s: %s. %s", view.ID, view.Title(), view.Environment, view.State, view.Detail)
+		p.line("Rollout %d, of %s to %s: %s", view.ID, view.Title(), view.Environment, standing(view.State, view.Detail))
 		if len(view.Waves)+len(view.Planned) > 0 {
 			p.line("\nWAVE\tPODS\tSTATE\tWORKLOADS")
 		} else if view.State == waves.Completed {

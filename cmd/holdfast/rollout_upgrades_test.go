@@ -70,6 +70,9 @@ func TestRolloutWithTwoControllersAtOnce(t *testing.T) {
 	contains(t, view.Error, "has flipped back to "+f.image("mesh")+":v1.0.0")
 	testkit.Equal(t, "reason, held, restarted", []string{view.Reason, f.paused(), f.restarted()}, []string{"a quiet hour", "r1 r2 r3", ""})
 	contains(t, f.run("audit"), "overrode two-controllers: a quiet hour")
+	s.remote().run(inProd("rollout", "abort")...)
+	testkit.Equal(t, "after the abort", fmt.Sprint(f.running(old), f.running("controller:v1.2.0"), f.paused(), f.restarted()), "1 0")
+	f.hasNoMarks()
 }
 
 func crd(plural, group, version, kind string) string {

@@ -48,7 +48,7 @@ func (c ChangedValue) AtRisk(from, to Mix) string {
 // Finding reports the objects that hold a value at risk.
 func (c ChangedValue) Finding(value string, objects []string) Finding {
 	f := Finding{Rule: "changed-value", Severity: Error, Objects: objects, Remedy: c.Remedy, Message: strings.TrimSpace(fmt.Sprintf(
-		"%s changes what %s: %s means in a %s at %s, and %d of them have it. %s", c.Component, c.Annotation+c.Field, value, c.Kind, c.Since, len(objects), c.Because))}
+		"%s objects have %s: %s, whose meaning changes with %s %s. %s", c.Kind, c.Annotation+c.Field, value, c.Component, c.Since, c.Because))}
 	if f.Remedy == "" || value != c.Value {
 		f.Remedy = "Migrate or make again these objects first."
 	}

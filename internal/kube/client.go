@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 )
@@ -24,6 +26,9 @@ const (
 	// pageSize is large, as a look needs every object anyway, and each page is a round trip.
 	pageSize = 5000
 )
+
+// client-go reports to the standard error what it also returns as an error, which would break the service's JSON log.
+func init() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
 
 // Ref names an object.
 type Ref struct {

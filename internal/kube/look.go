@@ -106,7 +106,8 @@ func ReadListing(text string, scope Scope) (waves.Cluster, error) {
 		err := decoder.Decode(&document.Object)
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err == nil && document.IsList() {
+		}
+		if err == nil && document.IsList() {
 			err = document.EachListItem(add)
 		} else if err == nil && document.Object != nil {
 			err = add(&document)

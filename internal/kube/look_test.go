@@ -55,6 +55,26 @@ func TestAListing(t *testing.T) {
 	testkit.Equal(t, "free", cluster.Quotas[0].Free(), waves.Resources{"pods": 7, "cpu": 2300})
 }
 
+func TestPodsFindTheirDeploymentInAPartialListing(t *testing.T) {
+	cluster, err := ReadListing(`---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: named, labels: {pod-template-hash: h}, ownerReferences: [{kind: ReplicaSet, name: a-h, controller: true}]}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: selected, labels: {app: a}}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: evicted, labels: {app: a}}, status: {phase: Failed}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: job, labels: {app: a}, ownerReferences: [{kind: Job, name: j, controller: true}]}}
+`, Scope{Namespaces: []string{"ns"}})
+	testkit.NoError(t, err)
+	var names []string
+	for _, pod := range cluster.Workloads[0].Pods {
+		names = append(names, pod.Name)
+	}
+	testkit.Equal(t, "its pods", names, []string{"named", "selected"})
+}
+
 func TestBadInputIsExplained(t *testing.T) {
 	scope := Scope{Namespaces: []string{"ns"}}
 	for text, want := range map[string]string{

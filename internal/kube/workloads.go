@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -22,17 +23,7 @@ import (
 // cluster joins the objects into workloads.
 func (o *objects) cluster() (cluster waves.Cluster, err error) {
 	cluster.Quotas = o.quotaViews()
-	pods, sets := map[string][]corev1.Pod{}, map[string][]appsv1.ReplicaSet{}
-	for _, pod := range o.pods {
-		if !hasFinished(pod) {
-			owner := ownerOf(pod.ObjectMeta)
-			// A listing may lack the ReplicaSets, which are named after their Deployment and the hash.
-			if hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; strings.HasPrefix(owner, "ReplicaSet ") {
-				owner = "Deployment " + strings.TrimSuffix(strings.TrimPrefix(owner, "ReplicaSet "), "-"+hash)
-			}
-			pods[owner] = append(pods[owner], pod)
-		}
-	}
+	pods, sets := o.podsByWorkload(), map[string][]appsv1.ReplicaSet{}
 	for _, set := range o.replicaSets {
 		sets[ownerOf(set.ObjectMeta)] = append(sets[ownerOf(set.ObjectMeta)], set)
 	}
@@ -63,6 +54,41 @@ func (o *objects) cluster() (cluster waves.Cluster, err error) {
 		cluster.ConfigMap.Saved, err = savedOn(m.ObjectMeta)
 	}
 	return cluster, err
+}
+
+// podsByWorkload files the unfinished pods under "Kind namespace/name".
+func (o *objects) podsByWorkload() map[string][]corev1.Pod {
+	pods, setOwners := map[string][]corev1.Pod{}, map[string]string{}
+	for _, set := range o.replicaSets {
+		setOwners["ReplicaSet "+set.Namespace+"/"+set.Name] = ownerOf(set.ObjectMeta)
+	}
+	for _, pod := range o.pods {
+		owner := ownerOf(pod.ObjectMeta)
+		set, ofSet := strings.CutPrefix(owner, "ReplicaSet ")
+		hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+		switch setOwner, listed := setOwners[owner]; {
+		case hasFinished(pod):
+			continue
+		case listed:
+			owner = setOwner
+		case ofSet && strings.HasSuffix(set, "-"+hash):
+			// The ReplicaSet is newer than its list, or not in the listing. It is named after its Deployment.
+			owner = "Deployment " + strings.TrimSuffix(set, "-"+hash)
+		case !o.complete && (ofSet || owner == ""):
+			owner = o.selecting(pod) // A listing may have been stripped of its owners.
+		}
+		pods[owner] = append(pods[owner], pod)
+	}
+	return pods
+}
+
+func (o *objects) selecting(pod corev1.Pod) string {
+	for _, d := range o.deployments {
+		if selector, err := metav1.LabelSelectorAsSelector(d.Spec.Selector); err == nil && d.Namespace == pod.Namespace && selector.Matches(labels.Set(pod.Labels)) {
+			return "Deployment " + d.Namespace + "/" + d.Name
+		}
+	}
+	return ""
 }
 
 func ownerOf(meta metav1.ObjectMeta) string {

@@ -80,6 +80,10 @@ func (r *run) advance(ctx context.Context) (time.Duration, error) {
 		return 0, errors.Join(ctx.Err(), err)
 	case was == waves.Halted:
 		// Its reason stays, whatever else goes wrong.
+		if err != nil {
+			r.service.Log.Warn("the holds of a halted rollout cannot be tended", "project", r.Project, "environment", r.Environment, "error", err)
+			rest = longestRest
+		}
 	case err == nil, errors.Is(err, kube.ErrChanged):
 		r.Progress.Error, r.Notes.FailingSince = "", time.Time{}
 	case fault.KindOf(err) == fault.Unavailable && r.since(&r.Notes.FailingSince) < r.env.Timeout:

@@ -38,7 +38,7 @@ func (c catalogue) release(name string) (matrix.Matrix, error) {
 	if past, known := c.history.Find(v); known {
 		return matrix.Matrix{}, fault.Refused.Errorf("%s is %s, and only a published release has images", name, past.State)
 	}
-	return matrix.Matrix{}, fault.NotFound.Errorf("there is no release %s: \"holdfast releases\" lists them", name)
+	return matrix.Matrix{}, fault.NotFound.Errorf("there is no release %s: \"holdfast releases\" lists them, and \"holdfast plan\" checks one that is still to be made", name)
 }
 
 // standing returns the versions of the releases that have not been withdrawn.

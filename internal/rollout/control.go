@@ -67,9 +67,6 @@ func (s *Service) Resume(ctx context.Context, by access.Actor, project *config.P
 			for key := range r.Notes.Seen {
 				r.Notes.Seen[key] = false
 			}
-			if wave := r.Progress.Current(); wave != nil {
-				wave.StartedAt = store.Now()
-			}
 		}
 		r.State, r.Notes.GatePassed = waves.Running, r.Notes.GatePassed || r.State == waves.Gated
 		return nil

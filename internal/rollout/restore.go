@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -53,18 +52,19 @@ func (s *site) restore(ctx context.Context) (awaited string, err error) {
 	}
 	for _, w := range s.cluster.Workloads {
 		if goal.RoleOf(w) == waves.Controller && w.Saved != nil && !w.Paused && !s.hasCaughtUp(w) {
-			return fmt.Sprintf("the previous controller has run in %s for %s", w.Key(), s.env.Settle), nil
+			return "the previous controller has taken over in " + w.Key(), nil
 		}
 	}
 	return "", s.unmark(ctx, goal)
 }
 
-// hasCaughtUp reports whether a restored controller has had the time to undo what the newer one did to the templates.
+// hasCaughtUp reports whether the newer controller has gone, and the restored one has had the time to undo what it did to the templates.
 func (s *site) hasCaughtUp(controller waves.Workload) bool {
 	differs := slices.ContainsFunc(s.cluster.Workloads, func(w waves.Workload) bool {
 		return s.holds(w) && w.Count(func(p waves.Pod) bool { return p.Outdated }) > 0
 	})
-	return !differs || controller.Status(time.Now()).Done && controller.Count(func(p waves.Pod) bool { return time.Since(p.ReadyAt) < s.env.Settle }) == 0
+	isFresh := controller.Count(func(p waves.Pod) bool { return time.Since(p.ReadyAt) < s.env.Settle }) > 0
+	return controller.Status(time.Now()).Done && (!differs || !isFresh)
 }
 
 func (r *run) abort(ctx context.Context) error {

@@ -46,7 +46,8 @@ func (r *run) follow(ctx context.Context, wave *waves.Run) error {
 				return err
 			}
 		}
-		r.Notes.Resumed, r.Notes.BlockedSince = true, time.Time{}
+		// Its time starts now, however long ago it was stored or halted.
+		r.Notes.Resumed, r.Notes.BlockedSince, wave.StartedAt = true, time.Time{}, r.now
 		return nil
 	}
 	before := wave.Status
