@@ -41,6 +41,9 @@ type stored struct{ Options }
 var (
 	componentLabels = []string{"project", "component"}
 	releasesGauge   = prometheus.NewDesc("holdfast_releases", "Releases on record.", []string{"project", "state"}, nil)
+	refusedGauge    = prometheus.NewDesc("holdfast_config_refused", "1 if the configuration on disk is bad, and an older one is in force.", nil, nil)
+	damageGauge     = prometheus.NewDesc("holdfast_published_damage", "Published tags that have moved, and tags and digests that have gone.", []string{"project"}, nil)
+	uncheckedGauge  = prometheus.NewDesc("holdfast_verification_errors", "Components that the last verification could not check.", []string{"project"}, nil)
 	changedGauge    = prometheus.NewDesc("holdfast_component_changed", "1 if the next release would publish the component.", componentLabels, nil)
 	errorGauge      = prometheus.NewDesc("holdfast_component_scan_error", "1 if the component's repository could not be read.", componentLabels, nil)
 	seenGauge       = prometheus.NewDesc("holdfast_component_seen_timestamp_seconds", "When the component's repository last answered.", componentLabels, nil)
@@ -62,7 +65,14 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	for _, count := range counts {
 		gauge(releasesGauge, float64(count.Count), count.Project, count.State)
 	}
+	gauge(refusedGauge, oneIf(s.ConfigRefused.Load()))
 	for _, project := range s.Config.Load().Projects {
+		if verification, err := s.Releases.Store.Verification(ctx, project.Name); err != nil {
+			out <- prometheus.NewInvalidMetric(damageGauge, err)
+		} else {
+			gauge(damageGauge, float64(len(verification.Damage)), project.Name)
+			gauge(uncheckedGauge, float64(len(verification.Errors)), project.Name)
+		}
 		changes, err := s.Releases.Changes(ctx, project, config.MainLine)
 		if err != nil {
 			out <- prometheus.NewInvalidMetric(changedGauge, err)

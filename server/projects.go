@@ -34,6 +34,14 @@ func (s *server) projectRoutes() {
 		func(ctx context.Context, project *config.Project, _ *InProject) (*struct{}, error) {
 			return nil, s.Releases.Store.Transaction(ctx, func(tx *store.Store) error { return s.Releases.Request(ctx, tx, project) })
 		})
+	handleProject(s, operation{route: "GET /verification", id: "get-verification", summary: "The last check that the published tags and digests are still there", role: access.Viewer},
+		func(ctx context.Context, project *config.Project, _ *InProject) (*reply[store.Verification], error) {
+			return replyWith(s.Releases.Store.Verification(ctx, project.Name))
+		})
+	handleProject(s, operation{route: "POST /verification", id: "verify", summary: "Check the published tags and digests now", role: access.CI},
+		func(ctx context.Context, project *config.Project, _ *InProject) (*reply[store.Verification], error) {
+			return replyWith(s.Releases.Verify(ctx, project))
+		})
 	handleProject(s, operation{route: "POST /plans", id: "preview-release", summary: "What a release would do; nothing is written", role: access.Viewer},
 		func(ctx context.Context, project *config.Project, in *planRequest) (*reply[plan.Plan], error) {
 			return replyWith(s.Releases.Preview(ctx, project, in.Body))

@@ -25,9 +25,11 @@ import (
 
 // Options are what a server is made of.
 type Options struct {
-	Config   *atomic.Pointer[config.Config]
-	Releases *release.Service
-	Rollouts *rollout.Service
+	Config *atomic.Pointer[config.Config]
+	// ConfigRefused is set while the file on disk is not the configuration in force.
+	ConfigRefused *atomic.Bool
+	Releases      *release.Service
+	Rollouts      *rollout.Service
 	// WebhookSecret signs GitHub's deliveries. With none, all are refused.
 	WebhookSecret string
 	// Push is set by the demo; see dashboard.Services.
@@ -55,6 +57,7 @@ func New(options Options) http.Handler {
 	router.GET("/readyz", s.ready)
 	router.GET("/openapi.json", func(c *gin.Context) { c.JSON(http.StatusOK, s.api.OpenAPI()) })
 	router.POST("/webhooks/github", s.webhook)
+	router.Use(new(recent).serve)
 	pages := dashboard.Services{Config: s.Config, Releases: s.Releases, Rollouts: s.Rollouts, Push: s.Push}
 	dashboard.Mount(router, pages, s.gate.fail)
 

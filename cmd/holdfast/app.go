@@ -20,6 +20,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/notify"
 	"github.com/holdfast-release/holdfast/internal/registry"
 	"github.com/holdfast-release/holdfast/internal/release"
 	"github.com/holdfast-release/holdfast/internal/rollout"
@@ -51,7 +52,7 @@ func (a *app) open(ctx context.Context, c *config.Config, logger *slog.Logger) e
 	}
 	watcher := &watch.Watcher{Store: db, Mirrors: mirrorsIn(dataDir), Registry: registry.New(), Log: logger}
 	a.local = &server.Options{
-		Config: new(atomic.Pointer[config.Config]), Releases: &release.Service{Watcher: watcher, Patience: commandPatience},
+		Config: new(atomic.Pointer[config.Config]), ConfigRefused: new(atomic.Bool), Releases: &release.Service{Watcher: watcher, Patience: commandPatience},
 		Rollouts:      &rollout.Service{Watcher: watcher},
 		WebhookSecret: os.Getenv("HOLDFAST_WEBHOOK_SECRET"), Version: version, Log: logger,
 	}
@@ -61,6 +62,17 @@ func (a *app) open(ctx context.Context, c *config.Config, logger *slog.Logger) e
 
 func mirrorsIn(dataDir string) gitrepo.Mirrors {
 	return gitrepo.Mirrors{Dir: filepath.Join(dataDir, "mirrors")}
+}
+
+// announce posts what a command that works alone has caused. What cannot be posted stays queued.
+func (a *app) announce(ctx context.Context) {
+	// A command that read no configuration knows no targets, and must not drop what is meant for them.
+	if a.local == nil || a.local.Config.Load().File == "" || ctx.Err() != nil {
+		return
+	}
+	if err := notify.Deliver(ctx, a.local.Releases.Store, a.local.Config.Load()); err != nil {
+		a.progress("Warning: %v", err)
+	}
 }
 
 func (a *app) close() {

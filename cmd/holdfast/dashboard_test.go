@@ -114,7 +114,7 @@ func TestFormsAreGuarded(t *testing.T) {
 	p.release("v1.0.1")
 	s := p.serve()
 	viewer, manager := s.as(p.cli, "viewer", "viewer").signedIn(), s.as(p.cli, "manager", "manager").signedIn()
-	for _, form := range strings.Fields(`~/scan ~/releases ~/releases/v1.0.1/retry ~/releases/v1.0.1/cancel ~/releases/v1.0.1/approve ~/releases/v1.0.1/withdraw
+	for _, form := range strings.Fields(`~/scan ~/verify ~/releases ~/releases/v1.0.1/retry ~/releases/v1.0.1/cancel ~/releases/v1.0.1/approve ~/releases/v1.0.1/withdraw
 		~/releases/v1.0.1/replan ~/environments/e/look ~/environments/e/rollouts ~/environments/e/pause ~/environments/e/resume ~/environments/e/abort
 		/admin/tokens /admin/tokens/revoke /admin/deliveries/replay`) {
 		contains(t, viewer.submit(403, form, "version", "v1.1.0", "reason", "x"), "needs the role")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/daemon"
 	"github.com/holdfast-release/holdfast/internal/demo"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/server/dashboard"
@@ -71,7 +72,7 @@ func (a *app) demo(ctx context.Context, address string) error {
 	if err := write(a.stdout, func(p *page) { p.story(story, "http://"+listener.Addr().String(), link, token, dir) }); err != nil {
 		return err
 	}
-	return a.serve(ctx, listener, demoPollInterval)
+	return a.serve(ctx, listener, &daemon.Daemon{PollInterval: demoPollInterval, VerifyInterval: time.Minute})
 }
 
 func (p *page) story(story demo.Story, url, link, token, dir string) {

@@ -29,7 +29,7 @@ func run() int {
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	defer a.close()
 	command, err := a.root().ExecuteContextC(ctx)
-	if err == nil {
+	if a.announce(ctx); err == nil {
 		return 0
 	}
 	if !a.started {
@@ -64,7 +64,7 @@ Exit codes: 0 done, 1 failed, 2 bad usage or configuration, 3 refused by a rule 
 		a.releaseCommand(), a.releasesCommand(), a.retryCommand(), a.cancelCommand(), a.matrixCommand(), a.pinCommand(),
 		a.approveCommand(), a.withdrawCommand(), a.replanCommand(), a.notesCommand(), a.importCommand(), a.buildsCommand(), a.reportCommand(),
 		a.checkCommand(), a.compatibilityCommand(), a.evidenceCommand(), a.environmentsCommand(), a.adoptCommand(), a.impactCommand(), a.rolloutCommand(),
-		a.tokenCommand(), a.auditCommand(), a.serveCommand())
+		a.verifyCommand(), a.tokenCommand(), a.auditCommand(), a.serveCommand())
 	return root
 }
 

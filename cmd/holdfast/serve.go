@@ -31,7 +31,7 @@ const (
 
 func (a *app) serveCommand() *cobra.Command {
 	var address string
-	var pollInterval time.Duration
+	var background daemon.Daemon
 	var level slog.Level
 	command := &cobra.Command{
 		Use:   "serve",
@@ -56,11 +56,12 @@ func (a *app) serveCommand() *cobra.Command {
 			if err := a.inviteAdmin(command.Context(), cmp.Or(c.URL, "http://"+listener.Addr().String())); err != nil {
 				return err
 			}
-			return a.serve(command.Context(), listener, pollInterval)
+			return a.serve(command.Context(), listener, &background)
 		},
 	}
 	command.Flags().StringVar(&address, "listen", defaultListen, "the `address` to listen on")
-	command.Flags().DurationVar(&pollInterval, "poll-interval", time.Minute, "how often to look at every repository; 0 looks only at the start")
+	command.Flags().DurationVar(&background.PollInterval, "poll-interval", time.Minute, "how often to look at every repository; 0 looks only at the start")
+	command.Flags().DurationVar(&background.VerifyInterval, "verify-interval", time.Hour, "how often to check that what was published is still there")
 	command.Flags().TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	return command
 }
@@ -92,9 +93,9 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 }
 
 // serve runs until ctx ends, then lets requests and steps finish.
-func (a *app) serve(ctx context.Context, listener net.Listener, pollInterval time.Duration) error {
+func (a *app) serve(ctx context.Context, listener net.Listener, background *daemon.Daemon) error {
 	a.local.Releases.Patience = servicePatience
-	background := &daemon.Daemon{Service: a.local.Releases, Config: a.local.Config}
+	background.Service, background.Config, background.ConfigRefused = a.local.Releases, a.local.Config, a.local.ConfigRefused
 	if err := background.Connect(ctx); err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, pollInterval tim
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return background.Run(ctx, pollInterval) })
+	group.Go(func() error { return background.Run(ctx) })
 	group.Go(func() error {
 		a.local.Log.Info("listening", "url", "http://"+listener.Addr().String(), "version", version)
 		if err := front.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

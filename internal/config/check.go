@@ -56,6 +56,7 @@ func (c *checker) config(config *Config) {
 	c.gitHub(config.GitHub)
 	c.actions(config.Actions)
 	c.signIn(config)
+	c.notifications(config.Notifications)
 	taken := claims{}
 	for i, project := range config.Projects {
 		c.name(taken, join("projects", i), "project", project.Name)

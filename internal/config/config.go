@@ -16,7 +16,11 @@ import (
 
 // Config is a checked configuration, with its defaults filled in.
 type Config struct {
-	Projects []*Project `yaml:"projects"`
+	Projects      []*Project      `yaml:"projects"`
+	Notifications []*Notification `yaml:"notifications"`
+	// File and Text are what it was read from.
+	File string `yaml:"-"`
+	Text string `yaml:"-"`
 	// URL is where users reach Holdfast, for sign-in and for links in notifications.
 	URL     string            `yaml:"url"`
 	SignIn  *identity.People  `yaml:"signIn"`

@@ -42,7 +42,7 @@ func Parse(file string, content []byte) (*Config, error) {
 		return nil, err
 	}
 	c := &checker{file: file, dir: dir, lines: map[string]int{"": 1}}
-	config := new(Config)
+	config := &Config{File: file, Text: string(content)}
 	if root := c.document(content); root != nil {
 		c.shape(root, reflect.TypeOf(config), "")
 		if len(c.problems) == 0 {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/jobs"
 	"github.com/holdfast-release/holdfast/internal/release"
 	"github.com/holdfast-release/holdfast/internal/store"
@@ -24,6 +25,10 @@ const (
 type Daemon struct {
 	*release.Service
 	Config *atomic.Pointer[config.Config]
+	// ConfigRefused is set while the file on disk is not the configuration in force.
+	ConfigRefused *atomic.Bool
+	// With an interval of 0, that work is done only at the start.
+	PollInterval, VerifyInterval time.Duration
 }
 
 // Connect gives the services a job queue.
@@ -57,13 +62,17 @@ func (d *Daemon) project(name string) *config.Project {
 	return project
 }
 
-// Run works until ctx ends. With a poll interval of 0, it polls only at the start.
-func (d *Daemon) Run(ctx context.Context, pollInterval time.Duration) error {
+// Run works until ctx ends.
+func (d *Daemon) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return d.Queue.Run(ctx) })
-	group.Go(func() error { return d.every(ctx, pollInterval, "polling", d.Poll) })
-	group.Go(func() error { return d.every(ctx, sweepInterval, "sweeping", d.sweep) })
-	group.Go(func() error { return d.every(ctx, pollInterval, "polling the environments", d.pollEnvironments) })
+	group.Go(func() error { return d.every(ctx, reloadInterval, "reloading the configuration", d.reloader()) })
+	group.Go(func() error { return d.every(ctx, announceInterval, "announcing", d.announce) })
+	group.Go(func() error { return d.every(ctx, d.VerifyInterval, "verifying", d.verify) })
+	group.Go(func() error { return d.every(ctx, pruneInterval, "pruning", d.prune) })
+	group.Go(func() error { return d.every(ctx, d.PollInterval, "polling", d.Poll) })
+	group.Go(func() error { return d.every(ctx, sweepInterval, "sweeping", d.sweeper()) })
+	group.Go(func() error { return d.every(ctx, d.PollInterval, "polling the environments", d.pollEnvironments) })
 	group.Go(func() error { return d.every(ctx, sweepInterval, "sweeping the rollouts", d.sweepRollouts) })
 	return group.Wait()
 }
@@ -72,7 +81,7 @@ func (d *Daemon) Run(ctx context.Context, pollInterval time.Duration) error {
 func (d *Daemon) every(ctx context.Context, interval time.Duration, doing string, do func(context.Context) error) error {
 	for ticks := time.Tick(interval); ; {
 		if err := do(ctx); err != nil && ctx.Err() == nil {
-			d.Log.Error(doing+" failed", "error", err)
+			d.Log.Error(doing+" failed", "error", fault.Redacted(err))
 		}
 		select {
 		case <-ctx.Done():
@@ -94,9 +103,18 @@ func (d *Daemon) Poll(ctx context.Context) error {
 	})
 }
 
+// sweeper's first sweep takes up every running release at once, as its worker may be the process that this one replaces.
+func (d *Daemon) sweeper() func(context.Context) error {
+	lateBy := -time.Hour
+	return func(ctx context.Context) error {
+		defer func() { lateBy = sweepGrace }()
+		return d.sweep(ctx, lateBy)
+	}
+}
+
 // sweep queues whatever is unfinished: River rescues a dead worker's job only after hours.
-func (d *Daemon) sweep(ctx context.Context) error {
-	releases, err := d.Store.OverdueReleases(ctx, store.Now().Add(-sweepGrace))
+func (d *Daemon) sweep(ctx context.Context, lateBy time.Duration) error {
+	releases, err := d.Store.OverdueReleases(ctx, store.Now().Add(-lateBy))
 	if err != nil {
 		return err
 	}

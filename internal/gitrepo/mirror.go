@@ -57,6 +57,7 @@ func (m Mirrors) With(ctx context.Context, source Source, use func(*Repo) error)
 		return fmt.Errorf("waiting for the mirror of %s: %w", source, err)
 	}
 	defer lock.Close()
+	_ = os.Chtimes(lock.Path(), time.Time{}, time.Now()) // At worst, Prune costs a fetch.
 
 	refs, err := c.list(ctx)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"database/sql"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -58,6 +59,7 @@ const (
 type Queue struct {
 	client   *river.Client[*sql.Tx]
 	handlers map[Task]Handler
+	hurried  chan Job
 }
 
 // Open prepares the queue's tables. Nothing runs before Start.
@@ -70,7 +72,7 @@ func Open(ctx context.Context, s *store.Store, handlers map[Task]Handler, logger
 	if err := migrate(ctx, s, driver, logger); err != nil {
 		return nil, err
 	}
-	q := &Queue{handlers: handlers}
+	q := &Queue{handlers: handlers, hurried: make(chan Job)}
 	config := &river.Config{
 		Logger: logger, Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{}, PollOnly: true,
 		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 500 * time.Millisecond,
@@ -120,11 +122,34 @@ func (q *Queue) Add(ctx context.Context, tx *store.Store, jobs ...Job) error {
 	return err
 }
 
+// Hurry also starts a queued job at once, if a worker is free: River looks for new jobs only now and then.
+func (q *Queue) Hurry(job Job) {
+	if q != nil {
+		select {
+		case q.hurried <- job:
+		default:
+		}
+	}
+}
+
 // Run works on jobs until ctx ends, and returns when the last has stopped.
 func (q *Queue) Run(ctx context.Context) error {
 	if err := q.client.Start(ctx); err != nil && ctx.Err() == nil {
 		return err
 	}
+	var workers sync.WaitGroup
+	for range workersPerTask {
+		workers.Go(func() {
+			for ctx.Err() == nil {
+				select {
+				case job := <-q.hurried:
+					_, _ = q.handlers[job.Task](ctx, job) // The queued job tries again, and reports.
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+	workers.Wait()
 	<-q.client.Stopped()
 	return nil
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/version"
@@ -57,7 +58,7 @@ func isBelow(a, limit version.Version) bool { return limit.IsZero() || a.Compare
 
 // Find returns the release of a version.
 func (h History) Find(v version.Version) (Past, bool) {
-	if at := slices.IndexFunc(h, func(p Past) bool { return p.Version.Compare(v) == 0 }); at >= 0 {
+	if at, found := slices.BinarySearchFunc(h, v, func(p Past, v version.Version) int { return v.Compare(p.Version) }); found {
 		return h[at], true
 	}
 	return Past{}, false
@@ -85,19 +86,19 @@ func (h History) BaselineTag(tags []string, v version.Version) (string, bool) {
 
 // UnknownTags returns the version tags that were made around Holdfast since it first knew the component.
 func (h History) UnknownTags(name string, tags []string, baseline *Baseline) []string {
-	var known []string
+	known := map[string]bool{}
 	if baseline != nil {
-		known = append(known, baseline.Tag)
+		known[baseline.Tag] = true
 	}
 	for _, past := range h {
 		if entry, ok := past.Entry(name); ok {
-			known = append(known, entry.Tag)
+			known[entry.Tag] = true
 		}
 	}
-	first := cmp.Or(version.Among(known)...)
+	first := cmp.Or(version.Among(slices.Collect(maps.Keys(known)))...)
 	var unknown []string
 	for _, tag := range version.Among(tags) {
-		if _, released := h.Find(tag); !released && !slices.Contains(known, tag.String()) && (first.IsZero() || tag.Compare(first) > 0) {
+		if _, released := h.Find(tag); !released && !known[tag.String()] && (first.IsZero() || tag.Compare(first) > 0) {
 			unknown = append(unknown, tag.String())
 		}
 	}

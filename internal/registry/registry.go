@@ -23,9 +23,9 @@ import (
 )
 
 const (
-	lookupTimeout = 30 * time.Second
+	lookupTimeout = 15 * time.Second
 	// answerTimeout ends a request to a registry that accepts it and then hangs.
-	answerTimeout = 2 * time.Minute
+	answerTimeout = time.Minute
 )
 
 // Client talks to any registry. It is safe across goroutines.

@@ -39,7 +39,7 @@ func (s *Service) Advance(ctx context.Context, project *config.Project, name str
 	}
 	defer unlock()
 	release, err := s.load(ctx, project, name)
-	if err != nil || release.State != plan.Running {
+	if err != nil || release.State != plan.Running || release.Understood() != nil {
 		return 0, err
 	}
 	r := &run{Service: s, Release: release, project: project}

@@ -19,6 +19,9 @@ func (s *Service) change(ctx context.Context, by access.Actor, project *config.P
 	}
 	defer unlock()
 	r, err := s.load(ctx, project, name)
+	if err == nil {
+		err = r.Understood()
+	}
 	if err != nil {
 		return View{}, err
 	}

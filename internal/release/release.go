@@ -183,6 +183,9 @@ func describeOrder(p plan.Plan, order Order) string {
 
 // register records a change to a release, and queues the release if it is to run.
 func (s *Service) register(ctx context.Context, tx *store.Store, r *store.Release, by access.Actor, action, detail string) error {
+	if r.State == plan.Proposed && len(r.Progress.Approvals) == 0 {
+		action = "release.propose"
+	}
 	if err := tx.Audit(ctx, store.AuditRecord{Actor: by.Name, Action: action, Project: r.Project, Subject: r.Version, Detail: detail}); err != nil || r.State != plan.Running {
 		return err
 	}

@@ -73,6 +73,9 @@ func (s *Service) exclusively(ctx context.Context, project *config.Project, envi
 	}
 	defer unlock()
 	latest, err := s.Store.LatestRollout(ctx, project.Name, env.Name)
+	if err == nil && isActive(latest) {
+		err = latest.Understood()
+	}
 	if err != nil {
 		return err
 	}

@@ -18,10 +18,13 @@ type AuditRecord struct {
 	Detail  string    `json:"detail,omitempty"`
 }
 
-// Audit adds a record. Call it in the transaction of the write that it records.
+// Audit adds a record, and announces it if it is one of the Events. Call it in the transaction of the write that it records.
 func (s *Store) Audit(ctx context.Context, record AuditRecord) error {
 	record.At, record.Actor, record.Detail = Now(), storable(record.Actor), storable(fault.Redact(record.Detail))
-	return s.db.WithContext(ctx).Create(&record).Error
+	if err := s.db.WithContext(ctx).Create(&record).Error; err != nil || Events[record.Action] == "" {
+		return err
+	}
+	return s.db.WithContext(ctx).Create(&Announcement{Record: record, Sent: []string{}, DueAt: record.At}).Error
 }
 
 // AuditLog returns a page of records.

@@ -14,6 +14,7 @@ import (
 
 // Release is a frozen plan and what has come of it.
 type Release struct {
+	Written
 	ID           int64
 	Project      string
 	Version      string
@@ -36,7 +37,7 @@ type Release struct {
 
 // CreateRelease stores a new release. A version that is in use is fault.Refused.
 func (s *Store) CreateRelease(ctx context.Context, r *Release) error {
-	r.HoldsVersion, r.DueAt, r.Proposer = true, Now(), storable(r.Proposer)
+	r.Format, r.HoldsVersion, r.DueAt, r.Proposer = Format, true, Now(), storable(r.Proposer)
 	err := s.db.WithContext(ctx).Create(r).Error
 	if errors.Is(err, gorm.ErrDuplicatedKey) {
 		return fault.Refused.Errorf("%s %s already exists", r.Project, r.Version)
@@ -59,9 +60,9 @@ func (s *Store) ReplacePlan(ctx context.Context, r *Release) error {
 }
 
 func (s *Store) save(ctx context.Context, r *Release, columns ...string) error {
-	r.Revision++
-	result := s.db.WithContext(ctx).Model(r).Where("revision = ?", r.Revision-1).
-		Select(append(columns, "state", "holds_version", "revision", "shipped", "due_at", "published_at")).Updates(r)
+	r.Format, r.Revision = Format, r.Revision+1
+	result := s.db.WithContext(ctx).Model(r).Where("revision = ? AND format <= ?", r.Revision-1, Format).
+		Select(append(columns, "format", "state", "holds_version", "revision", "shipped", "due_at", "published_at")).Updates(r)
 	if result.Error == nil && result.RowsAffected == 0 {
 		return ErrOvertaken
 	}
@@ -81,23 +82,6 @@ func (s *Store) Release(ctx context.Context, project string, v version.Version) 
 // Releases returns a page of a project's releases.
 func (s *Store) Releases(ctx context.Context, project string, page Page) ([]Release, int64, error) {
 	return list(s.db.WithContext(ctx).Where("project = ?", project), page, func(r Release) int64 { return r.ID })
-}
-
-// History returns what planning needs of every release that holds its version.
-func (s *Store) History(ctx context.Context, project string) (plan.History, error) {
-	var rows []Release
-	if err := s.db.WithContext(ctx).Select("version", "state", "imported", "shipped").Where("project = ? AND holds_version", project).Find(&rows).Error; err != nil {
-		return nil, err
-	}
-	var past []plan.Past
-	for _, row := range rows {
-		v, err := version.Parse(row.Version)
-		if err != nil {
-			return nil, err
-		}
-		past = append(past, plan.Past{Version: v, State: row.State, Imported: row.Imported, Shipped: row.Shipped})
-	}
-	return plan.NewHistory(past), nil
 }
 
 // OverdueReleases returns the project and version of each running release that was due before a time.

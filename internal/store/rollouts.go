@@ -14,6 +14,7 @@ import (
 
 // Rollout is a goal for an environment, and what has come of it.
 type Rollout struct {
+	Written
 	ID          int64
 	Project     string
 	Environment string
@@ -32,7 +33,7 @@ type Rollout struct {
 
 // CreateRollout stores a new rollout. A second one in an environment is fault.Refused.
 func (s *Store) CreateRollout(ctx context.Context, r *Rollout) error {
-	r.DueAt, r.Starter = Now(), storable(r.Starter)
+	r.Format, r.DueAt, r.Starter = Format, Now(), storable(r.Starter)
 	err := s.db.WithContext(ctx).Create(r).Error
 	if errors.Is(err, gorm.ErrDuplicatedKey) {
 		return fault.Refused.Errorf("another rollout is under way in %s", r.Environment)
@@ -42,10 +43,11 @@ func (s *Store) CreateRollout(ctx context.Context, r *Rollout) error {
 
 // SaveRollout stores a rollout's progress. The goal is never written again.
 func (s *Store) SaveRollout(ctx context.Context, r *Rollout) error {
-	if r.Revision++; r.State.HasEnded() && r.EndedAt == nil {
+	if r.Format, r.Revision = Format, r.Revision+1; r.State.HasEnded() && r.EndedAt == nil {
 		r.EndedAt = new(Now())
 	}
-	result := s.db.WithContext(ctx).Model(r).Where("revision = ?", r.Revision-1).Select("state", "revision", "progress", "notes", "due_at", "ended_at").Updates(r)
+	result := s.db.WithContext(ctx).Model(r).Where("revision = ? AND format <= ?", r.Revision-1, Format).
+		Select("format", "state", "revision", "progress", "notes", "due_at", "ended_at").Updates(r)
 	if result.Error == nil && result.RowsAffected == 0 {
 		return ErrOvertaken
 	}

@@ -13,6 +13,7 @@ import (
 // Scan is the watch on one repository of a project. Requests are counted, so
 // that any number of them cost one scan, and one that comes during a scan is not lost.
 type Scan struct {
+	Written
 	Project   string `gorm:"primaryKey"`
 	Repo      string `gorm:"primaryKey"`
 	Requested int64
@@ -23,14 +24,19 @@ type Scan struct {
 	SeenAt *time.Time
 }
 
-// IsPending reports whether a request has not been served.
-func (s Scan) IsPending() bool { return s.Done < s.Requested }
+// takeOverAfter is when the newer binary that wrote a scan is taken to have gone, as after a downgrade.
+const takeOverAfter = 10 * time.Minute
+
+// IsPending reports whether a request has not been served, and is this binary's to serve.
+func (s Scan) IsPending() bool {
+	return s.Done < s.Requested && (s.Understood() == nil || s.SeenAt == nil || time.Since(*s.SeenAt) > takeOverAfter)
+}
 
 // RequestScans notes that repositories should be looked at.
 func (s *Store) RequestScans(ctx context.Context, project string, repos []string) error {
 	var rows []Scan
 	for _, repo := range repos {
-		rows = append(rows, Scan{Project: project, Repo: repo, Requested: 1})
+		rows = append(rows, Scan{Written: Written{Format}, Project: project, Repo: repo, Requested: 1})
 	}
 	return s.db.WithContext(ctx).Clauses(clause.OnConflict{
 		Columns:   []clause.Column{{Name: "project"}, {Name: "repo"}},
@@ -46,8 +52,8 @@ func (s *Store) Scan(ctx context.Context, project, repo string) (scan Scan, err 
 
 // SaveScan stores an outcome, unless a later one is already there.
 func (s *Store) SaveScan(ctx context.Context, scan Scan) error {
-	scan.Error = storable(scan.Error)
-	return s.db.WithContext(ctx).Model(&scan).Where("done < ?", scan.Done).Select("done", "result", "error", "seen_at").Updates(&scan).Error
+	scan.Format, scan.Error = Format, storable(scan.Error)
+	return s.db.WithContext(ctx).Model(&scan).Where("done < ?", scan.Done).Select("format", "done", "result", "error", "seen_at").Updates(&scan).Error
 }
 
 // Scans returns the watches of a project.

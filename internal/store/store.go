@@ -28,13 +28,15 @@ type Store struct {
 	lockPool *sql.DB
 	// sqliteFile is "" on PostgreSQL.
 	sqliteFile string
+	// histories is nil in a transaction.
+	histories *histories
 }
 
 const maxPostgresConnections = 20
 
 // Open opens the database at a URL, or for "" the SQLite file in dataDir, and brings its schema up to date.
 func Open(ctx context.Context, databaseURL, dataDir string) (*Store, error) {
-	s := new(Store)
+	s := &Store{histories: &histories{kept: map[string]keptHistory{}}}
 	var err error
 	switch scheme, rest, _ := strings.Cut(databaseURL, ":"); scheme {
 	case "":
@@ -119,7 +121,7 @@ func (s *Store) Pool() *sql.DB { return s.pool }
 func (s *Store) Transaction(ctx context.Context, do func(tx *Store) error) error {
 	return s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
 		tx := *s
-		tx.db = db
+		tx.db, tx.histories = db, nil
 		return do(&tx)
 	})
 }

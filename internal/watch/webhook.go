@@ -35,11 +35,12 @@ func (w *Watcher) receive(ctx context.Context, projects []*config.Project, deliv
 	if len(keys) > 0 {
 		delivery.Repo = keys[0]
 	}
-	return w.Store.Transaction(ctx, func(tx *store.Store) error {
+	var scans []jobs.Job
+	err := w.Store.Transaction(ctx, func(tx *store.Store) error {
 		for _, project := range projects {
 			for key := range project.ByRepo() {
 				if slices.Contains(keys, key) {
-					delivery.Repo = key
+					delivery.Repo, scans = key, append(scans, jobs.Job{Task: jobs.Scan, Project: project.Name, Subject: key})
 					if err := w.queue(ctx, tx, project, delivery); err != nil {
 						return err
 					}
@@ -48,6 +49,10 @@ func (w *Watcher) receive(ctx context.Context, projects []*config.Project, deliv
 		}
 		return tx.SaveDelivery(ctx, delivery)
 	})
+	for _, scan := range scans {
+		w.Queue.Hurry(scan)
+	}
+	return err
 }
 
 func (w *Watcher) queue(ctx context.Context, tx *store.Store, project *config.Project, delivery *store.Delivery) error {

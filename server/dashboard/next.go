@@ -15,7 +15,8 @@ import (
 
 type nextPage struct {
 	plan.Plan
-	Forecasts []forecast
+	Forecasts    []forecast
+	Verification store.Verification
 	// Unfinished are releases that are on their way or have failed.
 	Unfinished plan.History
 	// Candidates are what a final could be made from.
@@ -86,8 +87,12 @@ func (v *visit) next() (view, error) {
 	if err != nil {
 		return view{}, err
 	}
+	verification, err := v.Releases.Store.Verification(v.ctx, v.project.Name)
+	if err != nil {
+		return view{}, err
+	}
 	history, err := v.Releases.Store.History(v.ctx, v.project.Name)
-	page := nextPage{Plan: changes, Forecasts: v.forecast(changes)}
+	page := nextPage{Plan: changes, Verification: verification, Forecasts: v.forecast(changes)}
 	page.Components = slices.Clone(page.Components)
 	// What would be published comes first.
 	slices.SortStableFunc(page.Components, func(a, b plan.Component) int { return strings.Compare(string(a.Action), string(b.Action)) })

@@ -1,0 +1,25 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Deliveries are kept for a month, and no more than this many.
+const (
+	deliveryLife  = 30 * 24 * time.Hour
+	maxDeliveries = 100_000
+	// scanLife lets the watch on a repository outlive a configuration that dropped it by mistake.
+	scanLife = 7 * 24 * time.Hour
+)
+
+// Prune deletes what is of no more use. Releases, rollouts, test results and the audit log stay.
+func (s *Store) Prune(ctx context.Context) error {
+	db, now := s.db.WithContext(ctx), Now()
+	return errors.Join(
+		db.Where("received_at < ? OR id <= (SELECT MAX(id) FROM deliveries) - ?", now.Add(-deliveryLife), maxDeliveries).Delete(&Delivery{}).Error,
+		db.Where("expires_at < ?", now).Delete(&session{}).Error,
+		db.Where("seen_at < ? AND error = ''", now.Add(-scanLife)).Delete(&Scan{}).Error,
+	)
+}
