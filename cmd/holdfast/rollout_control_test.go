@@ -197,12 +197,17 @@ func TestRolloutAppliedFromOutside(t *testing.T) {
 	p := f.startRollout("v1.1.0")
 	p.says("The holds are in place: sync v1.1.0 now")
 	testkit.Equal(t, "held", f.paused(), "r1 r2 r3")
+	testkit.Equal(t, "restarted", f.restarted(), "")
 	testkit.Equal(t, "the settings", f.configMap().Data["config.yaml"], userSettings)
 	contains(t, f.configMap().Annotations[kube.SavedAnnotation], "adapter:v1.0.0")
+	f.controller.Add(kubekit.Runtime{Name: "late", Resources: "memory: 9Gi"})
+	f.eventually("a Deployment that appears meanwhile is held too", func() bool { return f.paused() == "late r1 r2 r3" })
+	f.cluster.Settle(9)
+	f.cluster.Reset()
 	// The repository has it by tag, where Holdfast would write the digest.
 	f.cluster.Apply(settingsManifest(userSettings + "storageHelperImage: {tag: v1.1.0}\n"))
 	p.exits(0)
-	testkit.Equal(t, "restarted, moved and the peak", fmt.Sprint(f.restarted(), f.running("adapter:v1.1.0"), f.cluster.Meter().Peak), fmt.Sprint("r1 r2", 4, 8))
+	testkit.Equal(t, "restarted, moved and the peak", fmt.Sprint(f.restarted(), f.running("adapter:v1.1.0"), f.cluster.Meter().Peak), fmt.Sprint("r1 r2 late", 6, 10))
 	testkit.Equal(t, "paused", f.paused(), "")
 	f.hasNoMarks()
 }

@@ -6,7 +6,6 @@
 package kubekit
 
 import (
-	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -19,6 +18,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -37,7 +37,10 @@ const (
 type plane struct {
 	dir, address string
 	processes    []*exec.Cmd
-	client       *dynamic.DynamicClient
+	// ended names each program that has ended.
+	ended   chan string
+	running sync.WaitGroup
+	client  *dynamic.DynamicClient
 }
 
 func (p *plane) file(name string) string { return filepath.Join(p.dir, name) }
@@ -53,18 +56,24 @@ func (p *plane) run(t testing.TB, program string, args ...string) {
 		t.Fatalf("%v: \"make e2e\" installs what the tests need", err)
 	}
 	p.processes = append(p.processes, command)
+	p.running.Go(func() {
+		_ = command.Wait() // Its log says why.
+		p.ended <- program
+	})
 }
 
 func (p *plane) stop() {
 	for _, command := range p.processes {
 		_ = command.Process.Kill() // It may have ended already.
-		_ = command.Wait()
 	}
+	p.running.Wait()
 	os.RemoveAll(p.dir)
 }
 
 func (p *plane) config(token string) *rest.Config {
-	return &rest.Config{Host: "https://" + p.address, BearerToken: token, QPS: -1, TLSClientConfig: rest.TLSClientConfig{CAFile: p.file("apiserver.crt")}}
+	// It is read afresh, as client-go would remember a file that was still being written.
+	authority, _ := os.ReadFile(p.file("apiserver.crt")) // Without it, the server is not trusted yet.
+	return &rest.Config{Host: "https://" + p.address, BearerToken: token, QPS: -1, TLSClientConfig: rest.TLSClientConfig{CAData: authority}}
 }
 
 func (p *plane) kubeconfig(token string) string {
@@ -76,9 +85,34 @@ func kubeconfig(cluster, token string) string {
 		" clusters: [{name: test, cluster: {%s}}], users: [{name: test, user: {token: %q}}]}\n", cluster, token)
 }
 
+// start tries again on other ports if a program ends at once, as a port that was free may have been taken.
 func (p *plane) start(t testing.TB, withControllers bool) {
 	t.Helper()
+	for attempt := 1; !p.startAPI(t); attempt++ {
+		if p.stop(); attempt == 3 {
+			t.Fatal("the control plane does not start")
+		}
+	}
+	testkit.WriteFile(t, p.file("admin.kubeconfig"), p.kubeconfig(adminToken))
+	if withControllers {
+		p.run(t, "kube-controller-manager", "--kubeconfig="+p.file("admin.kubeconfig"), "--secure-port=0", "--leader-elect=false",
+			"--kube-api-qps=500", "--kube-api-burst=500", "--controllers=deployment,replicaset,statefulset,resourcequota,garbagecollector")
+	}
+}
+
+func (p *plane) startAPI(t testing.TB) (ready bool) {
+	t.Helper()
 	var err error
+	defer func() {
+		if !ready {
+			t.Logf("the last answer of kube-apiserver: %v", err)
+			for _, program := range []string{"etcd", "kube-apiserver"} {
+				log, _ := os.ReadFile(p.file(program + ".log")) // It may not have started.
+				t.Logf("the end of %s's log:\n%s", program, log[max(len(log)-1000, 0):])
+			}
+		}
+	}()
+	p.processes, p.ended = nil, make(chan string, 3)
 	p.dir, err = os.MkdirTemp("", "holdfast-plane-")
 	testkit.NoError(t, err)
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -97,18 +131,14 @@ func (p *plane) start(t testing.TB, withControllers bool) {
 		"--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount", "--service-account-issuer=https://"+p.address,
 		"--service-account-key-file="+p.file("accounts.key"), "--service-account-signing-key-file="+p.file("accounts.key"))
 	testkit.Eventually(t, "kube-apiserver is ready", func() bool {
-		client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(p.config(adminToken)))
-		if err == nil {
+		var client *rest.RESTClient
+		if client, err = rest.UnversionedRESTClientFor(dynamic.ConfigFor(p.config(adminToken))); err == nil {
 			p.client = dynamic.New(client)
-			_, err = client.Get().AbsPath("/readyz").DoRaw(context.Background())
+			_, err = client.Get().AbsPath("/readyz").Timeout(5 * time.Second).DoRaw(t.Context())
 		}
-		return err == nil
+		return err == nil || len(p.ended) > 0
 	})
-	testkit.WriteFile(t, p.file("admin.kubeconfig"), p.kubeconfig(adminToken))
-	if withControllers {
-		p.run(t, "kube-controller-manager", "--kubeconfig="+p.file("admin.kubeconfig"), "--secure-port=0", "--leader-elect=false",
-			"--kube-api-qps=500", "--kube-api-burst=500", "--controllers=deployment,replicaset,statefulset,resourcequota,garbagecollector")
-	}
+	return err == nil
 }
 
 // shared is the control plane of all the tests that have asked for one. The last to end stops it.
