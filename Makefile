@@ -27,3 +27,4 @@ lint:
 # KSERVE is a clone of https://github.com/kserve/kserve. docs/performance.md gives the method.
 bench: build
 	HOLDFAST=$(abspath bin/holdfast) KSERVE=$(abspath $(KSERVE)) go test -run '^$$' -bench . -benchtime 15x ./internal/watch
+	go test -run '^$$' -bench . -benchtime 7x ./cmd/holdfast

@@ -38,7 +38,7 @@ func TestBrowserReleasesTheDemo(t *testing.T) {
 	b.review("compare")
 
 	b.press("Matrix")
-	b.shows("10 of 20 new images avoided", "2 of 5 releases needed no restart")
+	b.shows("12 of 20 new images avoided", "2 of 5 releases needed no restart")
 	b.holds(`[...document.querySelector(".picture tbody tr").cells].map((cell) => cell.colSpan).join() === "1,4,1"`)
 	b.review("matrix")
 	b.press("Compatibility")
@@ -98,4 +98,34 @@ func TestBrowserSignsInByOIDCAndSeesAPushArrive(t *testing.T) {
 	b.shows("Withdrawn by oidc:manager@example.test: It leaks")
 	b.press("Sign out")
 	b.shows("Sign in to Holdfast")
+}
+
+func TestBrowserDrivesARollout(t *testing.T) {
+	f := newFleet(t, 3, "")
+	in := f.notifies()
+	f.environment("gateAfterFirstWave: true\n")
+	f.ship("v1.1.0", "adapter")
+	f.cluster.Fail(f.image("mesh")+"@"+f.ship("v1.2.0", "mesh"), "ImagePullBackOff")
+	s, b := f.serve().as(f.cli, "manager", "manager"), newBrowser(t)
+	b.open(s.url + "/projects/product/releases/v1.1.0")
+	b.fill("token", s.token)
+	b.press("Sign in with a token")
+	b.press("Roll out…")
+	b.press("Impact of v1.1.0")
+	b.shows("4 pods restart", "2 waves")
+	b.press("Start the rollout")
+	b.shows("The first wave is done", "2 of 2 new pods ready")
+	b.review("rollout")
+	b.press("Resume")
+	b.shows("v1.1.0 in prod Completed")
+
+	b.open(s.url + "/projects/product/environments/prod/impact?version=v1.2.0")
+	b.press("Start the rollout")
+	b.shows("Halted", "ImagePullBackOff")
+	b.review("rollout-halted")
+	in.gets("rollout.halted prod #2")
+	b.press("Roll back…")
+	b.press("Start the rollback")
+	b.shows("The way back to v1.1.0 in prod Completed")
+	f.hasNoMarks()
 }

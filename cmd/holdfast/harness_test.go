@@ -15,6 +15,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
@@ -26,6 +27,7 @@ type cli struct {
 	t   testing.TB
 	dir string
 	env []string
+	db  *store.Store
 }
 
 func newCLI(t testing.TB) *cli {
@@ -37,6 +39,26 @@ func newCLI(t testing.TB) *cli {
 // with returns a cli that has more variables.
 func (c *cli) with(variables ...string) *cli {
 	return &cli{t: c.t, dir: c.dir, env: slices.Concat(c.env, variables)}
+}
+
+func (c *cli) databaseURL() (url string) {
+	for _, variable := range c.env {
+		if value, ok := strings.CutPrefix(variable, "HOLDFAST_DATABASE_URL="); ok {
+			url = value
+		}
+	}
+	return url
+}
+
+// database opens the database, as another replica would.
+func (c *cli) database() *store.Store {
+	if c.db == nil {
+		db, err := store.Open(c.t.Context(), c.databaseURL(), "")
+		testkit.NoError(c.t, err)
+		c.t.Cleanup(func() { testkit.NoError(c.t, db.Close()) })
+		c.db = db
+	}
+	return c.db
 }
 
 func (c *cli) write(name, text string) { testkit.WriteFile(c.t, filepath.Join(c.dir, name), text) }

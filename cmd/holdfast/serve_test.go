@@ -30,11 +30,22 @@ type service struct {
 
 var listeningAt = regexp.MustCompile(`"url":"([^"]+)"`)
 
+func (c *cli) launch(flags ...string) *service {
+	return &service{process: c.with("HOLDFAST_WEBHOOK_SECRET=" + webhookSecret).start(append([]string{"serve", "--listen", "127.0.0.1:0", "--poll-interval", "1h"}, flags...)...)}
+}
+
+func (s *service) isListening() bool {
+	if found := listeningAt.FindStringSubmatch(s.stderr.String()); found != nil {
+		s.url = found[1]
+	}
+	return s.url != ""
+}
+
 func (c *cli) serve(flags ...string) *service {
 	c.t.Helper()
-	p := c.with("HOLDFAST_WEBHOOK_SECRET=" + webhookSecret).start(append([]string{"serve", "--listen", "127.0.0.1:0", "--poll-interval", "1h"}, flags...)...)
-	p.says(`"listening"`)
-	return &service{process: p, url: listeningAt.FindStringSubmatch(p.stderr.String())[1]}
+	s := c.launch(flags...)
+	testkit.Eventually(c.t, "the service listens", s.isListening)
+	return s
 }
 
 // as returns a caller with a new token.
@@ -56,9 +67,17 @@ type answer struct {
 // call sends a request such as "GET /healthz", with headers as names and values.
 func (s *service) call(route, body string, headers ...string) answer {
 	s.t.Helper()
+	a, err := s.exchange(route, body, headers...)
+	testkit.NoError(s.t, err)
+	return a
+}
+
+func (s *service) exchange(route, body string, headers ...string) (answer, error) {
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequest(method, s.url+strings.Replace(path, "/~/", "/api/v1/projects/product/", 1), strings.NewReader(body))
-	testkit.NoError(s.t, err)
+	if err != nil {
+		return answer{}, err
+	}
 	request.Header.Set("Content-Type", "application/json")
 	if s.token != "" {
 		request.Header.Set("Authorization", "Bearer "+s.token)
@@ -67,11 +86,12 @@ func (s *service) call(route, body string, headers ...string) answer {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := http.DefaultClient.Do(request)
-	testkit.NoError(s.t, err)
+	if err != nil {
+		return answer{}, err
+	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	testkit.NoError(s.t, err)
-	return answer{status: response.StatusCode, header: response.Header, body: string(text)}
+	return answer{status: response.StatusCode, header: response.Header, body: string(text)}, err
 }
 
 // expect is call for an answer that must have a status. An error must be an RFC 9457 problem.

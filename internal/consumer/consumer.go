@@ -41,11 +41,17 @@ type Result struct {
 	Changes []Change
 }
 
+// maxFileSize is above the largest install bundles, whose CRDs run to several megabytes.
+const maxFileSize = 16 << 20
+
 // ErrNoReference is a file in which no component's image was found.
 var ErrNoReference = errors.New("it names none of the release's images")
 
 // Pin brings a file's references to a release. The name is only for errors.
 func Pin(name, text string, m matrix.Matrix, options Options) (Result, error) {
+	if len(text) > maxFileSize {
+		return Result{}, fault.Invalid.Errorf("%s is larger than %d MB", name, maxFileSize>>20)
+	}
 	p := &pinner{Options: options, matrix: m, Result: Result{Text: text, Changes: []Change{}}}
 	pin := p.yaml
 	if len(options.Patterns) > 0 {

@@ -23,8 +23,6 @@ type samples struct{ wall, cpu, memory []float64 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
 func (s *samples) run(b *testing.B, program string, args ...string) {
 	command := exec.Command(program, args...)
 	command.Stderr = os.Stderr
@@ -33,16 +31,6 @@ func (s *samples) run(b *testing.B, program string, args ...string) {
 	s.wall = append(s.wall, milliseconds(time.Since(start)))
 	s.cpu = append(s.cpu, milliseconds(command.ProcessState.UserTime()+command.ProcessState.SystemTime()))
 	s.memory = append(s.memory, float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
-}
-
-// ratio reports two medians and their ratio, and fails if that is over a limit.
-func ratio(b *testing.B, name string, over, under []float64, limit float64) {
-	got := median(over) / median(under)
-	b.ReportMetric(got, name+"-ratio")
-	b.Logf("%s: %.1f ms against %.1f ms", name, median(over), median(under))
-	if got > limit {
-		b.Errorf("the %s ratio is %.2f, over the limit of %.0f", name, got, limit)
-	}
 }
 
 func variable(b *testing.B, name string) string {
@@ -59,8 +47,8 @@ func BenchmarkReplayAgainstGitLog(b *testing.B) {
 		gits.run(b, "git", "-C", clone, "log", "--first-parent", "--raw", "--no-renames", "HEAD~1000..HEAD")
 		ours.run(b, holdfast, "replay", "--repo", clone, "--data-dir", b.TempDir(), "--dockerfile", "agent.Dockerfile", "-o", "json", "HEAD~1000", "HEAD")
 	}
-	ratio(b, "wall", ours.wall, gits.wall, 5)
-	ratio(b, "cpu", ours.cpu, gits.cpu, 5)
+	testkit.Ratio(b, "wall", ours.wall, gits.wall, 5)
+	testkit.Ratio(b, "cpu", ours.cpu, gits.cpu, 5)
 	peak := slices.Max(ours.memory)
 	if b.ReportMetric(peak, "peak-MB"); peak >= 300 {
 		b.Errorf("it took %.0f MB, over the limit of 300", peak)
@@ -113,7 +101,7 @@ func BenchmarkTenTimesTheFiles(b *testing.B) {
 		larges.run(b, holdfast, "diff", "--repo", large, "HEAD^", "HEAD")
 		smallCalls, largeCalls = append(smallCalls, diffInProcess(b, small)), append(largeCalls, diffInProcess(b, large))
 	}
-	ratio(b, "wall", larges.wall, smalls.wall, 3)
-	ratio(b, "cpu", larges.cpu, smalls.cpu, 3)
-	ratio(b, "in-process", largeCalls, smallCalls, 3)
+	testkit.Ratio(b, "wall", larges.wall, smalls.wall, 3)
+	testkit.Ratio(b, "cpu", larges.cpu, smalls.cpu, 3)
+	testkit.Ratio(b, "in-process", largeCalls, smallCalls, 3)
 }

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+	versions "github.com/holdfast-release/holdfast/internal/version"
+)
+
+func timed(do func()) float64 {
+	start := time.Now()
+	do()
+	return time.Since(start).Seconds() * 1000
+}
+
+// withToken returns a repository's URL as git itself takes it.
+func withToken(url string) string {
+	return strings.Replace(url, "://", "://git:"+testkit.GitToken+"@", 1)
+}
+
+// watched is a service with many repositories, which it has mirrored.
+type watched struct {
+	*product
+	*service
+	db *store.Store
+}
+
+func newWatched(b *testing.B, repos int) *watched {
+	p := newProduct(b, plan.ViaPromote)
+	for i := len(p.names); i < repos; i++ {
+		name := fmt.Sprint("part", i)
+		p.add(name)
+		p.repos[name].Git("tag", "v1.0.0")
+		p.registry.Push("org/"+name+":v1.0.0", "1")
+	}
+	p.release("v1.0.1")
+	p.run("verify")
+	w := &watched{product: p, service: p.serve().as(p.cli, "ci", "ci"), db: p.database()}
+	w.scan()
+	return w
+}
+
+// scan asks for a look at every repository, and waits until all have been seen.
+func (w *watched) scan() {
+	w.expect(202, "POST /~/scans", "")
+	for pending := []store.Scan{{}}; len(pending) > 0; time.Sleep(5 * time.Millisecond) {
+		var err error
+		pending, err = w.db.PendingScans(w.product.t.Context())
+		testkit.NoError(w.product.t, err)
+	}
+}
+
+var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+)`)
+
+func (s *service) peakMegabytes() float64 {
+	kilobytes, _ := strconv.ParseFloat(peakMemory.FindStringSubmatch(testkit.ReadFile(s.t, fmt.Sprintf("/proc/%d/status", s.Process.Pid)))[1], 64)
+	return kilobytes / 1000
+}
+
+func BenchmarkScanOfUnchangedRepositories(b *testing.B) {
+	few, many := newWatched(b, 10), newWatched(b, 100)
+	many.registry.Requests()
+	var ofFew, ofMany, ofGit []float64
+	for b.Loop() {
+		ofFew, ofMany = append(ofFew, timed(few.scan)), append(ofMany, timed(many.scan))
+		ofGit = append(ofGit, timed(func() {
+			for _, url := range many.urls {
+				testkit.NoError(b, exec.Command("git", "ls-remote", withToken(url)).Run())
+			}
+		}))
+	}
+	testkit.Ratio(b, "scan/ls-remote", ofMany, ofGit, 1)
+	testkit.Ratio(b, "100/10-repos", ofMany, ofFew, 10)
+	testkit.Ratio(b, "MB/250", []float64{many.peakMegabytes()}, []float64{250}, 1)
+	testkit.Equal(b, "requests to the registry", many.registry.Requests(), nil)
+}
+
+func BenchmarkPushToVerdict(b *testing.B) {
+	w := newWatched(b, 10)
+	clone := &testkit.Repo{Dir: filepath.Join(b.TempDir(), "clone.git")}
+	git := func(args ...string) { testkit.NoError(b, exec.Command("git", args...).Run()) }
+	git("clone", "--mirror", withToken(w.urls["proxy"]), clone.Dir)
+	var ofHoldfast, ofGit []float64
+	for b.Loop() {
+		commit := w.repos["proxy"].Commit("Change", testkit.Files{"app": fmt.Sprint(len(ofGit), " more")})
+		ofGit = append(ofGit, timed(func() {
+			git("-C", clone.Dir, "fetch")
+			git("-C", clone.Dir, "diff", "v1.0.0", "main")
+		}))
+		ofHoldfast = append(ofHoldfast, timed(func() {
+			for w.deliver("push", commit, pushEvent(w.urls["proxy"])); !strings.Contains(w.call("GET /~/changes", "").body, commit); {
+				time.Sleep(2 * time.Millisecond)
+			}
+		}))
+		time.Sleep(time.Second) // The queued twin of the scan must not run during git's turn.
+	}
+	testkit.Ratio(b, "verdict/git", ofHoldfast, ofGit, 2)
+}
+
+// withReleases copies the first release until there are some.
+func (w *watched) withReleases(count int) *watched {
+	b := w.product.t
+	v, _ := versions.Parse("v1.0.1")
+	first, err := w.db.Release(b.Context(), "product", v)
+	testkit.NoError(b, err)
+	testkit.NoError(b, w.db.Transaction(b.Context(), func(tx *store.Store) error {
+		for range count - 1 {
+			r := *first
+			v = v.Next()
+			r.ID, r.Version, r.VersionKey, r.Plan.Version = 0, v.String(), v.Key(), v.String()
+			if err := tx.CreateRelease(b.Context(), &r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+	return w
+}
+
+// rate returns the requests a second that eight callers get over a second.
+func (s *service) rate(path string) float64 {
+	const callers = 8
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers}}
+	defer client.CloseIdleConnections()
+	var answered atomic.Int64
+	var calling sync.WaitGroup
+	start := time.Now()
+	for range callers {
+		calling.Go(func() {
+			request, _ := http.NewRequest(http.MethodGet, s.url+path, nil)
+			for request.Header.Set("Authorization", "Bearer "+s.token); time.Since(start) < time.Second; {
+				if response, err := client.Do(request); err == nil {
+					_, _ = io.Copy(io.Discard, response.Body)
+					if _ = response.Body.Close(); response.StatusCode == http.StatusOK {
+						answered.Add(1)
+					}
+				}
+			}
+		})
+	}
+	calling.Wait()
+	return float64(answered.Load()) / time.Since(start).Seconds()
+}
+
+func BenchmarkThousandReleases(b *testing.B) {
+	few, many := newWatched(b, 3).withReleases(100), newWatched(b, 3).withReleases(1000)
+	var health, matrix []float64
+	costs := map[*watched][]float64{}
+	for b.Loop() {
+		health, matrix = append(health, many.rate("/healthz")), append(matrix, many.rate("/api/v1/projects/product/matrix"))
+		for _, w := range []*watched{few, many} {
+			visitor := w.signedIn()
+			costs[w] = append(costs[w], timed(func() {
+				w.expect(200, "POST /~/plans", `{"version": "v2.0.0"}`)
+				w.expect(200, "GET /~/matrix", "")
+				for page := range slices.Values([]string{"~", "~/matrix", "~/releases", "~/releases/v1.0.50", "~/compatibility"}) {
+					visitor.open(200, page)
+				}
+			}))
+		}
+	}
+	testkit.Ratio(b, "healthz/matrix", health, matrix, 2)
+	testkit.Ratio(b, "1000/100-releases", costs[many], costs[few], 10)
+}
