@@ -144,7 +144,7 @@ func (h *hosted) playProcess(before func()) {
 	contains(t, final, "- Limit requests, thanks `@octocat` \\<img src=x\\> ([#7]("+h.hub.URL+"/org/proxy/pull/7))", "- Retry a failed load ([#9]", "/org/mesh:v1.0.0` | kept", "- Explain eviction")
 	contains(t, records.Releases[1].Body, "Changes since v1.1.0-rc0", "/org/proxy:v1.1.0-rc0` | kept")
 	contains(t, hotfix, "- Fix a leak ([#11]", "/org/proxy:v1.0.0` | kept")
-	if strings.Contains(final, "Too late") || strings.Contains(records.Releases[1].Body, "Limit requests") {
+	if strings.Contains(final, "Too late") || strings.Contains(records.Releases[1].Body, "\n- Limit") || strings.Contains(records.Releases[1].Body, "\n- Explain") {
 		t.Errorf("the notes list too much:\n%s\n%s", final, records.Releases[1].Body)
 	}
 }

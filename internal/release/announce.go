@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ func (r *run) writeNotes(ctx context.Context) error {
 					before.Commit = "refs/tags/" + before.Tag
 				}
 				section.Since, section.Kept = before.Tag, before.Tag == entry.Tag || before.Digest == entry.Digest
-				section.Commits, err = mainline(repo, before.Commit, entry.Reviewed)
+				section.Commits, err = mainline(repo, cmp.Or(before.Reviewed, before.Commit), entry.Reviewed)
 				return err
 			})
 		}

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -47,11 +48,11 @@ func chartOf(impact waves.Impact, name string) chart {
 	for i, q := range limiting {
 		if i == 0 || q.Hard[name]-q.Used[name]-q.AllAtOnce[name] < limit-used-atOnce {
 			used, atOnce, inWaves, limit = q.Used[name], q.AllAtOnce[name], q.InWaves[name], q.Hard[name]
-			c.Quota = fmt.Sprintf("%s (%s/%s)", waves.Format(name, limit), q.Namespace, q.Name)
+			c.Quota = fmt.Sprintf("%s (%s/%s)", amount(name, limit), q.Namespace, q.Name)
 		}
 	}
-	length := func(amount int64) string {
-		return fmt.Sprintf("%.1f%%", 99*float64(amount)/float64(max(used+atOnce, used+inWaves, limit, 1)))
+	length := func(value int64) string {
+		return fmt.Sprintf("%.1f%%", 99*float64(value)/float64(max(used+atOnce, used+inWaves, limit, 1)))
 	}
 	c.QuotaAt = length(limit)
 	for _, peak := range []struct {
@@ -59,8 +60,16 @@ func chartOf(impact waves.Impact, name string) chart {
 		extra int64
 	}{{"Now", 0}, {"All at once", atOnce}, {"In waves", inWaves}} {
 		c.Bars = append(c.Bars, bar{
-			Label: peak.label, Peak: waves.Format(name, used+peak.extra), Running: length(used), Extra: length(peak.extra), Exceeds: limit >= 0 && used+peak.extra > limit,
+			Label: peak.label, Peak: amount(name, used+peak.extra), Running: length(used), Extra: length(peak.extra), Exceeds: limit >= 0 && used+peak.extra > limit,
 		})
 	}
 	return c
+}
+
+// amount keeps memory in one unit, so that the bars' figures can be compared.
+func amount(name string, value int64) string {
+	if name == waves.Memory {
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(value)/(1<<30)), ".0") + " GiB"
+	}
+	return waves.Format(name, value)
 }

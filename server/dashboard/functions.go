@@ -25,19 +25,19 @@ var functions = template.FuncMap{
 		}
 		return fmt.Sprintf("%d %s", n, noun)
 	},
-	"short":    func(id string) string { return fmt.Sprintf("%.10s", strings.TrimPrefix(id, "sha256:")) },
-	"sentence": sentence,
-	"ago":      ago,
-	"exact":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-	"add":      func(a, b int) int { return a + b },
-	"sub":      func(a, b int) int { return a - b },
-	"list":     func(values ...any) []any { return values },
-	"reference": func(text string) string {
-		return longDigest.ReplaceAllString(text[strings.LastIndexByte(text, '/')+1:], "$1")
-	},
-	"markdown": markdown,
-	"diff":     diffLines,
-	"files":    filesThat,
+	"short":     func(id string) string { return fmt.Sprintf("%.10s", strings.TrimPrefix(id, "sha256:")) },
+	"sentence":  sentence,
+	"ago":       ago,
+	"exact":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	"add":       func(a, b int) int { return a + b },
+	"sub":       func(a, b int) int { return a - b },
+	"list":      func(values ...any) []any { return values },
+	"reference": func(text string) string { return brief(text[strings.LastIndexByte(text, '/')+1:]) },
+	"brief":     brief,
+	"prose":     prose,
+	"markdown":  markdown,
+	"diff":      diffLines,
+	"files":     filesThat,
 	"acting": func(action plan.Action, components []plan.Component) []plan.Component {
 		return slices.DeleteFunc(slices.Clone(components), func(c plan.Component) bool { return c.Action != action })
 	},
@@ -45,7 +45,18 @@ var functions = template.FuncMap{
 	"someCommits": func(n int, commits []plan.Change) []plan.Change { return commits[:min(n, len(commits))] },
 }
 
-var longDigest = regexp.MustCompile(`sha256:([0-9a-f]{10})[0-9a-f]+`)
+var (
+	longID = regexp.MustCompile(`(?:sha256:)?([0-9a-f]{10})[0-9a-f]{30,}`)
+	quoted = regexp.MustCompile("`([^`]+)`")
+)
+
+// brief shortens the commit ids and digests in a text.
+func brief(text string) string { return longID.ReplaceAllString(text, "$1…") }
+
+// prose escapes a text, and sets the names in its backquotes as code.
+func prose(text string) template.HTML {
+	return template.HTML(quoted.ReplaceAllString(template.HTMLEscapeString(text), "<code>$1</code>"))
+}
 
 // sentence starts an error's text with a capital, unless it starts with a name.
 func sentence(text string) string {

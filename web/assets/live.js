@@ -2,7 +2,12 @@
 "use strict";
 
 const interval = 1500;
-const reveal = () => document.querySelectorAll("[data-copy], [data-back]").forEach((button) => (button.hidden = false));
+
+function reveal(within) {
+  within.querySelectorAll("[data-copy], [data-back]").forEach((button) => (button.hidden = false));
+  // The newest releases are at the right.
+  within.querySelectorAll("[data-from-end]").forEach((box) => (box.scrollLeft = box.scrollWidth));
+}
 
 // What the server last sent for each live region. The page itself cannot say, as the user changes it.
 const sent = new Map([...document.querySelectorAll("[data-live]")].map((region) => [region.id, region.innerHTML]));
@@ -25,7 +30,7 @@ function replace(region, fresh) {
   region.replaceChildren(...fresh.childNodes);
   // Focus goes only to the same control, never to another that took its place.
   if (focused) focusable().find((next) => next.tagName === focused.tagName && next.textContent === focused.textContent)?.focus({ preventScroll: true });
-  reveal();
+  reveal(region);
 }
 
 async function refresh() {
@@ -74,5 +79,5 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
-reveal();
+reveal(document);
 if (sent.size > 0) setTimeout(refresh, interval);
