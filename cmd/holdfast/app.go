@@ -45,12 +45,12 @@ type app struct {
 
 // open opens the database and wires the services to it.
 func (a *app) open(ctx context.Context, c *config.Config, logger *slog.Logger) error {
-	dataDir := cmp.Or(a.dataDir, filepath.Join(filepath.Dir(a.configFile), ".holdfast"))
+	dataDir := a.dataFolder()
 	db, err := store.Open(ctx, a.databaseURL, dataDir)
 	if err != nil {
 		return err
 	}
-	watcher := &watch.Watcher{Store: db, Mirrors: mirrorsIn(dataDir), Registry: registry.New(), Log: logger}
+	watcher := &watch.Watcher{Store: db, Mirrors: a.mirrorsIn(dataDir), Registry: registry.New(), Log: logger}
 	a.local = &server.Options{
 		Config: new(atomic.Pointer[config.Config]), ConfigRefused: new(atomic.Bool), Releases: &release.Service{Watcher: watcher, Patience: commandPatience},
 		Rollouts:      &rollout.Service{Watcher: watcher},
@@ -60,8 +60,12 @@ func (a *app) open(ctx context.Context, c *config.Config, logger *slog.Logger) e
 	return nil
 }
 
-func mirrorsIn(dataDir string) gitrepo.Mirrors {
-	return gitrepo.Mirrors{Dir: filepath.Join(dataDir, "mirrors")}
+func (a *app) dataFolder() string {
+	return cmp.Or(a.dataDir, filepath.Join(filepath.Dir(a.configFile), ".holdfast"))
+}
+
+func (a *app) mirrorsIn(dataDir string) gitrepo.Mirrors {
+	return gitrepo.Mirrors{Dir: filepath.Join(dataDir, "mirrors"), Progress: a.progress}
 }
 
 // announce posts what a command that works alone has caused. What cannot be posted stays queued.

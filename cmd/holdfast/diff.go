@@ -75,7 +75,7 @@ func (a *app) withRepo(ctx context.Context, f *buildFlags, use func(*gitrepo.Rep
 		}
 		dataDir = filepath.Join(dataDir, "holdfast")
 	}
-	return mirrorsIn(dataDir).With(ctx, config.Auth{}.Source(location), use)
+	return a.mirrorsIn(dataDir).With(ctx, config.Auth{}.Source(location), use)
 }
 
 func (a *app) diffCommand() *cobra.Command {

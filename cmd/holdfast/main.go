@@ -65,15 +65,21 @@ Exit codes: 0 done, 1 failed, 2 bad usage or configuration, 3 refused by a rule 
 		a.approveCommand(), a.withdrawCommand(), a.replanCommand(), a.notesCommand(), a.importCommand(), a.buildsCommand(), a.reportCommand(),
 		a.checkCommand(), a.compatibilityCommand(), a.evidenceCommand(), a.environmentsCommand(), a.adoptCommand(), a.impactCommand(), a.rolloutCommand(),
 		a.verifyCommand(), a.tokenCommand(), a.auditCommand(), a.serveCommand())
+	root.AddCommand(a.initCommand(), a.doctorCommand(), a.schemaCommand(), a.backupCommand())
+	a.complete(root)
 	return root
 }
 
 // formatsAnnotation lists a command's values of -o, where it has more than text and json.
 const formatsAnnotation = "formats"
 
+func formatsOf(command *cobra.Command) []string {
+	return strings.Fields(cmp.Or(command.Annotations[formatsAnnotation], "text json"))
+}
+
 // start runs once the usage is known to be sound. The environment is read here, so that help never shows a secret as a default.
 func (a *app) start(command *cobra.Command, _ []string) error {
-	formats := strings.Fields(cmp.Or(command.Annotations[formatsAnnotation], "text json"))
+	formats := formatsOf(command)
 	if !slices.Contains(formats, a.output) {
 		return fmt.Errorf("-o takes one of %s, not %q", strings.Join(formats, ", "), a.output)
 	}

@@ -95,6 +95,8 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 // serve runs until ctx ends, then lets requests and steps finish.
 func (a *app) serve(ctx context.Context, listener net.Listener, background *daemon.Daemon) error {
 	a.local.Releases.Patience = servicePatience
+	// The standard error is a log of JSON from here on.
+	a.local.Releases.Mirrors.Progress = func(format string, args ...any) { a.local.Log.Info(fmt.Sprintf(format, args...)) }
 	background.Service, background.Config, background.ConfigRefused = a.local.Releases, a.local.Config, a.local.ConfigRefused
 	if err := background.Connect(ctx); err != nil {
 		return err

@@ -66,11 +66,3 @@ func (r *Repo) Announce(ctx context.Context, release Release) (url string, made 
 	})
 	return url, made, err
 }
-
-// CheckAccess makes one call that any permission allows.
-func (r *Repo) CheckAccess(ctx context.Context) error {
-	return r.call(ctx, "reading", "metadata=read", func(api *github.Client) error {
-		_, _, err := api.Repositories.Get(ctx, r.owner, r.name)
-		return err
-	})
-}

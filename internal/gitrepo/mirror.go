@@ -34,7 +34,11 @@ const (
 )
 
 // Mirrors is the folder that holds the mirrors.
-type Mirrors struct{ Dir string }
+type Mirrors struct {
+	Dir string
+	// Progress, if set, hears of each whole clone, which can take minutes.
+	Progress func(format string, args ...any)
+}
 
 // With calls use with an up-to-date repository, which is valid only during the
 // call. If a mirror proves damaged, it is rebuilt and use is called again.
@@ -74,7 +78,9 @@ func (m Mirrors) With(ctx context.Context, source Source, use func(*Repo) error)
 			}
 		}
 	}
-	if err := c.rebuild(ctx, dir, refs); err != nil {
+	done := m.announce(source)
+	err = c.rebuild(ctx, dir, refs)
+	if done(); err != nil {
 		return err
 	}
 	_, err = visit(source, dir, use)

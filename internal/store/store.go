@@ -36,18 +36,7 @@ const maxPostgresConnections = 20
 
 // Open opens the database at a URL, or for "" the SQLite file in dataDir, and brings its schema up to date.
 func Open(ctx context.Context, databaseURL, dataDir string) (*Store, error) {
-	s := &Store{histories: &histories{kept: map[string]keptHistory{}}}
-	var err error
-	switch scheme, rest, _ := strings.Cut(databaseURL, ":"); scheme {
-	case "":
-		err = s.openSQLite(filepath.Join(dataDir, "holdfast.db"))
-	case "sqlite":
-		err = s.openSQLite(strings.TrimPrefix(rest, "//"))
-	case "postgres", "postgresql":
-		err = s.openPostgres(databaseURL)
-	default:
-		return nil, fault.Invalid.Errorf("the database URL must start with postgres:// or sqlite:")
-	}
+	s, err := dial(databaseURL, dataDir)
 	if err == nil {
 		if err = s.migrate(ctx); err != nil {
 			_ = s.Close()
@@ -57,6 +46,29 @@ func Open(ctx context.Context, databaseURL, dataDir string) (*Store, error) {
 		return nil, fault.Redacted(fmt.Errorf("opening the database: %w", err))
 	}
 	return s, nil
+}
+
+// dial connects, and leaves the schema as it is.
+func dial(databaseURL, dataDir string) (*Store, error) {
+	s := &Store{histories: &histories{kept: map[string]keptHistory{}}}
+	if file := sqliteFile(databaseURL, dataDir); file != "" {
+		return s, s.openSQLite(file)
+	}
+	if scheme, _, _ := strings.Cut(databaseURL, ":"); scheme != "postgres" && scheme != "postgresql" {
+		return nil, fault.Invalid.Errorf("the database URL must start with postgres:// or sqlite:")
+	}
+	return s, s.openPostgres(databaseURL)
+}
+
+// sqliteFile returns "" for a URL of another engine.
+func sqliteFile(databaseURL, dataDir string) string {
+	if databaseURL == "" {
+		return filepath.Join(dataDir, "holdfast.db")
+	}
+	if file, ok := strings.CutPrefix(databaseURL, "sqlite:"); ok {
+		return strings.TrimPrefix(file, "//")
+	}
+	return ""
 }
 
 func (s *Store) connect(dialect gorm.Dialector) (err error) {

@@ -76,7 +76,7 @@ func New(t testing.TB) *Hub {
 	mux.HandleFunc("POST /api/v3/app/installations/7/access_tokens", h.asApp(func() any {
 		// Installation tokens can be this long.
 		h.tokens = append(h.tokens, "ghs_"+strings.Repeat(rand.Text(), 20)[:516])
-		return object{"token": h.tokens[len(h.tokens)-1], "expires_at": time.Now().Add(time.Hour)}
+		return object{"token": h.tokens[len(h.tokens)-1], "expires_at": time.Now().Add(time.Hour), "permissions": h.permissions()}
 	}, http.StatusCreated))
 	for pattern, e := range endpoints {
 		method, path, _ := strings.Cut(pattern, " ")
@@ -90,6 +90,20 @@ func (h *Hub) Change(change func(*Settings)) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	change(&h.state)
+}
+
+// permissions are the App's: all, less those that are denied.
+func (h *Hub) permissions() object {
+	granted := object{}
+	for _, name := range []string{"contents", "pull_requests", "statuses", "actions", "workflows"} {
+		for _, level := range []string{"read", "write"} {
+			if slices.Contains(h.state.Denied, name+"="+level) {
+				break
+			}
+			granted[name] = level
+		}
+	}
+	return granted
 }
 
 func (h *Hub) accepts(token string) bool {

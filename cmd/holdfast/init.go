@@ -1,0 +1,73 @@
+package main
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/scaffold"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "init URL...",
+		Short:   "Write a first configuration, from the URLs or paths of repositories",
+		Example: "  holdfast init --project modelmesh https://github.com/kserve/modelmesh https://github.com/kserve/rest-proxy",
+		Args: func(command *cobra.Command, args []string) error {
+			return takes("URL...")(command, args[:min(len(args), 1)])
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := scaffold.CheckFree(a.configFile); err != nil {
+				return err
+			}
+			var components []scaffold.Component
+			seen := map[string]bool{}
+			for _, text := range args {
+				location, err := gitrepo.ParseLocation(text, ".")
+				if err != nil {
+					return err
+				}
+				if seen[location.Key()] {
+					return fault.Invalid.Errorf("%s is named twice", location)
+				}
+				seen[location.Key()] = true
+				if location.IsLocal() && !filepath.IsAbs(text) {
+					text = fromFolderOf(a.configFile, location.String())
+				}
+				found, err := scaffold.Survey(command.Context(), a.mirrorsIn(a.dataFolder()), config.Auth{}.Source(location), text)
+				if err != nil {
+					return err
+				}
+				components = append(components, found...)
+			}
+			scaffold.Distinct(components)
+			if err := scaffold.Write(a.configFile, a.projectName, components); err != nil {
+				return err
+			}
+			result := struct {
+				File       string               `json:"file"`
+				Components []scaffold.Component `json:"components"`
+			}{a.configFile, components}
+			return a.print(result, func(p *page) {
+				p.line("COMPONENT\tDOCKERFILE\tIMAGE")
+				for _, c := range components {
+					p.line("%s\t%s\t%s", c.Name, c.Build.Dockerfile, c.Image)
+				}
+				p.line("\nWrote %s. Check each line marked GUESS, then run \"holdfast doctor\".", a.configFile)
+			})
+		},
+	}
+}
+
+// fromFolderOf writes an absolute path relative to a file's folder, where it can.
+func fromFolderOf(file, target string) string {
+	if dir, err := filepath.Abs(filepath.Dir(file)); err == nil {
+		if relative, err := filepath.Rel(dir, target); err == nil {
+			return relative
+		}
+	}
+	return target
+}

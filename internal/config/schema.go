@@ -1,0 +1,115 @@
+package config
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/holdfast-release/holdfast/internal/compat"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+// hint is what a key's type does not tell.
+type hint struct {
+	about    string
+	required bool
+	choices  []string
+}
+
+// hints are found under the name of the struct and the key.
+var hints = map[string]hint{
+	"Config.projects":        {about: "What is released, each as one unit under one version.", required: true},
+	"Config.url":             {about: "Where users reach Holdfast, for sign-in and for links."},
+	"Config.signIn":          {about: "The OIDC provider through which people sign in."},
+	"Config.github":          {about: "Which GitHub the repositories are on, and Holdfast's token or App there."},
+	"Config.actions":         {about: "Lets GitHub Actions jobs sign in with their OIDC token."},
+	"Config.notifications":   {about: "Addresses to which events are posted."},
+	"Notification.format":    {choices: []string{FormatJSON, FormatSlack}},
+	"Project.name":           {required: true},
+	"Project.components":     {about: "The images, each built from one repository.", required: true},
+	"Project.lines":          {about: "Streams of releases besides main: a range of versions, and their branches."},
+	"Project.writeBack":      {about: "Files that get each release's image references."},
+	"Project.approvals":      {about: "How many managers besides the proposer a release needs."},
+	"Project.aliasUnchanged": {about: "With final, a reused digest also gets the tag of each final version.", choices: []string{"off", AliasFinal, "false"}},
+	"Project.baseImage":      {about: "The components' default for what follows when a base image moves.", choices: plan.BasePolicies},
+	"Project.environments":   {about: "The clusters that run the project."},
+	"Project.compatibility":  {about: "Which versions of the components work together."},
+	"Component.name":         {required: true},
+	"Component.repo":         {about: "An HTTPS or SSH URL, or a path from this file.", required: true},
+	"Component.image":        {about: "The image without a tag, as consumers spell it.", required: true},
+	"Component.branch":       {about: "By default, the repository's default branch."},
+	"Component.auth":         {about: "Where the repository's credentials are; never the credentials themselves."},
+	"Component.configKey":    {about: "The image's place in the controller's configuration, such as restProxy.image."},
+	"Component.include":      {about: "Globs of files that always count."},
+	"Component.exclude":      {about: "Globs of files that never count, unless included."},
+	"Component.strict":       {about: "Counts housekeeping files wherever a build step may read them."},
+	"Component.lead":         {about: "Marks the component that carries the product's version."},
+	"Component.baseImage":    {about: "What follows when a base image moves.", choices: plan.BasePolicies},
+	"Build.dockerfile":       {about: "From the repository's root. By default, Dockerfile in the context."},
+	"Build.target":           {about: "The stage that makes the image. By default, the last."},
+	"Publish.via":            {about: "How a changed component gets its image.", choices: plan.Vias},
+	"Publish.from":           {about: "With promote, the image that CI pushes for {{.Commit}}."},
+	"WriteBack.via":          {choices: []string{ViaPullRequest, ViaCommit}},
+	"WriteBack.files":        {required: true},
+	"Consumer.path":          {about: "From the repository's root.", required: true},
+	"Consumer.pin":           {choices: []string{string(matrix.PinDigest), string(matrix.PinTag)}},
+	"Line.name":              {required: true},
+	"Environment.name":       {required: true},
+	"Environment.apply":      {about: "With external, Argo CD or Flux writes the references.", choices: []string{"holdfast", ApplyExternal}},
+	"Environment.budget":     {about: "What a wave may take: workloads, and extra pods, cpu, memory or devices."},
+	"Requirement.before":     {choices: []string{compat.BeforeFinal, compat.BeforeRollout}},
+}
+
+// Schema returns the JSON Schema of the file, for editors. It has the keys that
+// Parse takes, but only Parse checks how values fit together.
+func Schema() ([]byte, error) {
+	schema := schemaOf(reflect.TypeFor[Config]())
+	// Editors know no later draft as well as this one.
+	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "holdfast.yaml"
+	text, err := json.MarshalIndent(schema, "", "  ")
+	return append(text, '\n'), err
+}
+
+// schemaOf is as lenient as shape: a key may be left empty, and quotes make no difference.
+func schemaOf(t reflect.Type) *jsonschema.Schema {
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer:
+		return schemaOf(t.Elem())
+	case kind == reflect.Struct:
+		return schemaOfStruct(t)
+	case kind == reflect.Slice:
+		return &jsonschema.Schema{Types: []string{"array", "null"}, Items: schemaOf(t.Elem())}
+	case kind == reflect.Map:
+		return &jsonschema.Schema{Types: []string{"object", "null"}, AdditionalProperties: schemaOf(t.Elem())}
+	case kind == reflect.String:
+		return &jsonschema.Schema{Types: []string{"string", "number", "boolean", "null"}}
+	case kind == reflect.Bool:
+		return &jsonschema.Schema{Types: []string{"boolean", "string", "null"}, Pattern: "^(true|false|yes|no|on|off)$"}
+	case t == reflect.TypeFor[time.Duration]():
+		return &jsonschema.Schema{Types: []string{"string", "null"}, Pattern: `^(0|([0-9.]+(ns|us|ms|s|m|h))+)$`}
+	}
+	return &jsonschema.Schema{Types: []string{"integer", "string", "null"}, Pattern: "^[0-9]+$"}
+}
+
+func schemaOfStruct(t reflect.Type) *jsonschema.Schema {
+	nothing := &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	schema := &jsonschema.Schema{Types: []string{"object", "null"}, Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing}
+	for key, field := range fields(t) {
+		property, h := schemaOf(field), hints[t.Name()+"."+key]
+		schema.Properties[key], property.Description = property, h.about
+		for _, choice := range h.choices {
+			if property.Enum = append(property.Enum, choice); choice == "false" {
+				property.Enum = append(property.Enum, false)
+			}
+		}
+		if h.required {
+			schema.Required = append(schema.Required, key)
+		}
+	}
+	slices.Sort(schema.Required)
+	return schema
+}

@@ -1,0 +1,40 @@
+package doctor
+
+import (
+	"context"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/registry"
+	"github.com/holdfast-release/holdfast/internal/scaffold"
+)
+
+func imageChecks(images *registry.Client, project *config.Project) (checks []check) {
+	readable := func(image string) check {
+		return check{"registry-read", image, func(ctx context.Context) Finding {
+			if strings.HasPrefix(image, scaffold.Placeholder) {
+				return Finding{Status: Failed, Message: "this name is a placeholder", Remedy: "Write the image that CI pushes."}
+			}
+			found, err := images.HasImages(ctx, image)
+			if err == nil && !found {
+				return Finding{Status: Warning, Message: "has no image yet", Remedy: "If it should have one, check the name."}
+			}
+			return outcome(err, "can be read", "Check the name, and run \"docker login\" as this user, or set DOCKER_CONFIG to a folder with a config.json.")
+		}}
+	}
+	for _, c := range project.Components {
+		checks = append(checks, readable(c.Image))
+		promotes := c.Publish.Via == plan.ViaPromote
+		if candidate, err := c.Candidate(strings.Repeat("0", 40)); promotes && err == nil && registry.Repository(candidate) != registry.Repository(c.Image) {
+			checks = append(checks, readable(registry.Repository(candidate)))
+		}
+		// In every other case it is CI that pushes.
+		if (promotes || project.AliasUnchanged == config.AliasFinal) && !strings.HasPrefix(c.Image, scaffold.Placeholder) {
+			checks = append(checks, check{"registry-push", c.Image, func(ctx context.Context) Finding {
+				return outcome(images.CheckPush(ctx, c.Image), "takes a push", "Log in as an account that may push to it: promote and aliasUnchanged write tags.")
+			}})
+		}
+	}
+	return checks
+}

@@ -1,0 +1,84 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/holdfast-release/holdfast/internal/store"
+)
+
+func serviceChecks(setup Setup) []check {
+	checks := []check{
+		{"data-dir", setup.DataDir, func(context.Context) Finding {
+			return outcome(checkWritable(setup.DataDir), "can be written", "Give this user the folder, or name another with --data-dir or HOLDFAST_DATA_DIR.")
+		}},
+		{"database", "state", func(ctx context.Context) Finding { return database(ctx, setup) }},
+		{"webhook", "HOLDFAST_WEBHOOK_SECRET", func(context.Context) Finding {
+			if setup.WebhookSecret == "" {
+				return Finding{Status: Warning, Message: "not set, so a server finds changes only by polling", Remedy: "Set it to the secret of the webhook on GitHub."}
+			}
+			return passed("is set")
+		}},
+	}
+	if people := setup.Config.SignIn; people != nil {
+		checks = append(checks, check{"sign-in", people.Issuer, func(ctx context.Context) Finding {
+			return issuer(people.Check(ctx), "Set signIn.issuer exactly as the provider's /.well-known/openid-configuration spells it, and provide the client's secret.")
+		}})
+	}
+	if actions := setup.Config.Actions; actions != nil {
+		checks = append(checks, check{"actions", actions.Issuer, func(ctx context.Context) Finding {
+			return issuer(actions.Check(ctx), "Set actions.issuer exactly as the provider's /.well-known/openid-configuration spells it.")
+		}})
+	}
+	for _, n := range setup.Config.Notifications {
+		checks = append(checks, check{"notification", n.Name, func(context.Context) Finding {
+			_, addressErr := n.Address()
+			_, secretErr := n.Secret()
+			return outcome(cmp.Or(addressErr, secretErr), "its address and secret can be read; nothing was posted", "Provide the variable or the file that the notification names.")
+		}})
+	}
+	return checks
+}
+
+// issuer keeps its remedy for every error, as discovery does not tell a wrong address from an outage.
+func issuer(err error, remedy string) Finding {
+	if err != nil {
+		return Finding{Status: Failed, Message: err.Error(), Remedy: remedy}
+	}
+	return passed("the issuer answers")
+}
+
+// checkWritable tries the nearest folder that exists, in which the rest would be made.
+func checkWritable(dir string) error {
+	for {
+		probe, err := os.CreateTemp(dir, ".holdfast-doctor-*")
+		if err == nil {
+			return errors.Join(probe.Close(), os.Remove(probe.Name()))
+		}
+		if !errors.Is(err, os.ErrNotExist) || dir == filepath.Dir(dir) {
+			return err
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+func database(ctx context.Context, setup Setup) Finding {
+	c, err := store.Inspect(ctx, setup.DatabaseURL, setup.DataDir)
+	if err == nil && c.File != "" {
+		err = checkWritable(filepath.Dir(c.File))
+	}
+	switch {
+	case err != nil:
+		return failed(err, "Check --database-url or HOLDFAST_DATABASE_URL: the address, the password, and that the user owns the database.")
+	case c.Schema == 0:
+		return passed("%s, empty: the first command sets it up", c.Engine())
+	case c.Schema < c.Known:
+		f := passed("%s, at schema %d: the next command moves it to %d", c.Engine(), c.Schema, c.Known)
+		f.Status, f.Remedy = Warning, "Run \"holdfast backup FILE\" first."
+		return f
+	}
+	return passed("%s, at schema %d", c.Engine(), c.Schema)
+}

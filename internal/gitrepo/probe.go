@@ -1,0 +1,79 @@
+package gitrepo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/transport/client"
+)
+
+// MissingBranches returns those of the branches that the repository lacks; "" is its default. It fetches nothing.
+func (s Source) MissingBranches(ctx context.Context, branches []string) (missing []string, err error) {
+	if s.IsLocal() {
+		_, err := visit(s, s.text, func(repo *Repo) error {
+			for _, name := range branches {
+				if _, err := repo.Branch(name); err != nil {
+					missing = append(missing, name)
+				}
+			}
+			return nil
+		})
+		return missing, err
+	}
+	c, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := c.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range branches {
+		if _, found := listed.refs[plumbing.NewBranchReferenceName(cmp.Or(name, listed.head.Short(), "main"))]; !found {
+			missing = append(missing, name)
+		}
+	}
+	return missing, nil
+}
+
+// CheckPush opens a push and sends nothing. Hosts check the credentials at that
+// point, but apply hooks and rules for single refs only to a real push.
+func (s Source) CheckPush(ctx context.Context) error {
+	if s.IsLocal() {
+		_, err := visit(s, s.text, func(repo *Repo) error {
+			head, err := repo.storage.Filesystem().OpenFile("HEAD", os.O_WRONLY, 0)
+			if err != nil {
+				return fmt.Errorf("%s cannot be written: %w", s, err)
+			}
+			return head.Close()
+		})
+		return err
+	}
+	c, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.openPush(ctx); err != nil {
+		return c.explain("opening a push to", err)
+	}
+	return nil
+}
+
+func (c connection) openPush(ctx context.Context) error {
+	endpoint := *c.endpoint
+	endpoint.CaBundle = c.caBundle
+	carrier, err := client.NewClient(&endpoint)
+	if err != nil {
+		return err
+	}
+	session, err := carrier.NewReceivePackSession(&endpoint, c.auth)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	_, err = session.AdvertisedReferencesContext(ctx)
+	return err
+}

@@ -1,0 +1,89 @@
+package kube
+
+import (
+	"context"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Permission is one verb on one resource.
+type Permission struct {
+	Verb     string
+	Resource schema.GroupResource
+	Ref
+}
+
+func (p Permission) String() string {
+	text := strings.TrimSpace(p.Verb + " " + p.Resource.String() + " " + p.Name)
+	if p.Namespace != "" {
+		text += " in " + p.Namespace
+	}
+	return text
+}
+
+// Needs returns what looks and rollouts need in the client's scope, as deploy/rbac.yaml grants it.
+func (c *Client) Needs(ctx context.Context, writesConfigMap bool) (needs []Permission) {
+	for _, namespace := range c.Namespaces {
+		in := Ref{Namespace: namespace}
+		for _, resource := range listed {
+			needs = append(needs, Permission{"list", resource.GroupResource(), in})
+		}
+		needs = append(needs, Permission{"list", schema.GroupResource{Group: "coordination.k8s.io", Resource: "leases"}, in},
+			Permission{"patch", deployments.GroupResource(), in}, Permission{"patch", replicaSets.GroupResource(), in})
+	}
+	if c.ConfigMap == nil {
+		return needs
+	}
+	needs = append(needs, Permission{"get", configMaps.GroupResource(), *c.ConfigMap})
+	if !writesConfigMap {
+		return needs
+	}
+	// If it cannot be read, the permission above says so.
+	if object, err := c.get(ctx, configMaps, *c.ConfigMap); object == nil && err == nil {
+		needs = append(needs, Permission{"create", configMaps.GroupResource(), Ref{Namespace: c.ConfigMap.Namespace}})
+	}
+	return append(needs, Permission{"patch", configMaps.GroupResource(), *c.ConfigMap})
+}
+
+// NeedsToRead returns what it takes to get an object or, if it has no name, to list its kind.
+// A kind that the cluster does not serve yet takes nothing.
+func (c *Client) NeedsToRead(ctx context.Context, o Object) (needs []Permission, err error) {
+	resource, namespaced, err := c.discover(ctx, o.APIVersion, o.Kind)
+	if resource == nil {
+		return nil, err
+	}
+	verb, namespaces := "list", c.Namespaces
+	if o.Name != "" {
+		verb, namespaces = "get", namespaces[:1]
+	}
+	if !namespaced {
+		namespaces = []string{""}
+	} else if o.Namespace != "" {
+		namespaces = []string{o.Namespace}
+	}
+	for _, namespace := range namespaces {
+		needs = append(needs, Permission{verb, resource.GroupResource(), Ref{namespace, o.Name}})
+	}
+	return needs, nil
+}
+
+var accessReviews = schema.GroupVersionResource{Group: "authorization.k8s.io", Version: "v1", Resource: "selfsubjectaccessreviews"}
+
+// May asks the cluster whether the client has a permission. The question is not stored.
+func (c *Client) May(ctx context.Context, p Permission) (bool, error) {
+	review := &unstructured.Unstructured{}
+	review.SetGroupVersionKind(accessReviews.GroupVersion().WithKind("SelfSubjectAccessReview"))
+	attributes := map[string]string{"verb": p.Verb, "group": p.Resource.Group, "resource": p.Resource.Resource, "namespace": p.Namespace, "name": p.Name}
+	if err := unstructured.SetNestedStringMap(review.Object, attributes, "spec", "resourceAttributes"); err != nil {
+		return false, err
+	}
+	answer, err := c.dynamic.Resource(accessReviews).Create(ctx, review, metav1.CreateOptions{})
+	if err != nil {
+		return false, explain(err, "asking for the permission to %s", p)
+	}
+	allowed, _, err := unstructured.NestedBool(answer.Object, "status", "allowed")
+	return allowed, err
+}

@@ -1,0 +1,55 @@
+package registry
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+)
+
+// HasImages reports whether a reference's repository has any tag. It reads one page of tags, and no manifest.
+func (c *Client) HasImages(ctx context.Context, reference string) (bool, error) {
+	parsed, err := parse(reference)
+	if err != nil {
+		return false, err
+	}
+	puller, err := remote.NewPuller(c.options(ctx)...)
+	if err != nil {
+		return false, err
+	}
+	var page *remote.Tags
+	lister, err := puller.Lister(ctx, parsed.Context())
+	if err == nil {
+		page, err = lister.Next(ctx)
+	}
+	switch {
+	case status(err) == http.StatusNotFound:
+		return false, nil
+	case err != nil:
+		return false, explain("listing the tags of "+parsed.Context().String(), err)
+	}
+	return len(page.Tags) > 0, nil
+}
+
+// CheckPush opens an upload to an image's repository, and sends nothing.
+func (c *Client) CheckPush(ctx context.Context, image string) error {
+	parsed, err := parse(image)
+	if err != nil {
+		return err
+	}
+	if err := remote.CheckPushPermission(parsed, authn.DefaultKeychain, boundTransport{ctx, c.transport}); err != nil {
+		return explain("opening an upload to "+image, err)
+	}
+	return nil
+}
+
+// boundTransport gives a context to a call of the library that takes none.
+type boundTransport struct {
+	ctx  context.Context
+	base http.RoundTripper
+}
+
+func (t boundTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	return t.base.RoundTrip(request.WithContext(t.ctx))
+}

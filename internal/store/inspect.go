@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+)
+
+// Condition is how a database stands, before any migration.
+type Condition struct {
+	// File is "" on PostgreSQL.
+	File string
+	// Schema is 0 for a database that has not been used. Known is the one that Open would bring it to.
+	Schema, Known int64
+}
+
+// Inspect reports what would stop Open. Unlike Open, it makes and migrates nothing.
+func Inspect(ctx context.Context, databaseURL, dataDir string) (Condition, error) {
+	if file := sqliteFile(databaseURL, dataDir); file != "" {
+		if _, err := os.Stat(file); errors.Is(err, os.ErrNotExist) {
+			return Condition{File: file}, nil
+		}
+	}
+	s, err := dial(databaseURL, dataDir)
+	if err != nil {
+		return Condition{}, fault.Redacted(fmt.Errorf("opening the database: %w", err))
+	}
+	defer s.Close()
+	condition, err := s.condition(ctx)
+	return condition, fault.Redacted(err)
+}
+
+func (s *Store) condition(ctx context.Context) (c Condition, err error) {
+	c.File = s.sqliteFile
+	provider, err := s.migrations()
+	if err != nil {
+		return c, err
+	}
+	tables, err := s.db.WithContext(ctx).Migrator().GetTables()
+	if err != nil {
+		return c, fmt.Errorf("reading the database: %w", err)
+	}
+	// Asking goose would make its table.
+	if slices.Contains(tables, goose.DefaultTablename) {
+		if c.Schema, c.Known, err = provider.GetVersions(ctx); err != nil {
+			return c, err
+		}
+	}
+	if c.Schema > c.Known {
+		return c, s.checkNewer(ctx, c.Schema, c.Known)
+	}
+	if !s.IsPostgres() || c.Schema > 0 && c.Schema == c.Known {
+		return c, nil
+	}
+	var mayCreate bool
+	if err := s.pool.QueryRowContext(ctx, "SELECT COALESCE(has_schema_privilege(current_schema(), 'CREATE'), false)").Scan(&mayCreate); err != nil || mayCreate {
+		return c, err
+	}
+	return c, errors.New("the database's user may not make tables: grant it USAGE and CREATE on the schema")
+}
+
+// Engine names the database's engine.
+func (c Condition) Engine() string {
+	if c.File == "" {
+		return "PostgreSQL"
+	}
+	return "SQLite"
+}
