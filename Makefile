@@ -5,10 +5,16 @@ export PATH := $(TOOLS)/bin:$(PATH)
 # PACKAGES and TESTFLAGS narrow a run, as in: make e2e PACKAGES=./internal/store TESTFLAGS='-run Lock'
 PACKAGES ?= ./...
 
-.PHONY: bench build demo test e2e lint
+.PHONY: bench build demo dist test e2e lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/holdfast ./cmd/holdfast
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+dist:
+	.ci/dist '$(VERSION)' dist $(PLATFORMS)
 
 demo: build
 	bin/holdfast demo

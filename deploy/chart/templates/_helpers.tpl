@@ -1,0 +1,61 @@
+{{- define "holdfast.name" -}}
+{{- contains "holdfast" .Release.Name | ternary .Release.Name (printf "%s-holdfast" .Release.Name) | trunc 63 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "holdfast.selector" -}}
+app.kubernetes.io/name: holdfast
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "holdfast.labels" -}}
+{{ include "holdfast.selector" . }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end -}}
+
+{{- define "holdfast.metadata" -}}
+name: {{ include "holdfast.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- include "holdfast.labels" . | nindent 2 }}
+{{- end -}}
+
+{{/* A role and its binding. The name has the release's namespace, as two releases may share a cluster. */}}
+{{- define "holdfast.grant" -}}
+{{- $kind := empty .namespace | ternary "ClusterRole" "Role" -}}
+{{- $name := printf "%s-%s%s" .root.Release.Namespace (include "holdfast.name" .root) .suffix }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: {{ $name }}
+  {{- with .namespace }}
+  namespace: {{ . | quote }}
+  {{- end }}
+  labels: {{- include "holdfast.labels" .root | nindent 4 }}
+rules: {{- toYaml .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ $name }}
+  {{- with .namespace }}
+  namespace: {{ . | quote }}
+  {{- end }}
+  labels: {{- include "holdfast.labels" .root | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "holdfast.name" .root }}, namespace: {{ .root.Release.Namespace | quote }}}
+{{- end -}}
+
+{{/* The same as deploy/rbac.yaml, which gives the reason for each rule. */}}
+{{- define "holdfast.workloadRules" -}}
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [list]}
+- {apiGroups: [""], resources: [pods, resourcequotas], verbs: [list]}
+- {apiGroups: [apps], resources: [deployments], verbs: [get, patch]}
+- {apiGroups: [apps], resources: [replicasets], verbs: [patch]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
+{{- end -}}
+
+{{- define "holdfast.configMapRules" -}}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [{{ .name | quote }}], verbs: [get, patch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [create]}
+{{- end -}}
