@@ -34,6 +34,9 @@ linters:
     errcheck:
       # These close what was only read, or clean up after the result is known.
       exclude-functions: [os.Remove, os.RemoveAll]
+    staticcheck:
+      # QF1008 would drop an embedded field's name even where it tells a reader which Plan or URL is meant.
+      checks: [all, -QF1008]
     misspell:
       locale: UK
       mode: restricted

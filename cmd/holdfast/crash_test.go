@@ -5,7 +5,9 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net"
 	"net/http"
@@ -103,7 +105,9 @@ func (k *killer) intercept(w http.ResponseWriter, r *http.Request, server http.H
 }
 
 var (
-	releaseWrite = regexp.MustCompile(`INSERT INTO "releases"|UPDATE "releases" SET .*?"revision"=\W*(\d+)`)
+	releaseWrite = regexp.MustCompile(`INSERT INTO "releases"|UPDATE "releases" SET .*?"state"=\W*(\w+).*"progress"=(.*),"shipped"`)
+	// Writes that differ only in their times are one write, tried again.
+	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 	// idleAgain is PostgreSQL's ReadyForQuery outside a transaction: the write has been committed.
 	idleAgain = []byte("Z\x00\x00\x00\x05I")
 )
@@ -147,11 +151,12 @@ func (k *killer) relay(client net.Conn, socket string) {
 		if match == nil {
 			return true
 		}
-		write := "the database's revision " + string(match[1])
+		write := fmt.Sprintf("storing %s %08x", cmp.Or(string(match[1]), "the plan"), crc32.ChecksumIEEE(timestamp.ReplaceAll(match[2], nil)))
 		moment := k.moment(write)
-		if moment == "before" {
+		switch moment {
+		case "before":
 			k.kill(moment, write)
-		} else if moment == "after" {
+		case "after":
 			pending.Store(&write)
 		}
 		return moment != "before"
@@ -183,7 +188,6 @@ func (h *hosted) history() plan.History {
 }
 
 func (h *hosted) isPublished() bool {
-	h.hub.MergeAll("org/controller")
 	return slices.ContainsFunc(h.history(), func(p plan.Past) bool { return p.State == plan.Published })
 }
 
@@ -197,47 +201,32 @@ func TestCrashAroundEveryWrite(t *testing.T) {
 	var kills []string
 	var slowest time.Duration
 	for done := false; !done; {
-		// A waiting release stores each look, so the dispatch's wait is let pass without the service.
-		if h.awaitsLostDispatch() {
-			time.Sleep(10 * time.Second)
-		}
 		s, started := through.launch(), time.Now()
 		k.victim.Store(s.process)
 		s.token = token
-		testkit.Eventually(t, "the release goes on", func() bool {
+		testkit.Eventually(t, "the release comes to its next write", func() bool {
 			select {
 			case kill := <-k.killed:
-				kills = append(kills, kill)
+				kills, done = append(kills, kill), h.isPublished()
 				return true
 			default:
 			}
 			if len(h.history()) == 0 && s.isListening() {
 				s.try("POST /~/releases", `{"version": "v1.1.0"}`)
 			}
-			done = h.isPublished() && len(k.killed) == 0
-			return done
+			h.hub.MergeAll("org/controller")
+			return false
 		})
 		slowest = max(slowest, time.Since(started))
 	}
 	t.Logf("%d kills; at most %s from a start to the next write:\n%s", len(kills), slowest.Round(time.Millisecond), strings.Join(kills, "\n"))
 	for _, write := range []string{"PUT /v2/org/proxy/manifests/v1.1.0", "POST /org/controller.git/git-receive-pack", "POST /api/v3/repos/org/controller/git/refs",
-		"POST /api/v3/repos/org/controller/pulls", "POST /api/v3/repos/org/controller/releases", "the database's revision ", "the database's revision 5"} {
-		if !slices.Contains(kills, "before "+write) || !slices.Contains(kills, "after "+write) {
+		"POST /api/v3/repos/org/controller/pulls", "POST /api/v3/repos/org/controller/releases", "POST /api/v3/repos/org/adapter/actions", "storing the plan", "storing running", "storing published"} {
+		if all := strings.Join(kills, "\n"); !strings.Contains(all, "before "+write) || !strings.Contains(all, "after "+write) {
 			t.Errorf("it was not killed on both sides of %s", write)
 		}
 	}
 	testkit.Equal(t, "the outcome", h.outcome(), cleanOutcome(t))
-}
-
-// awaitsLostDispatch reports whether the release has just noted a dispatch that it may not have sent.
-func (h *hosted) awaitsLostDispatch() bool {
-	if len(h.history()) == 0 {
-		return false
-	}
-	r, err := h.database().Release(h.t.Context(), "product", h.history()[0].Version)
-	testkit.NoError(h.t, err)
-	sent := r.Progress.Step(plan.ImageStep, "adapter").Dispatch
-	return sent != nil && !sent.Accepted && time.Since(sent.At) < 10*time.Second && len(h.hub.Records("org/adapter").Runs) == 1
 }
 
 // ownPostgres starts a server that the test may restart.

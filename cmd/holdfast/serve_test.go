@@ -242,6 +242,8 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	ci.expect(422, "POST /~/releases", `{"version": "1.1"}`)
 	ci.expect(422, "POST /~/releases", `{"version": "v1.1.0", "froce": []}`)
 	ci.expect(400, "POST /~/releases", `{`)
+	ci.expect(400, "POST /~/releases", strings.Repeat("[", 20_000))
+	ci.expect(413, "POST /~/releases", `{"version": "v1.1.0"}`+strings.Repeat(" ", 1<<20))
 
 	event := pushEvent(p.urls["proxy"])
 	nobody.expect(401, "POST /webhooks/github", event)

@@ -157,5 +157,5 @@ func (p *Project) ByRepo() map[string][]*Component {
 	return groups
 }
 
-// AliasFinal, as aliasUnchanged, gives a reused digest the tag of each final version too.
+// AliasFinal is the aliasUnchanged that gives a reused digest the tag of each final version too.
 const AliasFinal = "final"

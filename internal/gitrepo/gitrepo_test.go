@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/testkit"
@@ -126,7 +127,7 @@ func TestRemoteFailuresAreErrors(t *testing.T) {
 	failsWith(t, err, fault.Unavailable, "429")
 	server.Close()
 	_, err = look(t, mirrors, source, "HEAD")
-	failsWith(t, err, fault.Unavailable, "connection refused")
+	failsWith(t, err, fault.Unavailable, "reading "+url)
 }
 
 func TestHTTPSWithAPrivateAuthority(t *testing.T) {
@@ -207,4 +208,19 @@ func TestOneKeyForEachURLOfARepository(t *testing.T) {
 	for _, url := range []string{"https://github.com/KServe/rest-proxy", "https://github.com/kserve/rest-proxy.git/", "git@github.com:kserve/rest-proxy.git", "ssh://git@github.com:22/kserve/rest-proxy", "git://github.com/kserve/rest-proxy.git"} {
 		testkit.Equal(t, url, sourceAt(t, url).Key(), "github.com/kserve/rest-proxy")
 	}
+}
+
+func TestOnlyUnusedMirrorsArePruned(t *testing.T) {
+	t.Parallel()
+	remote, url := testkit.NewGitServer(t).NewRepo("org/app")
+	remote.Commit("1", testkit.Files{"app": "1"})
+	mirrors := Mirrors{Dir: t.TempDir()}
+	sees(t, mirrors, sourceAt(t, url), "HEAD", "1")
+	left := func(unusedSince time.Duration) int {
+		testkit.NoError(t, mirrors.Prune(time.Now().Add(unusedSince)))
+		dirs, _ := filepath.Glob(filepath.Join(mirrors.Dir, "*.git"))
+		return len(dirs)
+	}
+	testkit.Equal(t, "mirrors", []int{left(-time.Hour), left(time.Hour)}, []int{1, 0})
+	sees(t, mirrors, sourceAt(t, url), "HEAD", "1")
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,7 +46,7 @@ func ParseLocation(text, dir string) (Location, error) {
 		return Location{}, fault.Invalid.Errorf("%s is not a git URL", fault.Redact(text))
 	case endpoint.Password != "" || endpoint.User != "" && endpoint.Protocol != "ssh" || strings.Contains(text, "?"):
 		return Location{}, fault.Invalid.Errorf("the repository URL holds a credential or a query: remove it, and give the token in HOLDFAST_GIT_TOKEN or under auth")
-	case !strings.Contains(" https http ssh git ", " "+endpoint.Protocol+" "):
+	case !slices.Contains([]string{"https", "http", "ssh", "git"}, endpoint.Protocol):
 		return Location{}, fault.Invalid.Errorf("%s:// is not supported: use https, ssh or a local path", endpoint.Protocol)
 	}
 	return Location{text: text, endpoint: endpoint}, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -126,4 +127,25 @@ func TestErrorsHideThePassword(t *testing.T) {
 			t.Errorf("%s gave %v", url, err)
 		}
 	}
+}
+
+func TestPruneAndExpiry(t *testing.T) {
+	s, ctx := open(t, testkit.DatabaseURL(t)), t.Context()
+	for _, guid := range []string{"old", "new"} {
+		testkit.NoError(t, s.SaveDelivery(ctx, &Delivery{GUID: guid}))
+	}
+	testkit.NoError(t, s.db.Model(&Delivery{}).Where("guid = 'old'").Update("received_at", Now().Add(-deliveryLife-time.Hour)).Error)
+	nameFor := func(life time.Duration) string {
+		secret, err := s.CreateSession(ctx, Browser, access.System, life, "")
+		testkit.NoError(t, err)
+		actor, err := s.Session(ctx, secret)
+		testkit.NoError(t, err)
+		return actor.Name
+	}
+	testkit.Equal(t, "sessions", []string{nameFor(time.Hour), nameFor(-time.Second)}, []string{"holdfast", ""})
+	testkit.NoError(t, s.Prune(ctx))
+	var deliveries []string
+	var sessions int64
+	testkit.NoError(t, errors.Join(s.db.Model(&Delivery{}).Pluck("guid", &deliveries).Error, s.db.Model(&session{}).Count(&sessions).Error))
+	testkit.Equal(t, "what is left", []any{deliveries, sessions}, []any{[]string{"new"}, int64(1)})
 }

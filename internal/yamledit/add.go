@@ -97,7 +97,7 @@ func (v *Value) Add(entries ...Entry) error {
 	default:
 		last := content[len(content)-2]
 		v.addBlock(f.blockEnd(last), last.Column-1, entries)
-		v.node.Content = append(content, nodes(entries)...)
+		v.node.Content = slices.Concat(content, nodes(entries))
 	}
 	return nil
 }
