@@ -1,0 +1,48 @@
+package main
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+)
+
+func TestBackupWhileServing(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaPromote)
+	backUpAndRestore(t, p, strings.TrimPrefix(p.env[slices.IndexFunc(p.env, isDatabaseURL)], databaseVariable))
+}
+
+const databaseVariable = "HOLDFAST_DATABASE_URL="
+
+func isDatabaseURL(variable string) bool { return strings.HasPrefix(variable, databaseVariable) }
+
+func backUpAndRestore(t *testing.T, p *product, databaseURL string) {
+	live := p.with(databaseVariable + databaseURL)
+	s := live.serve().as(live, "ci", "manager")
+	p.change("mesh", "2")
+	s.remote().run("release", "v1.1.0", "--yes")
+	published := s.remote().run("matrix", "-o", "json")
+	contains(t, live.run("backup", "saved"), "Wrote saved")
+	live.start("backup", "saved").exits(3, "never overwritten")
+	live.start("backup", "missing/saved").exits(2, "cannot be written")
+	s.remote().start("backup", "other").exits(2, "without --server")
+	p.change("proxy", "2")
+	s.remote().run("release", "v1.2.0", "--yes")
+
+	restored := p.with(databaseVariable + testkit.Restore(t, databaseURL, filepath.Join(p.dir, "saved")))
+	again := restored.serve()
+	again.token = s.token
+	testkit.Equal(t, "the restored matrix", again.remote().run("matrix", "-o", "json"), published)
+
+	// What was released after the backup comes back from its tags.
+	restored.run("import", "--since", "v1.2.0")
+	contains(t, restored.run("matrix", "-o", "env"), p.registry.Digest("org/proxy:v1.2.0"))
+	p.change("adapter", "2")
+	testkit.Equal(t, "the next release", outline(decode[plan.Plan](again.remote(), "release", "v1.3.0", "--yes")), map[string]string{
+		"mesh": "reuse v1.1.0 identical", "proxy": "reuse v1.2.0 identical", "adapter": "publish v1.3.0 inputs-changed",
+	})
+}

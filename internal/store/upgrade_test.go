@@ -1,0 +1,190 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+	"github.com/holdfast-release/holdfast/migrations"
+)
+
+const fixtureProject = "modelmesh"
+
+// readers holds, for each migration, a check that today's code finds the rows of testdata/upgrades/NNNN.sql.
+var readers = map[int64]func(*testing.T, *Store){
+	1: func(t *testing.T, s *Store) {
+		releases, _, err := s.Releases(t.Context(), fixtureProject, Page{Limit: 9})
+		r := only(t, releases, err)
+		testkit.Equal(t, "the release", fmt.Sprint(r.Version, " ", r.State, " ", r.PublishedAt.UTC().Year(), " ", r.Understood()), "v1.2.0 published 2026 <nil>")
+		keeps(t, s, "releases", map[string]any{"request": r.Request, "plan": r.Plan, "progress": r.Progress, "shipped": r.Shipped})
+		history, err := s.History(t.Context(), fixtureProject)
+		testkit.NoError(t, err)
+		testkit.Equal(t, "the history has the release's digest", strings.Contains(fmt.Sprintf("%+v", history), r.Plan.Components[0].Digest), true)
+		scans, err := s.Scans(t.Context(), fixtureProject)
+		keeps(t, s, "scans", map[string]any{"result": only(t, scans, err).Result})
+		deliveries, _, err := s.Deliveries(t.Context(), Page{Limit: 9})
+		testkit.Equal(t, "the delivery", only(t, deliveries, err).Ref, "refs/heads/main")
+		records, _, err := s.AuditLog(t.Context(), Page{Limit: 9})
+		testkit.Equal(t, "the audit record", only(t, records, err).Action, "release.start")
+		actor, _, err := s.Authenticate(t.Context(), "old-token")
+		testkit.NoError(t, err)
+		testkit.Equal(t, "the token", actor, access.Actor{Name: "demo", Role: access.Admin})
+
+		testkit.NoError(t, s.SaveRelease(t.Context(), &r))
+		testkit.NoError(t, s.CreateRelease(t.Context(), &Release{Project: fixtureProject, Version: "v2.0.0", VersionKey: "2.0.0", State: plan.Running}))
+	},
+	2: func(t *testing.T, s *Store) {
+		rollouts, _, err := s.Rollouts(t.Context(), fixtureProject, "staging", Page{Limit: 9})
+		r := only(t, rollouts, err)
+		keeps(t, s, "rollouts", map[string]any{"goal": r.Goal, "progress": r.Progress, "notes": r.Notes})
+		testkit.NoError(t, r.Understood())
+		testkit.NoError(t, s.SaveRollout(t.Context(), &r))
+		environment, err := s.Environment(t.Context(), fixtureProject, "staging")
+		testkit.NoError(t, err)
+		keeps(t, s, "environments", map[string]any{"standing": environment.Standing})
+	},
+	3: func(t *testing.T, s *Store) {
+		results, err := s.LatestResults(t.Context(), fixtureProject)
+		result := only(t, results, err)
+		testkit.Equal(t, "passed", result.Passed, true)
+		keeps(t, s, "test_results", map[string]any{"digests": result.Digests})
+	},
+	4: func(t *testing.T, s *Store) {
+		actor, err := s.Session(t.Context(), "old-session")
+		testkit.NoError(t, err)
+		testkit.Equal(t, "the session", actor, access.Actor{Name: "oidc:ada@example.com", Role: access.Manager})
+	},
+	5: func(t *testing.T, s *Store) {
+		verification, err := s.Verification(t.Context(), fixtureProject)
+		testkit.NoError(t, err)
+		keeps(t, s, "verifications", map[string]any{"damage": verification.Damage})
+		due, err := s.DueAnnouncements(t.Context())
+		announcement := only(t, due, err)
+		keeps(t, s, "announcements", map[string]any{"record": announcement.Record, "sent": announcement.Sent})
+	},
+}
+
+func TestUpgradeFromEachSchema(t *testing.T) {
+	for _, from := range schemas(t) {
+		t.Run(fmt.Sprint(from), func(t *testing.T) {
+			t.Parallel()
+			url := testkit.DatabaseURL(t)
+			storeAt(t, url, from)
+			condition, err := Inspect(t.Context(), url, "")
+			testkit.NoError(t, err)
+			testkit.Equal(t, "the stored schema", condition.Schema, from)
+			findsEverything(t, open(t, url), from)
+		})
+	}
+}
+
+// The old databases are rebuilt from the migrations, which is sound only while those stay as they were.
+func TestMigrationsAreNotEdited(t *testing.T) {
+	names, err := fs.Glob(migrations.Files, "*/*.sql")
+	testkit.NoError(t, err)
+	var sums strings.Builder
+	for _, name := range names {
+		content, err := migrations.Files.ReadFile(name)
+		testkit.NoError(t, err)
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(content), name)
+	}
+	testkit.Golden(t, "upgrades/migrations.sum", sums.String())
+}
+
+func provide(t *testing.T, url string) (*Store, *goose.Provider) {
+	t.Helper()
+	s, err := dial(url, "")
+	testkit.NoError(t, err)
+	t.Cleanup(func() { testkit.NoError(t, s.Close()) })
+	provider, err := s.migrations()
+	testkit.NoError(t, err)
+	return s, provider
+}
+
+func schemas(t *testing.T) (versions []int64) {
+	_, provider := provide(t, testkit.DatabaseURL(t))
+	for _, source := range provider.ListSources() {
+		if versions = append(versions, source.Version); readers[source.Version] == nil {
+			t.Fatalf("migration %d has no fixture: add rows in testdata/upgrades/%04[1]d.sql, and a check of them to readers", source.Version)
+		}
+	}
+	return versions
+}
+
+// storeAt makes the database of a Holdfast that was used at each schema up to one.
+func storeAt(t *testing.T, url string, schema int64) {
+	s, provider := provide(t, url)
+	for version := range schema {
+		_, err := provider.UpByOne(t.Context())
+		testkit.NoError(t, err)
+		_, err = s.pool.ExecContext(t.Context(), testkit.ReadFile(t, fmt.Sprintf("testdata/upgrades/%04d.sql", version+1)))
+		testkit.NoError(t, err)
+	}
+	tables, err := s.db.Migrator().GetTables()
+	testkit.NoError(t, err)
+	for _, table := range slices.DeleteFunc(tables, func(name string) bool { return name == "compatible_migrations" }) {
+		var rows int64
+		if testkit.NoError(t, s.db.Table(table).Count(&rows).Error); rows == 0 {
+			t.Errorf("no fixture up to %d has a row for %s", schema, table)
+		}
+	}
+}
+
+func findsEverything(t *testing.T, s *Store, schema int64) {
+	for version := range schema {
+		readers[version+1](t, s)
+	}
+}
+
+func only[T any](t *testing.T, rows []T, err error) T {
+	t.Helper()
+	if err != nil || len(rows) != 1 {
+		t.Fatalf("%d rows of %T, want 1: %v", len(rows), rows, err)
+	}
+	return rows[0]
+}
+
+// keeps checks that what was read from a table's JSON columns has all that they hold. A renamed field would silently be lost.
+func keeps(t *testing.T, s *Store, table string, columns map[string]any) {
+	t.Helper()
+	for column, read := range columns {
+		var texts []string
+		err := s.db.Table(table).Pluck(column, &texts).Error
+		var stored, kept any
+		testkit.NoError(t, json.Unmarshal([]byte(only(t, texts, err)), &stored))
+		again, err := json.Marshal(read)
+		testkit.NoError(t, err)
+		testkit.NoError(t, json.Unmarshal(again, &kept))
+		testkit.Equal(t, table+"."+column, within(kept, stored), stored)
+	}
+}
+
+// within drops from a JSON value the keys that have been added since old was written.
+func within(value, old any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		old, _ := old.(map[string]any)
+		for key := range value {
+			if before, had := old[key]; had {
+				value[key] = within(value[key], before)
+			} else {
+				delete(value, key)
+			}
+		}
+	case []any:
+		old, _ := old.([]any)
+		for i := range min(len(value), len(old)) {
+			value[i] = within(value[i], old[i])
+		}
+	}
+	return value
+}
