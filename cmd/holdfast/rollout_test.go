@@ -34,7 +34,19 @@ func TestRolloutRestartsWhatWasPredictedWithinTheBudget(t *testing.T) {
 	f.start(inProd("rollout", "v1.1.0")...).exits(2, "10 pods to restart", "add --yes")
 	testkit.Equal(t, "writes so far", f.versions(), before)
 
-	f.rollOut("v1.1.0")
+	// However long the old pods take to go, the wave waits for them.
+	f.cluster.Linger.Store(true)
+	p := f.startRollout("v1.1.0")
+	p.says("Wave ")
+	var first waves.Run
+	f.eventually("the first wave's new pods are seen Ready", func() bool {
+		first = decode[rollout.View](f.cli, inProd("rollout", "status")...).Waves[0]
+		return len(first.Status) > 0 && first.Status[0].Ready == 2
+	})
+	testkit.Equal(t, "its old pods, and whether it has ended", fmt.Sprint(first.Status[0].Old, first.EndedAt != nil), "2 false")
+	f.cluster.Linger.Store(false)
+	p.exits(0)
+	f.hasNoMarks()
 	meter := f.cluster.Meter()
 	t.Logf("in waves: %+v", meter)
 	testkit.Equal(t, "new pods, peak and fewest Ready", []int{len(meter.Made), meter.Peak, meter.FewestReady}, []int{10, 14, 12})

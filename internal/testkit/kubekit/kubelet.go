@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,8 +24,7 @@ import (
 
 const (
 	startDelay = 100 * time.Millisecond
-	// stopDelay is longer than Holdfast's rest between two looks, so a rollout that did not wait for old pods would be caught.
-	stopDelay = 700 * time.Millisecond
+	stopDelay  = 700 * time.Millisecond
 )
 
 // kubelet stands in for the scheduler and the kubelet, and sees every change to a pod.
@@ -34,6 +34,8 @@ type kubelet struct {
 	// faults has, for a part of an image's reference, the reason that its container waits with.
 	faults map[string]string
 	meter  Meter
+	// Linger keeps terminating pods from going, for as long as it is set.
+	Linger atomic.Bool
 }
 
 // Meter is what the pods other than the controller's have done since it was reset.
@@ -136,8 +138,11 @@ func (n *Namespace) see(event watch.EventType, pod corev1.Pod) {
 		n.loops.Go(func() { n.startPod(pod) })
 	case pod.DeletionTimestamp != nil && before.DeletionTimestamp == nil:
 		n.loops.Go(func() {
-			if n.sleep(stopDelay) {
-				_ = n.resource(Pods).Delete(n.t.Context(), pod.Name, *metav1.NewDeleteOptions(0)) // It may have gone.
+			for n.sleep(stopDelay) {
+				if !n.Linger.Load() {
+					_ = n.resource(Pods).Delete(n.t.Context(), pod.Name, *metav1.NewDeleteOptions(0)) // It may have gone.
+					return
+				}
 			}
 		})
 	}
