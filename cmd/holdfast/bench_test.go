@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,9 +28,12 @@ func timed(do func()) float64 {
 	return time.Since(start).Seconds() * 1000
 }
 
-// withToken returns a repository's URL as git itself takes it.
-func withToken(url string) string {
-	return strings.Replace(url, "://", "://git:"+testkit.GitToken+"@", 1)
+// runGit sends the token up front, as Holdfast does, so that git loses no round trip to a 401.
+func runGit(b *testing.B, args ...string) {
+	header := "http.extraHeader=Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("git:"+testkit.GitToken))
+	if output, err := exec.Command("git", append([]string{"-c", header}, args...)...).CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, output)
+	}
 }
 
 // watched is a service with many repositories, which it has mirrored.
@@ -79,7 +83,7 @@ func BenchmarkScanOfUnchangedRepositories(b *testing.B) {
 		ofFew, ofMany = append(ofFew, timed(few.scan)), append(ofMany, timed(many.scan))
 		ofGit = append(ofGit, timed(func() {
 			for _, url := range many.urls {
-				testkit.NoError(b, exec.Command("git", "ls-remote", withToken(url)).Run())
+				runGit(b, "ls-remote", url)
 			}
 		}))
 	}
@@ -91,15 +95,14 @@ func BenchmarkScanOfUnchangedRepositories(b *testing.B) {
 
 func BenchmarkPushToVerdict(b *testing.B) {
 	w := newWatched(b, 10)
-	clone := &testkit.Repo{Dir: filepath.Join(b.TempDir(), "clone.git")}
-	git := func(args ...string) { testkit.NoError(b, exec.Command("git", args...).Run()) }
-	git("clone", "--mirror", withToken(w.urls["proxy"]), clone.Dir)
+	clone := filepath.Join(b.TempDir(), "clone.git")
+	runGit(b, "clone", "--mirror", w.urls["proxy"], clone)
 	var ofHoldfast, ofGit []float64
 	for b.Loop() {
 		commit := w.repos["proxy"].Commit("Change", testkit.Files{"app": fmt.Sprint(len(ofGit), " more")})
 		ofGit = append(ofGit, timed(func() {
-			git("-C", clone.Dir, "fetch")
-			git("-C", clone.Dir, "diff", "v1.0.0", "main")
+			runGit(b, "-C", clone, "fetch")
+			runGit(b, "-C", clone, "diff", "v1.0.0", "main")
 		}))
 		ofHoldfast = append(ofHoldfast, timed(func() {
 			for w.deliver("push", commit, pushEvent(w.urls["proxy"])); !strings.Contains(w.call("GET /~/changes", "").body, commit); {
