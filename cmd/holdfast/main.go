@@ -59,13 +59,20 @@ Exit codes: 0 done, 1 failed, 2 bad usage or configuration, 3 refused by a rule 
 	flags.StringVar(&a.projectName, "project", "", "the project; needless with only one")
 	flags.StringVar(&a.serverURL, "server", "", "work through this server, with $HOLDFAST_TOKEN (default $HOLDFAST_SERVER)")
 	flags.StringVarP(&a.output, "output", "o", "text", "text or json")
-	root.AddCommand(
-		a.demoCommand(), a.validateCommand(), a.diffCommand(), a.replayCommand(), a.changesCommand(), a.planCommand(),
-		a.releaseCommand(), a.releasesCommand(), a.retryCommand(), a.cancelCommand(), a.matrixCommand(), a.pinCommand(),
-		a.approveCommand(), a.withdrawCommand(), a.replanCommand(), a.notesCommand(), a.importCommand(), a.buildsCommand(), a.reportCommand(),
-		a.checkCommand(), a.compatibilityCommand(), a.evidenceCommand(), a.environmentsCommand(), a.adoptCommand(), a.impactCommand(), a.rolloutCommand(),
-		a.verifyCommand(), a.tokenCommand(), a.auditCommand(), a.serveCommand())
-	root.AddCommand(a.initCommand(), a.doctorCommand(), a.schemaCommand(), a.backupCommand())
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	cobra.EnableCommandSorting = false
+	section("Set up", a.demoCommand(), a.initCommand(), a.validateCommand(), a.doctorCommand(), a.importCommand(), a.schemaCommand())
+	section("See what changed", a.changesCommand(), a.diffCommand(), a.replayCommand())
+	section("Release", a.planCommand(), a.releaseCommand(), a.matrixCommand(), a.pinCommand(), a.releasesCommand(), a.notesCommand(),
+		a.approveCommand(), a.retryCommand(), a.replanCommand(), a.cancelCommand(), a.withdrawCommand(), a.buildsCommand(), a.reportCommand())
+	section("Roll out", a.environmentsCommand(), a.adoptCommand(), a.impactCommand(), a.checkCommand(), a.rolloutCommand(), a.compatibilityCommand(), a.evidenceCommand())
+	section("Operate", a.serveCommand(), a.tokenCommand(), a.auditCommand(), a.verifyCommand(), a.backupCommand())
 	a.complete(root)
 	return root
 }

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
@@ -165,8 +164,6 @@ func (p *pinner) next(current reference, renamed bool, byDefault matrix.Pin) (re
 	return want, true
 }
 
-var digestComment = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-
 // setFields writes a reference as either a tag key or a digest key, never both:
 // the ModelMesh controller has code that drops a digest whose tag is not its default.
 func (p *pinner) setFields(image *yamledit.Value, tagKey string, want reference, note string) error {
@@ -195,8 +192,8 @@ func (p *pinner) setFields(image *yamledit.Value, tagKey string, want reference,
 
 // note keeps a digest comment true, and adds one only where it is asked for.
 func (p *pinner) note(field *yamledit.Value, want reference, note string) {
-	if want.digest == "" && field.HasNote(digestComment) {
+	if want.digest == "" && field.HasNote(matrix.DigestPattern) {
 		note = p.component.Digest
 	}
-	field.Note(digestComment, note)
+	field.Note(matrix.DigestPattern, note)
 }

@@ -3,6 +3,7 @@ package matrix
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 )
 
@@ -76,3 +77,6 @@ func (m Matrix) Find(name string) (Component, bool) {
 	}
 	return Component{}, false
 }
+
+// DigestPattern matches a whole digest.
+var DigestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)

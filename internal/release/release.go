@@ -46,11 +46,7 @@ func (s *Service) lock(ctx context.Context, project *config.Project) (unlock fun
 
 // IsIdle reports whether no process is at work on a project's releases.
 func (s *Service) IsIdle(ctx context.Context, project *config.Project) bool {
-	unlock, _ := s.Store.TryLock(ctx, lockName(project))
-	if unlock != nil {
-		unlock()
-	}
-	return unlock != nil
+	return s.Store.IsFree(ctx, lockName(project))
 }
 
 // Start freezes a plan and queues its release. The same order again returns the same release.

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"regexp"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
@@ -60,14 +60,12 @@ type Report struct {
 	Failed bool   `json:"failed,omitempty"`
 }
 
-var digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-
 // Report takes a build's outcome, once the registry and the plan agree with it.
 func (s *Service) Report(ctx context.Context, by access.Actor, project *config.Project, name, component string, report Report) (View, error) {
 	if address, err := url.Parse(report.RunURL); report.RunURL != "" && (err != nil || address.Scheme != "https" && address.Scheme != "http" || address.User != nil) {
 		return View{}, fault.Invalid.Errorf("runUrl must be an http or https URL without credentials")
 	}
-	if !report.Failed && !digestPattern.MatchString(report.Digest) {
+	if !report.Failed && !matrix.DigestPattern.MatchString(report.Digest) {
 		return View{}, fault.Invalid.Errorf("the digest must be sha256: and 64 hex digits")
 	}
 	return s.change(ctx, by, project, name, func(r *store.Release) (string, string, error) {

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
 
@@ -24,8 +24,6 @@ type Testimony struct {
 	Digests    compat.Digests `json:"digests,omitempty" doc:"Digests by component, beside or in place of the release's."`
 	URL        string         `json:"url,omitempty" maxLength:"2000" doc:"Where the run can be seen."`
 }
-
-var digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
 // AddResult stores a test result. It holds for its digests in every release that has them.
 func (s *Service) AddResult(ctx context.Context, by access.Actor, project *config.Project, t Testimony) (compat.Result, error) {
@@ -70,7 +68,7 @@ func (s *Service) tested(ctx context.Context, project *config.Project, t Testimo
 		if _, err := project.Component(name); err != nil {
 			return nil, err
 		}
-		if digests[name] = digest; !digestPattern.MatchString(digest) {
+		if digests[name] = digest; !matrix.DigestPattern.MatchString(digest) {
 			return nil, fault.Invalid.Errorf("%q, given for %s, is not a digest: write sha256: and 64 hexadecimal digits", digest, name)
 		}
 	}

@@ -54,11 +54,7 @@ func lockName(project, environment string) string {
 
 // IsIdle reports whether no process is at work on an environment.
 func (s *Service) IsIdle(ctx context.Context, project, environment string) bool {
-	unlock, _ := s.Store.TryLock(ctx, lockName(project, environment))
-	if unlock != nil {
-		unlock()
-	}
-	return unlock != nil
+	return s.Store.IsFree(ctx, lockName(project, environment))
 }
 
 // exclusively runs do as the environment's only writer, with its newest rollout or nil.

@@ -72,3 +72,12 @@ func (s *Store) tryAdvisoryLock(ctx context.Context, name string) (unlock func()
 		release(err)
 	}, nil
 }
+
+// IsFree reports whether nobody holds a lock just now.
+func (s *Store) IsFree(ctx context.Context, name string) bool {
+	unlock, _ := s.TryLock(ctx, name)
+	if unlock != nil {
+		unlock()
+	}
+	return unlock != nil
+}
