@@ -251,3 +251,43 @@ func TestRegistryOutageInMidRelease(t *testing.T) {
 	p.release("v1.1.0")
 	testkit.Equal(t, "the frozen commit", p.repos["proxy"].Git("show", "v1.1.0:app"), "2")
 }
+
+func TestFailedReleaseThatWasOvertakenIsNotResumed(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaPromote)
+	p.set("mesh", "publish: {via: tag, timeout: 1ms}")
+	p.repos["mesh"].Commit("Change", testkit.Files{"app": "2"})
+	p.start("release", "v1.1.0", "--yes").exits(1, "CI did not push")
+	p.change("proxy", "fixed")
+	p.release("v1.0.1", "--ref", "mesh=v1.0.0")
+	p.registry.Push("org/mesh:v1.1.0", "2")
+	p.start("release", "v1.1.0", "--yes").exits(3, "v1.0.1 was published after v1.1.0 was planned")
+}
+
+func TestWithdrawalStopsAReleaseThatReusesItsImage(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaPromote)
+	p.change("proxy", "2")
+	p.release("v1.1.0-rc1")
+	p.release("v1.1.0", "--from", "v1.1.0-rc1", "--no-wait")
+	p.run("withdraw", "v1.1.0-rc1", "--reason", "It leaks")
+	p.start("release", "v1.1.0", "--yes").exits(3, "proxy: the image to reuse came with v1.1.0-rc1")
+}
+
+func TestReleaseOfExistingTagsKeepsThemInConsumers(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaTag)
+	p.release("v1.0.0")
+	contains(t, p.run("matrix", "-o", "modelmesh"), `tag: "v1.0.0" # `+p.registry.Digest("org/mesh:v1.0.0"))
+}
+
+func TestUnchangedLeadWhoseImageHasGone(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaPromote)
+	p.set("mesh", "lead: true")
+	p.release("v1.0.1")
+	p.registry.Delete("org/mesh@" + p.registry.Digest("org/mesh:v1.0.0"))
+	p.change("proxy", "2")
+	p.start("release", "v1.1.0", "--yes").exits(3, "mesh: CI has not pushed")
+	testkit.Equal(t, "the proxy's tags", p.tags()["proxy"], untouched)
+}

@@ -80,6 +80,36 @@ func TestPatterns(t *testing.T) {
 	}
 }
 
+func TestPatternsAndUnusualVersions(t *testing.T) {
+	pin := func(text, pattern, version string) (string, error) {
+		parsed, err := ParsePattern(pattern)
+		testkit.NoError(t, err)
+		got, err := Pin("file", text, matrix.Matrix{Version: version}, Options{Patterns: []Pattern{parsed}})
+		return got.Text, err
+	}
+	for before, want := range map[string]string{"V=v1.0.0-preview2": "V=v1.1.0", "V=v1.0.0-RC1.zip": "V=v1.1.0.zip", "V=v1.0.0-devkit": "V=v1.1.0-devkit"} {
+		got, err := pin(before, "V={{version}}", "v1.1.0")
+		testkit.NoError(t, err)
+		testkit.Equal(t, before, got, want)
+	}
+	if _, err := pin("\nV=v1.0.0;", "V={{version}}", "v1.1.0-m1"); err == nil || !strings.Contains(err.Error(), "line 2: the pattern") {
+		t.Errorf("got %v", err)
+	}
+	got, err := pin("V=v1.0.0;", "V={{version}};", "v1.1.0-m1")
+	testkit.NoError(t, err)
+	testkit.Equal(t, "with the text that follows", got, "V=v1.1.0-m1;")
+}
+
+func TestOneWordDoesNotMakeAMirror(t *testing.T) {
+	components := []matrix.Component{{Name: "agent", Image: "acme.example/agent"}}
+	for name, want := range map[string]bool{
+		"acme.example/agent": true, "mirror.example/agent": true, "mirror.example/cache/acme.example/agent": true, "gcr.io/datadoghq/agent": false, "grafana/agent": false,
+	} {
+		_, owned := Owner(components, name)
+		testkit.Equal(t, name, owned, want)
+	}
+}
+
 func FuzzPin(f *testing.F) {
 	for _, file := range cases(f) {
 		before, _, _ := strings.Cut(string(file.Data), "=>")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/matrix"
@@ -12,12 +13,14 @@ import (
 
 // search pins, at any depth, the image strings of manifests and the image mappings of Helm values.
 func (p *pinner) search(v *yamledit.Value) error {
-	if handled, err := p.helmImage(v); handled {
+	handled, err := p.helmImage(v)
+	if err != nil {
 		return err
 	}
 	for key, child := range v.Children() {
 		var err error
 		switch {
+		case handled && child.Text() != "":
 		case child.Text() != "" && (strings.HasSuffix(strings.ToLower(key), "image") || key == "value"):
 			err = p.imageString(child, key == "image" && v.Get("name") != nil)
 		case child.IsAlias():
@@ -35,10 +38,21 @@ func (p *pinner) search(v *yamledit.Value) error {
 // imageString pins "name:tag". A bare name is a reference only in a container; elsewhere its tag is kept apart.
 func (p *pinner) imageString(v *yamledit.Value, inContainer bool) error {
 	name, current := split(v.Text())
+	if p.tags == nil && p.isTemplated(v.Text()) {
+		return v.Editable()
+	}
 	if !p.owns(name) || current == (reference{}) && !inContainer {
 		return nil
 	}
 	return v.Set(p.pinnedString(v.Text()))
+}
+
+var variable = regexp.MustCompile(`\$\{[^}]*\}|\$\(\w+\)|\$\w+|\{\{.*?\}\}`)
+
+// isTemplated reports whether a reference is the component's once its variables are filled in.
+func (p *pinner) isTemplated(text string) bool {
+	name, current := split(variable.ReplaceAllString(text, "filled.in"))
+	return variable.MatchString(text) && !strings.Contains(text, "\n") && current != reference{} && p.owns(name)
 }
 
 // pinnedString keeps the form name:tag@digest where it finds it.

@@ -16,9 +16,12 @@ func keyPath(c matrix.Component) []string { return strings.Split(c.ConfigKey, ".
 // isControllerConfig reports whether any component's configKey leads to a name, tag or digest, and not to Helm's repository.
 func (p *pinner) isControllerConfig(root *yamledit.Value) bool {
 	return slices.ContainsFunc(p.matrix.Components, func(c matrix.Component) bool {
-		image := root.Get(keyPath(c)...)
-		return image.IsMapping() && image.Get("repository") == nil && image.Get("image") == nil
+		return isNamedImage(root.Get(keyPath(c)...))
 	})
+}
+
+func isNamedImage(image *yamledit.Value) bool {
+	return image.IsMapping() && image.Get("repository") == nil && image.Get("image") == nil
 }
 
 func (p *pinner) isControllerConfigMap(root *yamledit.Value) bool {
@@ -61,10 +64,11 @@ func (p *pinner) overrides(settings *yamledit.File) error {
 
 // controllerDefaults writes tags: a digest in the defaults makes the controller ignore its users' tags.
 func (p *pinner) controllerDefaults(root *yamledit.Value) error {
-	if image := root.Get(keyPath(p.component)...); image.IsMapping() {
+	if image := root.Get(keyPath(p.component)...); isNamedImage(image) {
 		return p.namedImage(image, matrix.PinTag, "")
 	}
-	return nil
+	// Helm values look the same where they override only a tag, and may name the other images in full.
+	return p.search(root)
 }
 
 func (p *pinner) namedImage(image *yamledit.Value, byDefault matrix.Pin, note string) error {

@@ -36,6 +36,8 @@ func likeness(name, image string) int {
 	switch {
 	case host == imageHost && path == imagePath:
 		return exact
+	case !strings.Contains(imagePath, "/") && path != imagePath && !strings.HasSuffix("/"+path, "/"+imageHost+"/"+imagePath):
+		// One word, such as "agent" or "controller", also ends the names of other people's images.
 	case strings.HasSuffix("/"+path, "/"+imagePath) && (host != "docker.io" || path == imagePath):
 		return len(imagePath)
 	}

@@ -17,7 +17,7 @@ type Pattern struct {
 var placeholder = regexp.MustCompile(`\{\{\s*(?:version|([A-Za-z0-9][\w.-]*)\.(tag|digest|image))\s*\}\}`)
 
 // tagText tries a version first, which stops before a file's extension or a platform's name.
-const tagText = `v?\d+\.\d+\.\d+(?:-(?:alpha|beta|rc|pre|dev)(?:[.-]?\d+)*)?|\w(?:[\w.-]*\w)?`
+const tagText = `v?\d+\.\d+\.\d+(?:-(?i:alpha|beta|rc|preview|pre|dev|snapshot|hotfix|patch)(?:(?:[.-]?\d+)+|\b))?|\w(?:[\w.-]*\w)?`
 
 var fieldText = map[string]string{"": tagText, "tag": tagText, "digest": `sha256:[0-9a-f]{64}`, "image": `[a-z0-9][\w./:@-]*\w`}
 
@@ -49,7 +49,12 @@ func (p *pinner) plainText() error {
 		}
 		p.found = true
 		for _, at := range slices.Backward(matches) {
-			p.Text = p.Text[:at[2]] + p.replacement(pattern, p.Text[at[2]:at[3]]) + p.Text[at[3]:]
+			want := p.replacement(pattern, p.Text[at[2]:at[3]])
+			p.Text = p.Text[:at[2]] + want + p.Text[at[3]:]
+			// What is not found again whole would leave its end behind at the next run.
+			if again := pattern.expression.FindStringSubmatch(p.Text[at[0]:]); again == nil || again[1] != want {
+				return fmt.Errorf("line %d: the pattern %q cannot tell where %s ends: add the text that follows it", 1+strings.Count(p.Text[:at[2]], "\n"), pattern.text, want)
+			}
 		}
 	}
 	return nil

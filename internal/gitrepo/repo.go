@@ -24,6 +24,8 @@ type Repo struct {
 	objects *objects
 	shallow map[plumbing.Hash]bool
 	refs    map[plumbing.ReferenceName]*plumbing.Reference
+	// checkedOut is the branch that git refuses to push to, as the work tree would fall behind it; or "".
+	checkedOut plumbing.ReferenceName
 	// damage is the first failure to read something that the repository should hold.
 	damage error
 }
@@ -36,6 +38,8 @@ func openStorage(dir string) *filesystem.Storage {
 
 var unsupportedFormat = regexp.MustCompile(`(?im)^\s*(objectformat\s*=\s*sha256|refstorage\s*=\s*reftable)`)
 
+var takesPushes = regexp.MustCompile(`(?im)^\s*(bare\s*=\s*true|denyCurrentBranch\s*=\s*(updateInstead|ignore|warn|false))`)
+
 // open goes around git.Open, which refuses partial clones for their extensions.
 func open(source Source, dir string) (*Repo, error) {
 	gitDir := dir
@@ -46,7 +50,8 @@ func open(source Source, dir string) (*Repo, error) {
 	if !exists(filepath.Join(gitDir, "HEAD")) || !exists(filepath.Join(common, "objects")) {
 		return nil, fault.Invalid.Errorf("%s is not a git repository: give the folder that holds .git, or a URL", dir)
 	}
-	if settings, _ := os.ReadFile(filepath.Join(common, "config")); unsupportedFormat.Match(settings) {
+	settings, _ := os.ReadFile(filepath.Join(common, "config"))
+	if unsupportedFormat.Match(settings) {
 		return nil, fmt.Errorf("%s uses %s, which Holdfast cannot read", dir, unsupportedFormat.FindSubmatch(settings)[1])
 	}
 	r := &Repo{source: source, storage: openStorage(common), shallow: map[plumbing.Hash]bool{}, refs: map[plumbing.ReferenceName]*plumbing.Reference{}}
@@ -64,6 +69,9 @@ func open(source Source, dir string) (*Repo, error) {
 	r.refs[plumbing.HEAD] = plumbing.NewReferenceFromStrings("HEAD", strings.TrimSpace(string(head)))
 	if err := errors.Join(err, refsErr, headErr); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", source, err)
+	}
+	if gitDir != dir && !takesPushes.Match(settings) {
+		r.checkedOut = r.refs[plumbing.HEAD].Target()
 	}
 	return r, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/storage/memory"
 
+	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
 
@@ -77,6 +78,17 @@ func (d Draft) store(o object.Object) (plumbing.Hash, error) {
 		return plumbing.ZeroHash, err
 	}
 	return d.objects.SetEncodedObject(encoded)
+}
+
+// CheckPush reports a branch that is known not to take a commit.
+func (r *Repo) CheckPush(branch string) error {
+	switch name := plumbing.NewBranchReferenceName(branch); {
+	case r.refs[name] == nil:
+		return fault.NotFound.Errorf("%s has no branch %q of its own to commit to: make it, or set branch", r.source, branch)
+	case name == r.checkedOut:
+		return fault.Invalid.Errorf("%s is checked out in %s, so git refuses a push to it: use a bare repository, or run \"git config receive.denyCurrentBranch updateInstead\" there", branch, r.source)
+	}
+	return nil
 }
 
 // Push moves a branch to a draft if the branch is still at old, where "" means

@@ -33,12 +33,18 @@ type Observed struct {
 // RegistryUnavailable is the code of a gap that says nothing about the release itself.
 const RegistryUnavailable = "registry-unavailable"
 
+// WithdrawnDigest is the code of a gap or a notice about an image that came with a withdrawn release.
+const WithdrawnDigest = "withdrawn-digest"
+
 // Assemble makes a plan of a project's components.
 func Assemble(project, line string, v version.Version, history History, observed []Observed) Plan {
 	p := Plan{Project: project, Line: line, Version: v.String(), Components: []Component{}, Removed: []string{}, Conflicts: []Problem{}, Gaps: []Problem{}}
 	for _, o := range observed {
 		if o.Action == Publish && o.Candidate != nil {
 			o.Digest = o.Candidate.Digest
+		}
+		if o.Action == Publish {
+			o.Existing = o.TagDigest
 		}
 		p.Components = append(p.Components, o.Component)
 		p.checkConflicts(o, observed)
@@ -98,7 +104,7 @@ func (p *Plan) checkGaps(o Observed, history History) {
 	case o.Action == Publish && o.WantedCandidate != "" && o.Candidate == nil:
 		gap("no-candidate", "CI has not pushed %s, nor an image for an earlier commit with the same inputs; wait for the build", o.WantedCandidate)
 	case o.Candidate != nil && history.WithdrawnWith(o.Candidate.Digest) != "":
-		gap("withdrawn-digest", "%s came with %s, which was withdrawn; fix the cause, or build the commit again", o.Candidate.Reference, history.WithdrawnWith(o.Candidate.Digest))
+		gap(WithdrawnDigest, "%s came with %s, which was withdrawn; fix the cause, or build the commit again", o.Candidate.Reference, history.WithdrawnWith(o.Candidate.Digest))
 	case o.StaleCandidate:
 		gap("stale-candidate", "%s was built before its base image or its build settings changed; run its build again", o.Candidate.Reference)
 	}

@@ -61,6 +61,9 @@ func Unreadable(c Component, cause string) Component {
 	return c
 }
 
+// BuiltFromTag reports whether the git tag must come before the image.
+func (c Component) BuiltFromTag() bool { return c.Via == ViaTag || c.Via == ViaDispatch }
+
 // MayKeepDigest reports whether a new image that equals the baseline's gives way to it.
 func (c Component) MayKeepDigest() bool {
 	return c.Reason != Forced && !c.Lead && c.Baseline != nil && c.Baseline.Digest != "" && sameRepository(c.Baseline.Image, c.Image)
@@ -80,6 +83,9 @@ func (c Component) Entry(digest string) Shipped {
 	case digest != "":
 		if digest != entry.Digest || !sameRepository(entry.Image, c.Image) {
 			entry.PinTag, entry.Aliases, entry.Since = "", nil, c.Tag
+			if digest == c.Existing {
+				entry.PinTag = c.Tag // Holdfast did not publish it, so pods may run it by this tag.
+			}
 		} else if entry.Tag != entry.PinTag {
 			entry.Aliases = append(slices.Clone(entry.Aliases), entry.Tag)
 		}

@@ -146,6 +146,8 @@ type Component struct {
 	Bases     []Base       `json:"bases,omitempty"`
 	Baseline  *Baseline    `json:"baseline,omitempty"`
 	Candidate *Candidate   `json:"candidate,omitempty"`
+	// Existing is the digest that the version's image tag had before the release, or "".
+	Existing string `json:"existing,omitempty"`
 	// UnknownTags are version tags in the repository that no release knows.
 	UnknownTags []string `json:"unknownTags,omitempty"`
 

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
@@ -68,6 +70,9 @@ func (s *Service) Advance(ctx context.Context, project *config.Project, name str
 
 // proceed returns since when the release has waited, or nil if it is ready to publish.
 func (r *run) proceed(ctx context.Context) (waitingSince *time.Time, err error) {
+	if err := r.checkReused(ctx); err != nil {
+		return nil, err
+	}
 	for i := range r.Progress.Steps {
 		step := &r.Progress.Steps[i]
 		// The builds of the components run side by side; all else waits for what comes before it.
@@ -96,6 +101,21 @@ func (r *run) proceed(ctx context.Context) (waitingSince *time.Time, err error) 
 		return waitingSince, nil
 	}
 	return nil, r.conclude(ctx)
+}
+
+// checkReused stops a release that keeps an image which was withdrawn after its plan was frozen.
+func (r *run) checkReused(ctx context.Context) error {
+	history, _, err := r.history(ctx)
+	if err != nil {
+		return err
+	}
+	for _, c := range viewOf(r.Release).Components {
+		accepted := slices.ContainsFunc(c.Notices, func(n inputs.Notice) bool { return n.Code == plan.WithdrawnDigest })
+		if release := history.WithdrawnWith(c.Digest); c.Action == plan.Reuse && release != "" && !accepted {
+			return fault.Refused.Errorf("%s: the image to reuse came with %s, which has been withdrawn; cancel this release, and plan again", c.Name, release)
+		}
+	}
+	return nil
 }
 
 func (r *run) take(ctx context.Context, step *plan.Step) error {

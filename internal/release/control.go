@@ -57,7 +57,7 @@ func (s *Service) Retry(ctx context.Context, by access.Actor, project *config.Pr
 		if r.State != plan.Failed {
 			return "", "", nil
 		}
-		if err := s.checkIdle(ctx, project, r); err != nil {
+		if err := s.checkResumable(ctx, project, r); err != nil {
 			return "", "", err
 		}
 		reset(r)

@@ -83,7 +83,7 @@ func (s *Service) Replan(ctx context.Context, by access.Actor, project *config.P
 		if err := admit(by, r.Plan, Order{PlanID: planID, Acknowledge: true}); err != nil {
 			return "", "", err
 		}
-		if err := s.checkIdle(ctx, project, r); err != nil {
+		if err := s.checkResumable(ctx, project, r); err != nil {
 			return "", "", err
 		}
 		s.closePullRequest(ctx, project, r)

@@ -26,7 +26,7 @@ func (r *run) obtain(ctx context.Context, step *plan.Step) error {
 		return err
 	}
 	p := &publisher{run: r, component: r.Progress.Settled(*r.Release.Plan.Component(step.Component)), config: component, step: step}
-	if p.component.Via == plan.ViaTag || p.component.Via == plan.ViaDispatch {
+	if p.component.BuiltFromTag() {
 		return p.tagAndWait(ctx)
 	}
 	awaited := "report the digest of " + p.component.Image
@@ -61,8 +61,10 @@ func (p *publisher) promote(ctx context.Context, candidate *plan.Candidate) erro
 	if err := p.tagImage(ctx, p.step, candidate.Reference, candidate.Digest, p.component.Image); err != nil {
 		return err
 	}
-	if err := p.tag(ctx); err != nil {
-		return err
+	if !sharesLeadTag(p.project, p.config) {
+		if err := p.tag(ctx); err != nil {
+			return err
+		}
 	}
 	p.step.Digest = candidate.Digest
 	return p.finish(ctx, p.step, "promoted from "+candidate.Reference)

@@ -127,10 +127,17 @@ func checkLine(history plan.History, project *config.Project, v version.Version)
 	return nil
 }
 
-func (s *Service) checkIdle(ctx context.Context, project *config.Project, r *store.Release) error {
+// checkResumable refuses to go on with a failed release that another on its line has overtaken.
+func (s *Service) checkResumable(ctx context.Context, project *config.Project, r *store.Release) error {
 	history, v, err := (&run{Service: s, Release: r}).history(ctx)
 	if err != nil {
 		return err
+	}
+	// The frozen plan knows nothing of that release, and would take its changes back.
+	if below := history.Below(v); len(below) > 0 && r.Request.From == "" && !below[0].Imported && project.LineOf(below[0].Version) == project.LineOf(v) {
+		if planned, err := version.Parse(r.Plan.Baseline); err != nil || below[0].Version.Compare(planned) > 0 {
+			return fault.Refused.Errorf("%s was published after %s was planned, so the plan no longer holds: end it with \"holdfast cancel %[2]s\", and release again", below[0].Version, r.Version)
+		}
 	}
 	return checkLine(history, project, v)
 }

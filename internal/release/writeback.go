@@ -17,6 +17,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/version"
 )
 
 // unbuilt stands, in a preview, for a digest that CI has yet to make.
@@ -78,6 +79,10 @@ func (s *Service) previewWriteBack(ctx context.Context, project *config.Project,
 	if w.Via == config.ViaPullRequest && w.GitHub == nil {
 		p.Gaps = append(p.Gaps, plan.Problem{Code: "no-github", Message: "the write-back's pull request needs a token or an App: set HOLDFAST_GITHUB_TOKEN, or github in the configuration"})
 	}
+	higher, err := s.supersededBy(ctx, project, p.Version)
+	if err != nil {
+		return err
+	}
 	return s.Mirrors.With(ctx, w.Source, func(repo *gitrepo.Repo) error {
 		p.WriteBack.Branch = cmp.Or(w.Branch, repo.DefaultBranch())
 		if line, err := project.Line(p.Line); w.InLead() && err == nil {
@@ -87,13 +92,62 @@ func (s *Service) previewWriteBack(ctx context.Context, project *config.Project,
 				p.WriteBack.Branch = p.Lead().Ref
 			}
 		}
+		if higher != "" {
+			return nil
+		}
 		e, err := prepareEdit(repo, project, p, entries)
+		if err == nil && len(e.files) > 0 && w.Via == config.ViaCommit {
+			err = repo.CheckPush(p.WriteBack.Branch)
+		}
+		if err == nil && len(e.files) > 0 && w.InLead() {
+			err = checkLeadTag(repo, project, p)
+		}
 		if kind := fault.KindOf(err); kind == fault.Invalid || kind == fault.NotFound {
 			p.Conflicts, err = append(p.Conflicts, plan.Problem{Code: "write-back", Message: "the write-back cannot be made: " + err.Error()}), nil
 		}
 		p.WriteBack.Diff = e.diff
 		return err
 	})
+}
+
+// supersededBy returns the higher release that a write-back outside the lead would undo, or "".
+// The lead has a branch for each line, but another repository has one for all.
+func (s *Service) supersededBy(ctx context.Context, project *config.Project, name string) (string, error) {
+	v, err := version.Parse(name)
+	if err != nil || project.WriteBack.InLead() {
+		return "", err
+	}
+	history, err := s.Store.History(ctx, project.Name)
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", errStorage, err)
+	}
+	if published := history.Below(version.Version{}); len(published) > 0 && published[0].Version.Compare(v) > 0 {
+		return published[0].Version.String(), nil
+	}
+	return "", nil
+}
+
+// sharesLeadTag reports whether a component's git tag is the lead's, which is made only after the write-back.
+func sharesLeadTag(project *config.Project, c *config.Component) bool {
+	return !c.Lead && project.WriteBack.InLead() && c.Source.Key() == project.WriteBack.Source.Key()
+}
+
+// checkLeadTag reports what would put the version's tag on a commit before the write-back's.
+func checkLeadTag(repo *gitrepo.Repo, project *config.Project, p *plan.Plan) error {
+	tagged, found, err := repo.Tag(p.Version)
+	if err != nil {
+		return err
+	}
+	// A tag on any other commit is a conflict already.
+	if found && tagged.ID == p.Lead().Commit {
+		return fault.Invalid.Errorf("the git tag %s of %s is already at %s, which lacks it; a tag never moves, so choose another version", p.Version, p.Lead().Name, tagged.ID)
+	}
+	for _, c := range project.Components {
+		if planned := p.Component(c.Name); sharesLeadTag(project, c) && planned != nil && planned.Action == plan.Publish && planned.BuiltFromTag() {
+			return fault.Invalid.Errorf("%s is built from the git tag that it shares with the lead, and that tag must wait for the write-back; give it \"via: promote\" or \"via: report\"", c.Name)
+		}
+	}
+	return nil
 }
 
 // Expected returns the matrix that a plan would give, with zeros for the digests that are not built yet.
@@ -127,7 +181,16 @@ func (r *run) writeBack(ctx context.Context, step *plan.Step) error {
 	if w.WriteBack == nil || w.Via == config.ViaPullRequest && w.GitHub == nil {
 		return fmt.Errorf("the plan has a write-back that the configuration can no longer make")
 	}
-	if step.PullRequest != 0 {
+	higher, err := r.supersededBy(ctx, r.project, r.Version)
+	if err == nil && higher != "" && step.PullRequest != 0 && w.GitHub != nil {
+		err = w.GitHub.ClosePull(ctx, step.PullRequest)
+	}
+	switch {
+	case err != nil:
+		return err
+	case higher != "":
+		return r.finish(ctx, step, "left out: the files follow "+higher+", which is higher")
+	case step.PullRequest != 0:
 		return w.awaitMerge(ctx)
 	}
 	return w.withDraft(ctx, func(repo *gitrepo.Repo) error {

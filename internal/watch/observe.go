@@ -68,7 +68,7 @@ func (s scope) observe(ctx context.Context, repo *gitrepo.Repo, component *confi
 	o.UnknownTags = s.history.UnknownTags(o.Name, repo.TagNames(), o.Baseline)
 	o.Component = plan.Decide(o.Component, s.request, component.BaseImage)
 	if release := s.history.WithdrawnWith(o.Digest); release != "" {
-		o.Notify(inputs.Notice{Code: "withdrawn-digest", Message: fmt.Sprintf("The image to reuse came with %s, which was withdrawn.", release), NeedsAcknowledgement: true})
+		o.Notify(inputs.Notice{Code: plan.WithdrawnDigest, Message: fmt.Sprintf("The image to reuse came with %s, which was withdrawn.", release), NeedsAcknowledgement: true})
 	}
 	if s.watching {
 		return o.Observed, nil

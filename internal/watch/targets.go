@@ -100,8 +100,11 @@ func (o *observation) findCandidate(ctx context.Context) (err error) {
 		return err
 	}
 	if o.Reason == plan.CarriesVersion && o.Baseline.Digest != "" {
-		o.Candidate = &plan.Candidate{Reference: o.Image + "@" + o.Baseline.Digest, Commit: o.Baseline.Commit, Digest: o.Baseline.Digest}
-		return nil
+		reference := o.Image + "@" + o.Baseline.Digest
+		if digest, answered := o.digest(ctx, reference); digest != "" || !answered {
+			o.Candidate = &plan.Candidate{Reference: reference, Commit: o.Baseline.Commit, Digest: o.Baseline.Digest}
+			return nil
+		}
 	}
 	looked := 0
 	for commit, err := range o.repo.Ancestors(o.head) {
