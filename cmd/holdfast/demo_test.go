@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/release"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
@@ -23,6 +24,7 @@ func TestDemo(t *testing.T) {
 	scratch := t.TempDir()
 	// With an empty PATH the demo has not even git.
 	demo := startDemo(newCLI(t).with("TMPDIR="+scratch, "PATH="))
+	testkit.Equal(t, "conflicts among the waiting changes", decode[release.View](demo.remote(), "changes").Conflicts, []plan.Problem{})
 	testkit.Equal(t, "the next release", outline(decode[release.View](demo.remote(), "release", "v1.3.0", "--yes").Plan), map[string]string{
 		"mesh": "reuse v1.0.0 no-input-changed", "adapter": "reuse v1.1.0-rc1 no-input-changed",
 		"proxy": "publish v1.3.0 inputs-changed", "controller": "publish v1.3.0 lead",

@@ -144,7 +144,7 @@ func (w *Watcher) Changes(ctx context.Context, project *config.Project, lineName
 	var inUse []string
 	for _, component := range project.Components {
 		c := stored(byRepo[component.Source.Key()], line, component)
-		observed = append(observed, plan.Observed{Component: c})
+		observed = append(observed, plan.Observed{Component: c, RepoKey: component.Source.Key()})
 		if inUse = append(inUse, c.UnknownTags...); c.Baseline != nil {
 			inUse = append(inUse, c.Baseline.Tag)
 		}
