@@ -125,8 +125,8 @@ type projectAPI struct {
 	config *config.Project
 }
 
-func (p projectAPI) path(elements ...string) string {
-	return client.Path(append([]string{"projects", p.name}, elements...)...)
+func (api projectAPI) path(elements ...string) string {
+	return client.Path(append([]string{"projects", api.name}, elements...)...)
 }
 
 func (a *app) project(ctx context.Context) (projectAPI, error) {

@@ -170,3 +170,25 @@ func TestImport(t *testing.T) {
 	})
 	testkit.Equal(t, "the next plan", outline(h.plan("v1.3.0"))["proxy"], "reuse v0.3.0 identical")
 }
+
+func TestTagsAreCheckedAgainAfterAWait(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaTag)
+	p.set("", "approvals: 1")
+	p.change("mesh", "2")
+	p.change("proxy", "2")
+	s := p.serve().as(p.cli, "manager", "manager")
+	p.run("release", "v1.1.0", "--yes", "--no-wait")
+	p.repos["proxy"].Git("tag", "v1.1.0", "v1.0.0")
+	s.expect(200, "POST /~/releases/v1.1.0/approve", "")
+	contains(t, s.reaches("v1.1.0", plan.Failed).Error, "proxy: the git tag v1.1.0 has been made meanwhile")
+	testkit.Equal(t, "the mesh's tags", p.tags()["mesh"], untouched)
+
+	p.repos["proxy"].Git("tag", "--delete", "v1.1.0")
+	retrying := p.start("retry", "v1.1.0")
+	retrying.says("proxy: waiting for CI")
+	p.repos["mesh"].Git("tag", "--force", "v1.1.0", "v1.0.0")
+	p.registry.Push("org/mesh:v1.1.0", "2")
+	p.registry.Push("org/proxy:v1.1.0", "2")
+	retrying.exits(3, "mesh: the git tag v1.1.0 was at")
+}

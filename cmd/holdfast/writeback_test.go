@@ -44,6 +44,7 @@ func TestComponentInTheLeadsRepository(t *testing.T) {
 
 	p.release("v1.1.0")
 	contains(t, lead.Git("show", "v1.1.0:pod.yaml"), digest)
+	contains(t, p.run("verify"), "0 damaged")
 }
 
 func TestWriteBackToAWorkTree(t *testing.T) {

@@ -208,6 +208,7 @@ func TestOneKeyForEachURLOfARepository(t *testing.T) {
 	for _, url := range []string{"https://github.com/KServe/rest-proxy", "https://github.com/kserve/rest-proxy.git/", "git@github.com:kserve/rest-proxy.git", "ssh://git@github.com:22/kserve/rest-proxy", "git://github.com/kserve/rest-proxy.git"} {
 		testkit.Equal(t, url, sourceAt(t, url).Key(), "github.com/kserve/rest-proxy")
 	}
+	testkit.Equal(t, "another port", sourceAt(t, "https://git.example:8443/org/app").Key(), "git.example:8443/org/app")
 }
 
 func TestOnlyUnusedMirrorsArePruned(t *testing.T) {

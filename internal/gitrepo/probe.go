@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/client"
 )
 
@@ -56,24 +58,9 @@ func (s Source) CheckPush(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.openPush(ctx); err != nil {
+	err = c.receiving(ctx, client.NewClient, func(transport.ReceivePackSession, *packp.AdvRefs) error { return nil })
+	if err != nil {
 		return c.explain("opening a push to", err)
 	}
 	return nil
-}
-
-func (c connection) openPush(ctx context.Context) error {
-	endpoint := *c.endpoint
-	endpoint.CaBundle = c.caBundle
-	carrier, err := client.NewClient(&endpoint)
-	if err != nil {
-		return err
-	}
-	session, err := carrier.NewReceivePackSession(&endpoint, c.auth)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	_, err = session.AdvertisedReferencesContext(ctx)
-	return err
 }

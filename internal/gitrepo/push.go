@@ -49,7 +49,9 @@ func (r *Repo) push(ctx context.Context, command *packp.Command, objects *memory
 	if err != nil {
 		return "", err
 	}
-	err = r.send(ctx, c, command, objects)
+	err = c.receiving(ctx, r.carrier, func(session transport.ReceivePackSession, advertised *packp.AdvRefs) error {
+		return send(ctx, session, advertised, command, objects)
+	})
 	if moved, ok := errors.AsType[*movedRef](err); ok {
 		if commit, err := r.peel(moved.to); err == nil {
 			return commit.ID, nil
@@ -66,10 +68,11 @@ type movedRef struct{ to plumbing.Hash }
 
 func (m *movedRef) Error() string { return "the ref has moved to " + m.to.String() }
 
-func (r *Repo) send(ctx context.Context, c connection, command *packp.Command, objects *memory.Storage) error {
+// receiving opens a push, up to the remote's list of its refs.
+func (c connection) receiving(ctx context.Context, carrierTo func(*transport.Endpoint) (transport.Transport, error), use func(transport.ReceivePackSession, *packp.AdvRefs) error) error {
 	endpoint := *c.endpoint
 	endpoint.CaBundle = c.caBundle
-	carrier, err := r.carrier(&endpoint)
+	carrier, err := carrierTo(&endpoint)
 	if err != nil {
 		return err
 	}
@@ -82,6 +85,10 @@ func (r *Repo) send(ctx context.Context, c connection, command *packp.Command, o
 	if err != nil {
 		return err
 	}
+	return use(session, advertised)
+}
+
+func send(ctx context.Context, session transport.ReceivePackSession, advertised *packp.AdvRefs, command *packp.Command, objects *memory.Storage) error {
 	if current := advertised.References[command.Name.String()]; current != command.Old {
 		return &movedRef{to: current}
 	}

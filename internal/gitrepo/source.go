@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -46,7 +45,7 @@ func ParseLocation(text, dir string) (Location, error) {
 		return Location{}, fault.Invalid.Errorf("%s is not a git URL", fault.Redact(text))
 	case endpoint.Password != "" || endpoint.User != "" && endpoint.Protocol != "ssh" || strings.Contains(text, "?"):
 		return Location{}, fault.Invalid.Errorf("the repository URL holds a credential or a query: remove it, and give the token in HOLDFAST_GIT_TOKEN or under auth")
-	case !slices.Contains([]string{"https", "http", "ssh", "git"}, endpoint.Protocol):
+	case defaultPorts[endpoint.Protocol] == 0:
 		return Location{}, fault.Invalid.Errorf("%s:// is not supported: use https, ssh or a local path", endpoint.Protocol)
 	}
 	return Location{text: text, endpoint: endpoint}, nil
@@ -65,12 +64,18 @@ func (l Location) Path() string {
 	return strings.TrimSuffix(strings.TrimSuffix(strings.Trim(l.endpoint.Path, "/"), ".git"), "/")
 }
 
-// Key is the same for the HTTPS, SSH and web URLs of one repository.
+var defaultPorts = map[string]int{"https": 443, "http": 80, "ssh": 22, "git": 9418}
+
+// Key is the same for the HTTPS, SSH and web URLs of one repository. Another port may be another server.
 func (l Location) Key() string {
 	if l.IsLocal() {
 		return l.text
 	}
-	return l.Host() + "/" + strings.ToLower(l.Path())
+	host := l.Host()
+	if port := l.endpoint.Port; port != 0 && port != defaultPorts[l.endpoint.Protocol] {
+		host += ":" + strconv.Itoa(port)
+	}
+	return host + "/" + strings.ToLower(l.Path())
 }
 
 // Source is a repository and the credentials for it.

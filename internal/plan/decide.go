@@ -89,7 +89,7 @@ func (c Component) Entry(digest string) Shipped {
 		} else if entry.Tag != entry.PinTag {
 			entry.Aliases = append(slices.Clone(entry.Aliases), entry.Tag)
 		}
-		entry.Tag, entry.Digest, entry.Commit, entry.Equivalent, entry.Build = c.Tag, digest, c.Commit, "", c.Build
+		entry.Tag, entry.Digest, entry.Commit, entry.TagCommit, entry.Equivalent, entry.Build = c.Tag, digest, c.Commit, "", "", c.Build
 	case c.Action == Publish:
 		entry.Equivalent, entry.Build = c.Commit, c.Build
 	}

@@ -6,6 +6,7 @@
 package plan
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/inputs"
@@ -184,11 +185,16 @@ type Shipped struct {
 	Since string `json:"since,omitempty"`
 	// Equivalent is a later commit whose build gave the same image. Plans compare from it.
 	Equivalent string `json:"equivalent,omitempty"`
+	// TagCommit is where the git tag is, if not at Commit: a component in the lead's repository shares the lead's tag.
+	TagCommit string `json:"tagCommit,omitempty"`
 	// Reviewed is the head that the release saw, and whose notices were accepted.
 	Reviewed string            `json:"reviewed,omitempty"`
 	Build    inputs.Build      `json:"build"`
 	Bases    map[string]string `json:"bases,omitempty"`
 }
+
+// TaggedCommit returns the commit that the entry's git tag leads to.
+func (s Shipped) TaggedCommit() string { return cmp.Or(s.TagCommit, s.Commit) }
 
 // Baseline is what a component is compared with.
 type Baseline struct {

@@ -73,6 +73,9 @@ func (r *run) proceed(ctx context.Context) (waitingSince *time.Time, err error) 
 	if err := r.checkReused(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.checkStillFree(ctx); err != nil {
+		return nil, err
+	}
 	for i := range r.Progress.Steps {
 		step := &r.Progress.Steps[i]
 		// The builds of the components run side by side; all else waits for what comes before it.
@@ -187,28 +190,20 @@ func (r *run) fail(ctx context.Context, cause error) error {
 	return r.save(ctx, "release.fail", cause.Error())
 }
 
-// verify looks once more at every image, as a release may have waited for hours.
-func (r *run) verify(ctx context.Context) error {
-	for _, entry := range r.Progress.Entries(r.Release.Plan) {
-		reference := entry.Image + "@" + entry.Digest
-		if entry.Tag == r.Version {
-			reference = entry.Image + ":" + entry.Tag
-		}
-		switch digest, err := r.Registry.Digest(ctx, reference); {
-		case err != nil:
-			return fmt.Errorf("%s: %w", entry.Name, err)
-		case digest == "":
-			return fault.Refused.Errorf("%s: %s has gone from the registry", entry.Name, reference)
-		case digest != entry.Digest:
-			return fault.Refused.Errorf("%s: the image tag %s has moved from %s to %s during the release", entry.Name, reference, entry.Digest, digest)
+// shipped returns the entries of a release whose steps are done.
+func (r *run) shipped() []plan.Shipped {
+	entries, lead := r.Progress.Entries(r.Release.Plan), r.Release.Plan.Lead()
+	for i, entry := range entries {
+		if component, err := r.project.Component(entry.Name); err == nil && lead != nil && entry.Tag == r.Version && sharesLeadTag(r.project, component) {
+			entries[i].TagCommit = r.Progress.Settled(*lead).Commit
 		}
 	}
-	return nil
+	return entries
 }
 
 func (r *run) publish(ctx context.Context) error {
 	now := store.Now()
-	r.State, r.Shipped, r.PublishedAt = plan.Published, r.Progress.Entries(r.Release.Plan), &now
+	r.State, r.Shipped, r.PublishedAt = plan.Published, r.shipped(), &now
 	r.Progress.Trouble = plan.Trouble{}
 	return r.Store.Transaction(ctx, func(tx *store.Store) error {
 		if err := r.record(ctx, tx, "release.publish", "plan "+r.Release.Plan.ID); err != nil {

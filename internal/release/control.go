@@ -6,7 +6,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
@@ -104,17 +103,7 @@ func (s *Service) Cancel(ctx context.Context, by access.Actor, project *config.P
 }
 
 // mayHaveTag is false only if both git and the registry say that the version's tag is not there.
-func (s *Service) mayHaveTag(ctx context.Context, project *config.Project, name, tag string) (found bool) {
-	component, err := project.Component(name)
-	if err != nil {
-		return true
-	}
-	if digest, err := s.Registry.Digest(ctx, component.Image+":"+tag); digest != "" || err != nil {
-		return true
-	}
-	err = s.Mirrors.With(ctx, component.Source, func(repo *gitrepo.Repo) (err error) {
-		_, found, err = repo.Tag(tag)
-		return err
-	})
-	return found || err != nil
+func (s *Service) mayHaveTag(ctx context.Context, project *config.Project, name, tag string) bool {
+	commit, digest, err := s.tagsOf(ctx, project, name, tag)
+	return commit != "" || digest != "" || err != nil
 }

@@ -25,7 +25,7 @@ func promisesOf(history plan.History) (order []string, promises map[string][]pro
 	promises, seen := map[string][]promise{}, map[promise]bool{}
 	for _, past := range history.Below(version.Version{}) {
 		for _, entry := range past.Shipped {
-			made := []promise{{kind: "digest", name: entry.Image + "@" + entry.Digest, value: entry.Digest}, {kind: "git-tag", name: entry.Tag, value: entry.Commit}}
+			made := []promise{{kind: "digest", name: entry.Image + "@" + entry.Digest, value: entry.Digest}, {kind: "git-tag", name: entry.Tag, value: entry.TaggedCommit()}}
 			for _, tag := range append([]string{entry.Tag, entry.WrittenTag()}, entry.Aliases...) {
 				made = append(made, promise{kind: "image-tag", name: entry.Image + ":" + tag, value: entry.Digest})
 			}
