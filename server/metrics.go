@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/store"
 )
 
 type metrics struct {
@@ -41,6 +42,7 @@ type stored struct{ Options }
 var (
 	componentLabels = []string{"project", "component"}
 	releasesGauge   = prometheus.NewDesc("holdfast_releases", "Releases on record.", []string{"project", "state"}, nil)
+	rolloutsGauge   = prometheus.NewDesc("holdfast_rollouts", "Rollouts on record.", []string{"project", "state"}, nil)
 	refusedGauge    = prometheus.NewDesc("holdfast_config_refused", "1 if the configuration on disk is bad, and an older one is in force.", nil, nil)
 	damageGauge     = prometheus.NewDesc("holdfast_published_damage", "Published tags that have moved, and tags and digests that have gone.", []string{"project"}, nil)
 	uncheckedGauge  = prometheus.NewDesc("holdfast_verification_errors", "Components that the last verification could not check.", []string{"project"}, nil)
@@ -58,16 +60,19 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	counts, err := s.Releases.Store.CountReleases(ctx)
-	if err != nil {
-		out <- prometheus.NewInvalidMetric(releasesGauge, err)
-	}
-	for _, count := range counts {
-		gauge(releasesGauge, float64(count.Count), count.Project, count.State)
+	db := s.Releases.Store
+	for desc, countAll := range map[*prometheus.Desc]func(context.Context) ([]store.StateCount, error){releasesGauge: db.CountReleases, rolloutsGauge: db.CountRollouts} {
+		counts, err := countAll(ctx)
+		if err != nil {
+			out <- prometheus.NewInvalidMetric(desc, err)
+		}
+		for _, count := range counts {
+			gauge(desc, float64(count.Count), count.Project, count.State)
+		}
 	}
 	gauge(refusedGauge, oneIf(s.ConfigRefused.Load()))
 	for _, project := range s.Config.Load().Projects {
-		if verification, err := s.Releases.Store.Verification(ctx, project.Name); err != nil {
+		if verification, err := db.Verification(ctx, project.Name); err != nil {
 			out <- prometheus.NewInvalidMetric(damageGauge, err)
 		} else {
 			gauge(damageGauge, float64(len(verification.Damage)), project.Name)

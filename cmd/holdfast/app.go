@@ -70,8 +70,8 @@ func (a *app) mirrorsIn(dataDir string) gitrepo.Mirrors {
 
 // announce posts what a command that works alone has caused. What cannot be posted stays queued.
 func (a *app) announce(ctx context.Context) {
-	// A command that read no configuration knows no targets, and must not drop what is meant for them.
-	if a.local == nil || a.local.Config.Load().File == "" || ctx.Err() != nil {
+	// A command that knows no target must not drop what is meant for a server's.
+	if a.local == nil || len(a.local.Config.Load().Notifications) == 0 || ctx.Err() != nil {
 		return
 	}
 	if err := notify.Deliver(ctx, a.local.Releases.Store, a.local.Config.Load()); err != nil {

@@ -124,6 +124,7 @@ func TestBrowserDrivesARollout(t *testing.T) {
 	b.shows("Halted", "ImagePullBackOff")
 	b.review("rollout-halted")
 	in.gets("rollout.halted prod #2")
+	contains(t, s.expect(200, "GET /metrics", "").body, `holdfast_rollouts{project="product",state="halted"} 1`)
 	b.press("Roll back…")
 	b.press("Start the rollback")
 	b.shows("The way back to v1.1.0 in prod Completed")

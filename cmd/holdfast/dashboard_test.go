@@ -174,3 +174,35 @@ func TestLargeChangeSetIsPaged(t *testing.T) {
 		t.Errorf("the pages have %d and %d bytes", len(next), len(last))
 	}
 }
+
+func TestWholeProcessThroughThePages(t *testing.T) {
+	t.Parallel()
+	h := newHosted(t)
+	h.set("", writeBack+"approvals: 1\n")
+	h.repos["proxy"].Commit("Change", testkit.Files{"app": "2"})
+	s := h.serve().as(h.cli, "proposer", "manager")
+	proposer, approver := s.signedIn(), s.as(h.cli, "approver", "manager").signedIn()
+	planOn := func(page string) string {
+		return regexp.MustCompile(`name="plan" value="(\w+)"`).FindStringSubmatch(page)[1]
+	}
+	const page = "~/releases/v1.1.0"
+	contains(t, proposer.open(200, "~?line=1.0"), "Next release", "release-1.0")
+
+	preview := proposer.open(200, "~/preview?version=v1.1.0&force=mesh&reason=CVE")
+	contains(t, preview, "Propose v1.1.0", "Forced: CVE", `<span class="added">&#43;    tag: v1.1.0</span>`)
+	contains(t, proposer.submit(200, "~/releases", "version", "v1.1.0", "force", "mesh", "reason", "CVE", "plan", planOn(preview)), "It waits for 1 more approval")
+	approver.submit(200, page+"/approve", "plan", planOn(approver.open(200, page)))
+	testkit.Eventually(t, "the pull request is linked", func() bool { return strings.Contains(proposer.open(200, page), `/org/controller/pull/1">Open</a>`) })
+
+	h.repos["controller"].Commit("Slipped in", testkit.Files{"app": "2"})
+	h.hub.MergeAll("org/controller")
+	s.reaches("v1.1.0", plan.Failed)
+	contains(t, proposer.open(200, page), "Plan the lead again", "Write-back to main")
+	again := proposer.open(200, page+"/replan")
+	contains(t, again, "Slipped in")
+	contains(t, proposer.submit(200, page+"/replan", "plan", planOn(again)), "It waits for 1 more approval")
+	approver.submit(409, page+"/approve", "plan", planOn(preview))
+	approver.submit(200, page+"/approve", "plan", planOn(again))
+	s.reaches("v1.1.0", plan.Published)
+	contains(t, proposer.open(200, page), "Approved by approver", "/releases/tag/v1.1.0")
+}

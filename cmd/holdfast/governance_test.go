@@ -192,3 +192,15 @@ func TestTagsAreCheckedAgainAfterAWait(t *testing.T) {
 	p.registry.Push("org/proxy:v1.1.0", "2")
 	retrying.exits(3, "mesh: the git tag v1.1.0 was at")
 }
+
+func TestImportCountsATagThatComesBackOnce(t *testing.T) {
+	t.Parallel()
+	h := newHosted(t)
+	h.repos["proxy"].Git("tag", "v1.0.1")
+	h.registry.Push("org/proxy:v1.0.1", "1")
+	for _, release := range [][2]string{{"v1.0.1", "v1.0.1"}, {"v1.1.0", "v1.0.0"}} {
+		h.repos["controller"].Git("tag", release[0], h.repos["controller"].Commit("Release", testkit.Files{"config/defaults.yaml": "restProxy: {image: {tag: " + release[1] + "}}\n"}))
+		h.registry.Push("org/controller:"+release[0], "1")
+	}
+	contains(t, h.run("import"), "Imported 3 releases", "1 of 1 new tag held no change")
+}

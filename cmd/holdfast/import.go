@@ -33,15 +33,17 @@ func (a *app) importCommand() *cobra.Command {
 }
 
 func (p *page) imported(result release.Import, dryRun bool) {
-	added, previous := 0, map[string]string{}
+	added, seen := 0, map[string]bool{}
 	for _, r := range result.Releases {
 		var cells []string
 		for _, c := range r.Components {
 			cell := c.Name + " " + c.Tag
-			if c.Verdict == string(inputs.Unchanged) && previous[c.Name] != c.Tag {
-				cell += "*"
+			if !seen[cell] && c.Verdict == string(inputs.Unchanged) {
+				cells = append(cells, cell+"*")
+			} else {
+				cells = append(cells, cell)
 			}
-			cells, previous[c.Name] = append(cells, cell), c.Tag
+			seen[cell] = true
 		}
 		// Names and versions hold nothing that needs escaping.
 		if p.line(r.Version + "\t" + strings.Join(cells, "\t")); !r.Known {

@@ -54,8 +54,9 @@ func Deliver(ctx context.Context, db *store.Store, c *config.Config) error {
 	failures := map[string]error{}
 	for i := 0; i < len(due) && err == nil; i++ {
 		a, event, finished := due[i], eventOf(due[i], c.URL), true
+		age := time.Since(event.At)
 		for _, target := range c.Notifications {
-			if !target.Wants(event.Event) || slices.Contains(a.Sent, target.Name) {
+			if age > giveUpAfter || !target.Wants(event.Event) || slices.Contains(a.Sent, target.Name) {
 				continue
 			}
 			if failures[target.Name] == nil {
@@ -67,7 +68,7 @@ func Deliver(ctx context.Context, db *store.Store, c *config.Config) error {
 				finished = false
 			}
 		}
-		if age := time.Since(event.At); finished || age > giveUpAfter {
+		if finished {
 			err = db.DropAnnouncement(ctx, a)
 		} else {
 			a.DueAt = store.Now().Add(max(age/10, shortestPause))

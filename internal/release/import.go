@@ -64,9 +64,10 @@ func (s *Service) Import(ctx context.Context, by access.Actor, project *config.P
 	}
 	result := Import{Releases: []ImportedRelease{}, Skipped: append([]watch.Skipped{}, skipped...)}
 	var records []*store.Release
+	counted := map[string]bool{}
 	for _, release := range past {
 		_, known := history.Find(release.Version)
-		result.add(release.Plan, known)
+		result.add(release.Plan, known, counted)
 		if !known {
 			records = append(records, &store.Release{
 				Project: project.Name, Version: release.Plan.Version, VersionKey: release.Version.Key(), State: plan.Published, Proposer: by.Name,
@@ -89,11 +90,13 @@ func (s *Service) Import(ctx context.Context, by access.Actor, project *config.P
 	})
 }
 
-func (i *Import) add(p plan.Plan, known bool) {
+// add counts each tag once, though one can come back after a hotfix.
+func (i *Import) add(p plan.Plan, known bool, counted map[string]bool) {
 	release := ImportedRelease{Version: p.Version, Known: known}
 	for _, c := range p.Components {
 		release.Components = append(release.Components, ImportedComponent{Name: c.Name, Tag: c.Tag, Digest: c.Digest, Verdict: string(c.Outcome)})
-		if c.Action == plan.Publish && c.Baseline != nil && !c.Lead {
+		isNew := !counted[c.Name+" "+c.Tag]
+		if counted[c.Name+" "+c.Tag] = true; isNew && c.Baseline != nil && !c.Lead {
 			if i.Tags++; c.Outcome == inputs.Unchanged {
 				i.UnchangedTags++
 			}

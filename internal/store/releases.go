@@ -89,15 +89,3 @@ func (s *Store) OverdueReleases(ctx context.Context, before time.Time) (rows []R
 	err = s.db.WithContext(ctx).Select("project", "version").Where("state = 'running' AND due_at <= ?", before).Find(&rows).Error
 	return rows, err
 }
-
-// StateCount is how many of a project's releases are in a state.
-type StateCount struct {
-	Project, State string
-	Count          int
-}
-
-// CountReleases counts all releases by project and state.
-func (s *Store) CountReleases(ctx context.Context) (counts []StateCount, err error) {
-	err = s.db.WithContext(ctx).Model(&Release{}).Select("project, state, COUNT(*) AS count").Group("project, state").Scan(&counts).Error
-	return counts, err
-}
