@@ -110,8 +110,9 @@ func TestDoctorOnACluster(t *testing.T) {
 	}
 	awaitDoctor("the chart's roles hold", true)
 
-	p.set("mesh", "gates: [{crd: predictors.serving.kserve.io}]")
-	examine(p.cli, "cluster", doctor.Failed, "may not get customresourcedefinitions.apiextensions.k8s.io predictors.serving.kserve.io\n")
+	// Other tests grant the account rights on CRDs for the whole cluster, but none on this.
+	p.set("mesh", "gates: [{object: {apiVersion: v1, kind: Service, namespace: "+n.Name+", name: etcd}}]")
+	examine(p.cli, "cluster", doctor.Failed, "may not get services etcd")
 	p.write("kubeconfig", strings.ReplaceAll(n.Kubeconfig(), kubekit.HoldfastToken, "stale"))
 	examine(p.cli, "cluster", doctor.Failed, "does not accept the kubeconfig's credentials")
 }

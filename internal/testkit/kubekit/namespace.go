@@ -97,7 +97,8 @@ func (n *Namespace) Kubectl(args ...string) string {
 // Apply applies manifests.
 func (n *Namespace) Apply(manifests string) {
 	n.t.Helper()
-	n.must(manifests, "apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-")
+	// Without the marker, an older kubectl takes YAML that starts with a brace for JSON.
+	n.must("---\n"+manifests, "apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-")
 }
 
 func (n *Namespace) resource(resource schema.GroupVersionResource) dynamic.ResourceInterface {
