@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -100,6 +101,8 @@ func (c *cli) start(args ...string) *process {
 // exits waits for the process, and checks its exit code and that its standard error has each text.
 func (p *process) exits(code int, texts ...string) *process {
 	p.t.Helper()
+	// A command that hangs fails its own test, and does not use up the time of all.
+	defer time.AfterFunc(4*time.Minute, func() { _ = p.Process.Kill() }).Stop()
 	if err := p.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		p.t.Fatal(err)
 	}

@@ -63,7 +63,8 @@ func TestRolloutOfTheKServeExample(t *testing.T) {
 	f.write("holdfast.yaml", f.read("holdfast.yaml")+"        settle: 1s\n")
 	p := f.startRollout("v0.16.0")
 	p.says("Waiting until the controller has written the references")
-	agent, router := "agent@"+f.registry.Digest("kserve/agent:v0.16.0"), "router@"+f.registry.Digest("kserve/router:v0.16.0")
+	// These images were there before their release, so they are written by tag.
+	agent, router := "agent:v0.16.0", "router:v0.16.0"
 	testkit.Equal(t, "the ConfigMap", kubekit.List[corev1.ConfigMap](f.cluster, kubekit.ConfigMaps)["inferenceservice-config"].Data,
 		map[string]string{"agent": setting(agent), "logger": setting(agent), "router": setting(router)})
 	f.deployImage("graph", "kserve/"+router, "") // The controller's part.
