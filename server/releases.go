@@ -71,12 +71,6 @@ type reportRequest struct {
 	Body      release.Report
 }
 
-type startReply struct {
-	Status   int
-	Location string `header:"Location"`
-	Body     release.View
-}
-
 func (s *server) releaseRoutes() {
 	handleProject(s, operation{route: "GET /releases", id: "list-releases", summary: "List the releases, newest first", role: access.Viewer},
 		func(ctx context.Context, project *config.Project, in *pagedInProject) (*listReply[release.View], error) {
@@ -84,13 +78,9 @@ func (s *server) releaseRoutes() {
 			return listOf(in.Paged, views, next, err)
 		})
 	handleProject(s, operation{route: "POST /releases", id: "start-release", summary: "Start a release; the same request again answers 200 with the same release", role: access.CI, status: http.StatusAccepted},
-		func(ctx context.Context, project *config.Project, in *startRequest) (*startReply, error) {
+		func(ctx context.Context, project *config.Project, in *startRequest) (*startReply[release.View], error) {
 			view, created, err := s.Releases.Start(ctx, actorOf(ctx), project, in.Body)
-			out := &startReply{Status: http.StatusOK, Location: "/api/v1/projects/" + project.Name + "/releases/" + view.Version, Body: view}
-			if created {
-				out.Status = http.StatusAccepted
-			}
-			return out, err
+			return startedAt("/api/v1/projects/"+project.Name+"/releases/"+view.Version, view, created), err
 		})
 	handleProject(s, operation{route: "GET /releases/{version}", id: "get-release", summary: "One release and its progress", role: access.Viewer},
 		func(ctx context.Context, project *config.Project, in *InRelease) (*reply[release.View], error) {

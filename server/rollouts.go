@@ -42,12 +42,6 @@ type rolloutRequest struct {
 	ID int64 `path:"id"`
 }
 
-type rolloutReply struct {
-	Status   int
-	Location string `header:"Location"`
-	Body     rollout.View
-}
-
 func (s *server) environmentRoutes() {
 	handleProject(s, operation{route: "GET /environments", id: "list-environments", summary: "Each environment's release and drift, from stored state", role: access.Viewer},
 		func(ctx context.Context, project *config.Project, _ *InProject) (*listReply[rollout.Environment], error) {
@@ -87,13 +81,9 @@ func (s *server) rolloutRoutes() {
 			return replyWith(s.Rollouts.Get(ctx, project, in.ID))
 		})
 	handleProject(s, operation{route: "POST /environments/{environment}/rollouts", id: "start-rollout", summary: "Start a rollout; the same request again answers 200 with the same rollout", role: access.CI, status: http.StatusAccepted},
-		func(ctx context.Context, project *config.Project, in *toEnvironment[rollout.Order]) (*rolloutReply, error) {
+		func(ctx context.Context, project *config.Project, in *toEnvironment[rollout.Order]) (*startReply[rollout.View], error) {
 			view, created, err := s.Rollouts.Start(ctx, actorOf(ctx), project, in.Environment, in.Body)
-			out := &rolloutReply{Status: http.StatusOK, Location: fmt.Sprintf("/api/v1/projects/%s/rollouts/%d", project.Name, view.ID), Body: view}
-			if created {
-				out.Status = http.StatusAccepted
-			}
-			return out, err
+			return startedAt(fmt.Sprintf("/api/v1/projects/%s/rollouts/%d", project.Name, view.ID), view, created), err
 		})
 	handleProject(s, operation{route: "POST /environments/{environment}/rollback", id: "roll-back", summary: "Undo the newest rollout, in waves", role: access.Manager},
 		func(ctx context.Context, project *config.Project, in *toEnvironment[*rollout.Override]) (*reply[rollout.View], error) {

@@ -69,6 +69,21 @@ type reply[T any] struct{ Body T }
 
 func replyWith[T any](body T, err error) (*reply[T], error) { return &reply[T]{Body: body}, err }
 
+type startReply[T any] struct {
+	Status   int
+	Location string `header:"Location"`
+	Body     T
+}
+
+// startedAt answers 202 for new work, and 200 for work that the same request began before.
+func startedAt[T any](location string, body T, created bool) *startReply[T] {
+	status := http.StatusOK
+	if created {
+		status = http.StatusAccepted
+	}
+	return &startReply[T]{Status: status, Location: location, Body: body}
+}
+
 // Paged is the part of a request that names a page.
 type Paged struct {
 	Cursor int64 `query:"cursor" minimum:"0" doc:"The next of the page before."`
