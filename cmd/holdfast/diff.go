@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -12,9 +13,11 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/registry"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 	"github.com/holdfast-release/holdfast/internal/watch"
 )
 
@@ -64,7 +67,7 @@ func (a *app) withRepo(ctx context.Context, f *buildFlags, use func(*gitrepo.Rep
 	if err != nil {
 		return fault.Invalid.Errorf("%w", err)
 	}
-	location, err := gitrepo.ParseLocation(f.repo, ".")
+	location, err := repourl.Parse(f.repo, ".")
 	if err != nil {
 		return err
 	}
@@ -118,7 +121,12 @@ func (a *app) diffImages(ctx context.Context, from, to string, stamps []string) 
 			return fault.Invalid.Errorf("--stamp: %w", err)
 		}
 	}
-	difference, err := registry.New().Compare(ctx, from, to, stamps)
+	older, olderErr := imageref.Parse(from)
+	newer, newerErr := imageref.Parse(to)
+	if err := cmp.Or(olderErr, newerErr); err != nil {
+		return err
+	}
+	difference, err := registry.New().Compare(ctx, older, newer, stamps)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/compat"
-	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/rollout"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -100,7 +100,7 @@ func describeWave(wave waves.Wave) string {
 }
 
 func shortReference(text string) string {
-	reference := consumer.ParseReference(text)
+	reference := imageref.Split(text)
 	if reference.Digest != "" {
 		return shortDigest(reference.Digest)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 	"github.com/holdfast-release/holdfast/internal/scaffold"
 )
 
@@ -26,7 +26,7 @@ func (a *app) initCommand() *cobra.Command {
 			var components []scaffold.Component
 			seen := map[string]bool{}
 			for _, text := range args {
-				location, err := gitrepo.ParseLocation(text, ".")
+				location, err := repourl.Parse(text, ".")
 				if err != nil {
 					return err
 				}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/registry"
 )
 
 var (
@@ -96,8 +96,8 @@ func (c *checker) component(taken claims, at string, component *Component) {
 	if component.Image == "" {
 		c.problemf(join(at, "image"), "this component has no image: add \"image:\", such as ghcr.io/org/app")
 	} else {
-		c.check(join(at, "image"), registry.CheckImage(component.Image))
-		c.unique(taken, join(at, "image"), "image", component.Image, registry.Repository(component.Image))
+		c.check(join(at, "image"), imageref.CheckName(component.Image))
+		c.unique(taken, join(at, "image"), "image", component.Image, imageref.Repository(component.Image))
 	}
 	if key := component.ConfigKey; key != "" {
 		if !keyPattern.MatchString(key) {

@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/identity"
 	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 )
 
 // Config is a checked configuration, with its defaults filled in.
@@ -92,7 +93,7 @@ type Auth struct {
 }
 
 // Source returns a repository with these credentials.
-func (a Auth) Source(location gitrepo.Location) gitrepo.Source {
+func (a Auth) Source(location repourl.Location) gitrepo.Source {
 	token := func(context.Context) (string, error) {
 		token, err := secret(a.TokenEnv, a.TokenFile)
 		if token != "" || err != nil {

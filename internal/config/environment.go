@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/kube"
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
@@ -21,9 +21,9 @@ type Environment struct {
 	Kubeconfig string `yaml:"kubeconfig"`
 	Context    string `yaml:"context"`
 	// Listing is a saved "kubectl get -o yaml", which stands in for a cluster.
-	Listing    string    `yaml:"listing"`
-	Namespaces []string  `yaml:"namespaces"`
-	ConfigMap  *kube.Ref `yaml:"configMap"`
+	Listing    string       `yaml:"listing"`
+	Namespaces []string     `yaml:"namespaces"`
+	ConfigMap  *kuberef.Ref `yaml:"configMap"`
 	// Managed is the labels of the workloads that the controller writes.
 	Managed              map[string]string `yaml:"managed"`
 	Apply                string            `yaml:"apply"`
@@ -51,8 +51,8 @@ const (
 )
 
 // Scope is the part of the cluster that is looked at.
-func (e *Environment) Scope() kube.Scope {
-	return kube.Scope{Namespaces: e.Namespaces, ConfigMap: e.ConfigMap}
+func (e *Environment) Scope() kuberef.Scope {
+	return kuberef.Scope{Namespaces: e.Namespaces, ConfigMap: e.ConfigMap}
 }
 
 // Environment returns the environment with a name.

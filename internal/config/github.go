@@ -10,10 +10,12 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/github"
+	"github.com/holdfast-release/holdfast/internal/forge"
+	"github.com/holdfast-release/holdfast/internal/forge/github"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/identity"
 	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 )
 
 // GitHub says which GitHub the repositories are on, and who Holdfast is there.
@@ -36,7 +38,7 @@ type App struct {
 type Repository struct {
 	Source gitrepo.Source
 	// GitHub is nil unless the repository is on the configured GitHub, and there are credentials for it.
-	GitHub *github.Repo
+	GitHub forge.Repo
 	// WebURL is "" unless the repository is on the configured GitHub.
 	WebURL string
 }
@@ -86,7 +88,7 @@ func (c *checker) url(at, text string) *url.URL {
 
 // repository checks a "repo" and its "auth".
 func (c *checker) repository(at, text string, auth *Auth) (r Repository) {
-	location, err := gitrepo.ParseLocation(text, c.dir)
+	location, err := repourl.Parse(text, c.dir)
 	if c.check(join(at, "repo"), err); err != nil {
 		return r
 	}
@@ -95,8 +97,9 @@ func (c *checker) repository(at, text string, auth *Auth) (r Repository) {
 		c.path(file)
 	}
 	r.Source = auth.Source(location)
-	if hosted := c.github.Repo(location.Host(), location.Path()); hosted != nil {
-		if r.WebURL = hosted.URL(); c.signedIn {
+	if strings.Count(location.Path(), "/") == 1 && strings.EqualFold(location.Host(), c.github.URL.Hostname()) {
+		hosted := c.github.Repo(location.Path())
+		if r.WebURL = c.github.URL.JoinPath(location.Path()).String(); c.signedIn {
 			r.GitHub = hosted
 		}
 		if c.signedIn && auth.TokenEnv+auth.TokenFile == "" {

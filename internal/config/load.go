@@ -17,7 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/github"
+	"github.com/holdfast-release/holdfast/internal/forge/github"
 )
 
 // maxFileSize is far above a configuration of a thousand components.

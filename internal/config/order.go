@@ -6,28 +6,28 @@ import (
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/compat"
-	"github.com/holdfast-release/holdfast/internal/kube"
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 )
 
 // Gate is something that must be in the cluster before a component is rolled out. It has one of CRD, Deployment and Object.
 type Gate struct {
 	CRD string `yaml:"crd"`
 	// Deployment is a name, or namespace/name.
-	Deployment string       `yaml:"deployment"`
-	Object     *kube.Object `yaml:"object"`
+	Deployment string          `yaml:"deployment"`
+	Object     *kuberef.Object `yaml:"object"`
 	// ReadAtStart is set if the component looks for it only when it starts.
 	ReadAtStart bool `yaml:"readAtStart"`
 }
 
 // Awaits returns the object, and the condition that it must have or "".
-func (g Gate) Awaits() (object kube.Object, condition string) {
+func (g Gate) Awaits() (object kuberef.Object, condition string) {
 	switch {
 	case g.Object != nil:
 		return *g.Object, ""
 	case g.CRD != "":
-		return kube.Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: g.CRD}, "Established"
+		return kuberef.Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: g.CRD}, "Established"
 	}
-	object = kube.Object{APIVersion: "apps/v1", Kind: "Deployment", Name: g.Deployment}
+	object = kuberef.Object{APIVersion: "apps/v1", Kind: "Deployment", Name: g.Deployment}
 	if namespace, name, found := strings.Cut(g.Deployment, "/"); found {
 		object.Namespace, object.Name = namespace, name
 	}

@@ -9,8 +9,8 @@ import (
 	"text/template"
 	"time"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/registry"
 )
 
 // Publish says how a changed component gets its image.
@@ -49,8 +49,12 @@ func fill(text string, values any) (string, error) {
 }
 
 // Candidate returns the reference under which CI pushes the component's build of a commit.
-func (c *Component) Candidate(commit string) (string, error) {
-	return fill(c.Publish.From, c.buildOf(commit))
+func (c *Component) Candidate(commit string) (imageref.Ref, error) {
+	text, err := fill(c.Publish.From, c.buildOf(commit))
+	if err != nil {
+		return imageref.Ref{}, err
+	}
+	return imageref.Parse(text)
 }
 
 // Inputs returns the inputs of the workflow that builds a version.
@@ -88,8 +92,8 @@ func (c *checker) publish(at string, component *Component) {
 
 func (c *checker) candidate(at string, component *Component) {
 	const example = `"registry.example/ci/app:sha-{{.Commit}}"`
-	first, err := component.Candidate(strings.Repeat("a", 40))
-	switch second, _ := component.Candidate(strings.Repeat("b", 40)); {
+	first, err := fill(component.Publish.From, component.buildOf(strings.Repeat("a", 40)))
+	switch second, _ := fill(component.Publish.From, component.buildOf(strings.Repeat("b", 40))); {
 	case component.Publish.From == "":
 		c.problemf(at, "\"via: promote\" needs the image that CI pushes for a commit: add from, such as %s", example)
 	case err != nil:
@@ -97,6 +101,7 @@ func (c *checker) candidate(at string, component *Component) {
 	case first == second:
 		c.problemf(at, "from names the same image for every commit: put the commit in it, as in %s", example)
 	default:
-		c.check(at, registry.CheckReference(first))
+		_, err := imageref.Parse(first)
+		c.check(at, err)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/yamledit"
 )
@@ -129,20 +130,13 @@ func (p *pinner) document(root *yamledit.Value) error {
 	return p.search(root)
 }
 
-// reference is the part of an image reference after its name.
-type reference struct{ tag, digest string }
-
-func (r reference) String() string {
-	if r.digest != "" {
-		return r.digest
-	}
-	return r.tag
-}
+// selector returns the part of a reference that decides what runs.
+func selector(r imageref.Ref) string { return cmp.Or(r.Digest, r.Tag) }
 
 // next returns what to write in place of a reference, or false to leave it. Where there is a digest, it alone decides what runs.
-func (p *pinner) next(current reference, renamed bool, byDefault matrix.Pin) (reference, bool) {
+func (p *pinner) next(current imageref.Ref, renamed bool, byDefault matrix.Pin) (imageref.Ref, bool) {
 	if p.found = true; p.tags != nil {
-		p.tags[p.component.Name] = cmp.Or(p.tags[p.component.Name], current.tag)
+		p.tags[p.component.Name] = cmp.Or(p.tags[p.component.Name], current.Tag)
 		return current, false
 	}
 	c, pin := p.component, p.Pin
@@ -152,27 +146,27 @@ func (p *pinner) next(current reference, renamed bool, byDefault matrix.Pin) (re
 	if !p.Convert && pin == matrix.PinDigest && c.PinTag != "" || c.Digest == "" {
 		pin = matrix.PinTag
 	}
-	want := reference{tag: c.WrittenTag()}
+	want := imageref.Ref{Tag: c.WrittenTag()}
 	if c.ByDigest(pin) {
-		want.digest = c.Digest
+		want.Digest = c.Digest
 	}
-	isCurrent := current.digest == "" && c.HasTag(current.tag) || current.digest != "" && current.digest == c.Digest
-	if isCurrent && !renamed && (!p.Convert || (current.digest == "") == (want.digest == "")) {
+	isCurrent := current.Digest == "" && c.HasTag(current.Tag) || current.Digest != "" && current.Digest == c.Digest
+	if isCurrent && !renamed && (!p.Convert || (current.Digest == "") == (want.Digest == "")) {
 		return current, false
 	}
-	p.Changes = append(p.Changes, Change{Component: c.Name, From: current.String(), To: want.String()})
+	p.Changes = append(p.Changes, Change{Component: c.Name, From: selector(current), To: selector(want)})
 	return want, true
 }
 
 // setFields writes a reference as either a tag key or a digest key, never both:
 // the ModelMesh controller has code that drops a digest whose tag is not its default.
-func (p *pinner) setFields(image *yamledit.Value, tagKey string, want reference, note string) error {
+func (p *pinner) setFields(image *yamledit.Value, tagKey string, want imageref.Ref, note string) error {
 	if err := image.Editable(); err != nil {
 		return err
 	}
-	key, text, otherKey := tagKey, want.tag, "digest"
-	if want.digest != "" {
-		key, text, otherKey, note = "digest", want.digest, tagKey, ""
+	key, text, otherKey := tagKey, want.Tag, "digest"
+	if want.Digest != "" {
+		key, text, otherKey, note = "digest", want.Digest, tagKey, ""
 	}
 	field, other := image.Get(key), image.Get(otherKey)
 	switch {
@@ -191,8 +185,8 @@ func (p *pinner) setFields(image *yamledit.Value, tagKey string, want reference,
 }
 
 // note keeps a digest comment true, and adds one only where it is asked for.
-func (p *pinner) note(field *yamledit.Value, want reference, note string) {
-	if want.digest == "" && field.HasNote(matrix.DigestPattern) {
+func (p *pinner) note(field *yamledit.Value, want imageref.Ref, note string) {
+	if want.Digest == "" && field.HasNote(matrix.DigestPattern) {
 		note = p.component.Digest
 	}
 	field.Note(matrix.DigestPattern, note)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/yamledit"
 )
@@ -37,11 +38,12 @@ func (p *pinner) search(v *yamledit.Value) error {
 
 // imageString pins "name:tag". A bare name is a reference only in a container; elsewhere its tag is kept apart.
 func (p *pinner) imageString(v *yamledit.Value, inContainer bool) error {
-	name, current := split(v.Text())
+	current := imageref.Split(v.Text())
+	name := current.Name
 	if p.tags == nil && p.isTemplated(v.Text()) {
 		return v.Editable()
 	}
-	if !p.owns(name) || current == (reference{}) && !inContainer {
+	if !p.owns(name) || current.IsBare() && !inContainer {
 		return nil
 	}
 	return v.Set(p.pinnedString(v.Text()))
@@ -51,13 +53,15 @@ var variable = regexp.MustCompile(`\$\{[^}]*\}|\$\(\w+\)|\$\w+|\{\{.*?\}\}`)
 
 // isTemplated reports whether a reference is the component's once its variables are filled in.
 func (p *pinner) isTemplated(text string) bool {
-	name, current := split(variable.ReplaceAllString(text, "filled.in"))
-	return variable.MatchString(text) && !strings.Contains(text, "\n") && current != reference{} && p.owns(name)
+	current := imageref.Split(variable.ReplaceAllString(text, "filled.in"))
+	name := current.Name
+	return variable.MatchString(text) && !strings.Contains(text, "\n") && !current.IsBare() && p.owns(name)
 }
 
 // pinnedString keeps the form name:tag@digest where it finds it.
 func (p *pinner) pinnedString(text string) string {
-	name, current := split(text)
+	current := imageref.Split(text)
+	name := current.Name
 	renamed := p.isFormerName(name)
 	want, change := p.next(current, renamed, matrix.PinAuto)
 	if !change {
@@ -66,11 +70,11 @@ func (p *pinner) pinnedString(text string) string {
 	if renamed {
 		name = p.component.Image
 	}
-	if want.digest == "" || current.tag != "" && current.digest != "" {
-		name += ":" + want.tag
+	if want.Digest == "" || current.Tag != "" && current.Digest != "" {
+		name += ":" + want.Tag
 	}
-	if want.digest != "" {
-		name += "@" + want.digest
+	if want.Digest != "" {
+		name += "@" + want.Digest
 	}
 	return name
 }
@@ -88,9 +92,9 @@ func (p *pinner) helmImage(v *yamledit.Value) (bool, error) {
 	if name == nil || !p.owns(full) {
 		return false, nil
 	}
-	var current reference
-	current.tag, current.digest, _ = strings.Cut(tag.Text(), "@")
-	current.digest = cmp.Or(digest.Text(), current.digest)
+	var current imageref.Ref
+	current.Tag, current.Digest, _ = strings.Cut(tag.Text(), "@")
+	current.Digest = cmp.Or(digest.Text(), current.Digest)
 	if p.isFormerName(full) {
 		return true, name.Errorf("the image has moved to %s: change its name here first", p.component.Image)
 	}
@@ -102,18 +106,18 @@ func (p *pinner) helmImage(v *yamledit.Value) (bool, error) {
 		return true, err
 	}
 	var err error
-	if digest != nil && (digest.Text() != "" || want.digest != "") {
-		err = digest.Set(want.digest)
-	} else if want.digest != "" {
+	if digest != nil && (digest.Text() != "" || want.Digest != "") {
+		err = digest.Set(want.Digest)
+	} else if want.Digest != "" {
 		// A chart without a digest value still writes "repository:tag", where this is valid.
-		want.tag += "@" + want.digest
+		want.Tag += "@" + want.Digest
 	}
 	switch {
 	case tag != nil:
 		defer p.note(tag, want, "")
-		return true, errors.Join(err, tag.Set(want.tag))
-	case digest == nil || want.digest == "":
-		return true, errors.Join(err, v.Add(yamledit.Entry{Key: "tag", Text: want.tag}))
+		return true, errors.Join(err, tag.Set(want.Tag))
+	case digest == nil || want.Digest == "":
+		return true, errors.Join(err, v.Add(yamledit.Entry{Key: "tag", Text: want.Tag}))
 	}
 	return true, err
 }
@@ -127,7 +131,7 @@ func hasNamedItems(list *yamledit.Value) bool {
 
 func (p *pinner) kustomize(images *yamledit.Value) error {
 	for _, image := range images.Children() {
-		name, _ := split(image.Get("name").Text())
+		name := imageref.Split(image.Get("name").Text()).Name
 		newName := image.Get("newName")
 		if !p.owns(newName.Text()) && (!p.owns(name) || p.ownedByAnother(newName.Text())) {
 			continue
@@ -135,9 +139,9 @@ func (p *pinner) kustomize(images *yamledit.Value) error {
 		if p.isFormerName(cmp.Or(newName.Text(), name)) {
 			return image.Errorf("the image has moved to %s: set newName here first", p.component.Image)
 		}
-		var current reference
-		current.tag, current.digest, _ = strings.Cut(image.Get("newTag").Text(), "@")
-		current.digest = cmp.Or(image.Get("digest").Text(), current.digest)
+		var current imageref.Ref
+		current.Tag, current.Digest, _ = strings.Cut(image.Get("newTag").Text(), "@")
+		current.Digest = cmp.Or(image.Get("digest").Text(), current.Digest)
 		if want, change := p.next(current, false, matrix.PinAuto); change {
 			if err := p.setFields(image, "newTag", want, ""); err != nil {
 				return err
@@ -156,7 +160,7 @@ func (p *pinner) ownedByAnother(name string) bool {
 func (p *pinner) jsonStrings(data *yamledit.Value) error {
 	for key, value := range data.Children() {
 		text := strings.TrimSpace(value.Text())
-		_, imagePath := hostAndPath(p.component.Image)
+		_, imagePath := imageref.HostAndPath(p.component.Image)
 		var err error
 		switch {
 		case strings.HasPrefix(key, "_"):

@@ -7,25 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/yamledit"
 )
 
-// Reference is an image reference in its parts. A ConfigMap may leave any of them to the controller's defaults.
-type Reference struct{ Name, Tag, Digest string }
-
-// ParseReference cuts a reference into its parts.
-func ParseReference(text string) Reference {
-	name, rest := split(text)
-	return Reference{Name: name, Tag: rest.tag, Digest: rest.digest}
-}
-
-func (r Reference) String() string {
-	return strings.TrimSuffix(strings.TrimSuffix(r.Name+":"+r.Tag, ":")+"@"+r.Digest, "@")
-}
-
-// Names reports whether the reference is the component's image. Where there is a digest, it alone decides.
-func (r Reference) Names(c matrix.Component) bool {
+// Names reports whether a reference is the component's image. Where there is a digest, it alone decides.
+func Names(r imageref.Ref, c matrix.Component) bool {
 	return r.Digest == "" && c.HasTag(r.Tag) || r.Digest != "" && r.Digest == c.Digest
 }
 
@@ -35,8 +23,9 @@ func PinReference(c matrix.Component, text string) string {
 }
 
 // References returns, by component, the different references in the data of a controller's ConfigMap.
-func References(components []matrix.Component, data map[string]string) (map[string][]Reference, error) {
-	found := map[string][]Reference{}
+// It may leave any part of one to the controller's defaults.
+func References(components []matrix.Component, data map[string]string) (map[string][]imageref.Ref, error) {
+	found := map[string][]imageref.Ref{}
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		if key != SettingsKey && !isJSONSetting(key, data[key]) {
 			continue
@@ -54,11 +43,11 @@ func References(components []matrix.Component, data map[string]string) (map[stri
 			}
 			for _, c := range components {
 				if image := root.Get(keyPath(c)...); c.ConfigKey != "" && image.IsMapping() {
-					ref := Reference{Name: image.Get("name").Text(), Digest: image.Get("digest").Text()}
+					ref := imageref.Ref{Name: image.Get("name").Text(), Digest: image.Get("digest").Text()}
 					if ref.Digest == "" {
 						ref.Tag = image.Get("tag").Text()
 					}
-					found[c.Name] = []Reference{ref}
+					found[c.Name] = []imageref.Ref{ref}
 				}
 			}
 		}
@@ -70,11 +59,11 @@ func isJSONSetting(key, text string) bool {
 	return !strings.HasPrefix(key, "_") && strings.HasPrefix(strings.TrimSpace(text), "{")
 }
 
-func collect(found map[string][]Reference, components []matrix.Component, v *yamledit.Value) {
+func collect(found map[string][]imageref.Ref, components []matrix.Component, v *yamledit.Value) {
 	for key, child := range v.Children() {
-		ref := ParseReference(child.Text())
+		ref := imageref.Split(child.Text())
 		owner, owned := Owner(components, ref.Name)
-		if !owned || !strings.HasSuffix(strings.ToLower(key), "image") || ref.Tag+ref.Digest == "" {
+		if !owned || !strings.HasSuffix(strings.ToLower(key), "image") || ref.IsBare() {
 			collect(found, components, child)
 		} else if !slices.Contains(found[owner.Name], ref) {
 			found[owner.Name] = append(found[owner.Name], ref)
@@ -91,7 +80,7 @@ func SetReferences(components []matrix.Component, data, references map[string]st
 			continue
 		}
 		// The pinner writes a release, so the reference is dressed as one.
-		ref := ParseReference(references[c.Name])
+		ref := imageref.Split(references[c.Name])
 		p := &pinner{matrix: matrix.Matrix{Components: slices.Clone(components)}, component: matrix.Component{
 			Name: c.Name, ConfigKey: c.ConfigKey, Image: ref.Name, Tag: ref.Tag, Digest: ref.Digest, FormerImages: append([]string{c.Image}, c.FormerImages...),
 		}}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/yamledit"
 )
@@ -54,10 +55,10 @@ func (p *pinner) overrides(settings *yamledit.File) error {
 			return p.namedImage(image, matrix.PinAuto, c.Digest)
 		}
 	}
-	want, _ := p.next(reference{}, false, matrix.PinAuto)
-	field := yamledit.Entry{Key: "digest", Text: want.digest}
-	if want.digest == "" {
-		field = yamledit.Entry{Key: "tag", Text: want.tag, Comment: c.Digest}
+	want, _ := p.next(imageref.Ref{}, false, matrix.PinAuto)
+	field := yamledit.Entry{Key: "digest", Text: want.Digest}
+	if want.Digest == "" {
+		field = yamledit.Entry{Key: "tag", Text: want.Tag, Comment: c.Digest}
 	}
 	return settings.Put(keyPath(c), yamledit.Entry{Key: "name", Text: c.Image}, field)
 }
@@ -74,7 +75,7 @@ func (p *pinner) controllerDefaults(root *yamledit.Value) error {
 func (p *pinner) namedImage(image *yamledit.Value, byDefault matrix.Pin, note string) error {
 	name := image.Get("name")
 	renamed := p.isFormerName(name.Text())
-	want, change := p.next(reference{tag: image.Get("tag").Text(), digest: image.Get("digest").Text()}, renamed, byDefault)
+	want, change := p.next(imageref.Ref{Tag: image.Get("tag").Text(), Digest: image.Get("digest").Text()}, renamed, byDefault)
 	if !change {
 		return nil
 	}

@@ -4,35 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 )
-
-// split cuts an image reference after its name.
-func split(text string) (name string, ref reference) {
-	name, ref.digest, _ = strings.Cut(text, "@")
-	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
-		name, ref.tag = name[:colon], name[colon+1:]
-	}
-	return name, ref
-}
-
-// hostAndPath spells a name as Docker reads it.
-func hostAndPath(name string) (host, path string) {
-	host, path, found := strings.Cut(name, "/")
-	if !found || !strings.ContainsAny(host, ".:") && host != "localhost" {
-		host, path = "docker.io", name
-	}
-	if host = strings.TrimPrefix(host, "index."); host == "docker.io" && !strings.Contains(path, "/") {
-		path = "library/" + path
-	}
-	return host, path
-}
 
 // likeness is highest for the image itself, lower for a mirror, which keeps the image's path under another prefix, and 0 for neither.
 func likeness(name, image string) int {
 	const exact = 1000
-	host, path := hostAndPath(name)
-	imageHost, imagePath := hostAndPath(image)
+	host, path := imageref.HostAndPath(name)
+	imageHost, imagePath := imageref.HostAndPath(image)
 	switch {
 	case host == imageHost && path == imagePath:
 		return exact

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/kube"
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 )
 
 func environmentChecks(project *config.Project) (checks []check) {
@@ -38,7 +39,7 @@ func permissions(ctx context.Context, project *config.Project, env *config.Envir
 	if err != nil {
 		return 0, nil, err
 	}
-	var read []kube.Object
+	var read []kuberef.Object
 	for _, c := range project.Components {
 		for _, gate := range c.Gates {
 			object, _ := gate.Awaits()
@@ -46,7 +47,7 @@ func permissions(ctx context.Context, project *config.Project, env *config.Envir
 		}
 	}
 	for _, value := range project.ChangedValues {
-		read = append(read, kube.Object{APIVersion: value.APIVersion, Kind: value.Kind})
+		read = append(read, kuberef.Object{APIVersion: value.APIVersion, Kind: value.Kind})
 	}
 	needs := client.Needs(ctx, env.Apply != config.ApplyExternal)
 	for _, object := range read {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/registry"
 	"github.com/holdfast-release/holdfast/internal/scaffold"
@@ -26,8 +27,8 @@ func imageChecks(images *registry.Client, project *config.Project) (checks []che
 	for _, c := range project.Components {
 		checks = append(checks, readable(c.Image))
 		promotes := c.Publish.Via == plan.ViaPromote
-		if candidate, err := c.Candidate(strings.Repeat("0", 40)); promotes && err == nil && registry.Repository(candidate) != registry.Repository(c.Image) {
-			checks = append(checks, readable(registry.Repository(candidate)))
+		if candidate, err := c.Candidate(strings.Repeat("0", 40)); promotes && err == nil && imageref.Repository(candidate.Name) != imageref.Repository(c.Image) {
+			checks = append(checks, readable(imageref.Repository(candidate.Name)))
 		}
 		// In every other case it is CI that pushes.
 		if (promotes || project.AliasUnchanged == config.AliasFinal) && !strings.HasPrefix(c.Image, scaffold.Placeholder) {

@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
 func sourceAt(t *testing.T, url string) Source {
 	t.Helper()
-	location, err := ParseLocation(url, "/")
+	location, err := repourl.Parse(url, "/")
 	testkit.NoError(t, err)
 	return Source{Location: location, Token: func(context.Context) (string, error) { return testkit.GitToken, nil }}
 }

@@ -44,7 +44,7 @@ type Mirrors struct {
 // call. If a mirror proves damaged, it is rebuilt and use is called again.
 func (m Mirrors) With(ctx context.Context, source Source, use func(*Repo) error) error {
 	if source.IsLocal() {
-		_, err := visit(source, source.text, use)
+		_, err := visit(source, source.String(), use)
 		return err
 	}
 	c, err := source.connect(ctx)
@@ -54,7 +54,7 @@ func (m Mirrors) With(ctx context.Context, source Source, use func(*Repo) error)
 	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
 		return err
 	}
-	sum := sha256.Sum256([]byte(source.text))
+	sum := sha256.Sum256([]byte(source.String()))
 	dir := filepath.Join(m.Dir, fmt.Sprintf("%s-%x.git", path.Base(source.Path()), sum[:8]))
 	lock := flock.New(dir + ".lock")
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
@@ -107,7 +107,7 @@ type advertisement struct {
 }
 
 func (c connection) remoteConfig() *gitconfig.RemoteConfig {
-	remote := &gitconfig.RemoteConfig{Name: "origin", URLs: []string{c.text}, Fetch: []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}}
+	remote := &gitconfig.RemoteConfig{Name: "origin", URLs: []string{c.String()}, Fetch: []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}}
 	if c.Also != "" {
 		remote.Fetch = append(remote.Fetch, gitconfig.RefSpec("+"+c.Also+":"+c.Also))
 	}
@@ -119,7 +119,7 @@ func (c connection) list(ctx context.Context) (advertisement, error) {
 	defer cancel()
 	listed, err := git.NewRemote(memory.NewStorage(), c.remoteConfig()).ListContext(ctx, &git.ListOptions{Auth: c.auth, CABundle: c.caBundle})
 	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
-		return advertisement{}, fmt.Errorf("%s has no commits yet", c.text)
+		return advertisement{}, fmt.Errorf("%s has no commits yet", c.String())
 	}
 	if err != nil {
 		return advertisement{}, c.explain("reading", err)

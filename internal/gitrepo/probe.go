@@ -15,7 +15,7 @@ import (
 // MissingBranches returns those of the branches that the repository lacks; "" is its default. It fetches nothing.
 func (s Source) MissingBranches(ctx context.Context, branches []string) (missing []string, err error) {
 	if s.IsLocal() {
-		_, err := visit(s, s.text, func(repo *Repo) error {
+		_, err := visit(s, s.String(), func(repo *Repo) error {
 			for _, name := range branches {
 				if _, err := repo.Branch(name); err != nil {
 					missing = append(missing, name)
@@ -45,7 +45,7 @@ func (s Source) MissingBranches(ctx context.Context, branches []string) (missing
 // point, but apply hooks and rules for single refs only to a real push.
 func (s Source) CheckPush(ctx context.Context) error {
 	if s.IsLocal() {
-		_, err := visit(s, s.text, func(repo *Repo) error {
+		_, err := visit(s, s.String(), func(repo *Repo) error {
 			head, err := repo.storage.Filesystem().OpenFile("HEAD", os.O_WRONLY, 0)
 			if err != nil {
 				return fmt.Errorf("%s cannot be written: %w", s, err)

@@ -70,7 +70,7 @@ func (m *movedRef) Error() string { return "the ref has moved to " + m.to.String
 
 // receiving opens a push, up to the remote's list of its refs.
 func (c connection) receiving(ctx context.Context, carrierTo func(*transport.Endpoint) (transport.Transport, error), use func(transport.ReceivePackSession, *packp.AdvRefs) error) error {
-	endpoint := *c.endpoint
+	endpoint := c.Endpoint()
 	endpoint.CaBundle = c.caBundle
 	carrier, err := carrierTo(&endpoint)
 	if err != nil {

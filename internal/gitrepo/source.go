@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -19,68 +18,12 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/transport/ssh"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 )
-
-// Location is where a repository is: a URL without secrets, or an absolute path.
-type Location struct {
-	text     string
-	endpoint *transport.Endpoint
-}
-
-var remoteForm = regexp.MustCompile(`^([a-zA-Z][\w+]*://|([^/@:\s]+@)?[^/@:\s]{2,}:[^\\])`)
-
-// ParseLocation reads an HTTPS or SSH URL, or a path relative to dir.
-func ParseLocation(text, dir string) (Location, error) {
-	local, isFileURL := strings.CutPrefix(text, "file://")
-	if isFileURL || !remoteForm.MatchString(text) {
-		if !filepath.IsAbs(local) {
-			local = filepath.Join(dir, local)
-		}
-		local, err := filepath.Abs(local)
-		return Location{text: local, endpoint: &transport.Endpoint{Protocol: "file", Path: local}}, err
-	}
-	endpoint, err := transport.NewEndpoint(text)
-	switch {
-	case err != nil:
-		return Location{}, fault.Invalid.Errorf("%s is not a git URL", fault.Redact(text))
-	case endpoint.Password != "" || endpoint.User != "" && endpoint.Protocol != "ssh" || strings.Contains(text, "?"):
-		return Location{}, fault.Invalid.Errorf("the repository URL holds a credential or a query: remove it, and give the token in HOLDFAST_GIT_TOKEN or under auth")
-	case defaultPorts[endpoint.Protocol] == 0:
-		return Location{}, fault.Invalid.Errorf("%s:// is not supported: use https, ssh or a local path", endpoint.Protocol)
-	}
-	return Location{text: text, endpoint: endpoint}, nil
-}
-
-func (l Location) String() string { return l.text }
-
-// IsLocal reports whether the repository is read in place.
-func (l Location) IsLocal() bool { return l.endpoint.Protocol == "file" }
-
-// Host returns the remote's host name, or "" for a local path.
-func (l Location) Host() string { return strings.ToLower(l.endpoint.Host) }
-
-// Path returns the repository's path on its host, such as "kserve/rest-proxy".
-func (l Location) Path() string {
-	return strings.TrimSuffix(strings.TrimSuffix(strings.Trim(l.endpoint.Path, "/"), ".git"), "/")
-}
-
-var defaultPorts = map[string]int{"https": 443, "http": 80, "ssh": 22, "git": 9418}
-
-// Key is the same for the HTTPS, SSH and web URLs of one repository. Another port may be another server.
-func (l Location) Key() string {
-	if l.IsLocal() {
-		return l.text
-	}
-	host := l.Host()
-	if port := l.endpoint.Port; port != 0 && port != defaultPorts[l.endpoint.Protocol] {
-		host += ":" + strconv.Itoa(port)
-	}
-	return host + "/" + strings.ToLower(l.Path())
-}
 
 // Source is a repository and the credentials for it.
 type Source struct {
-	Location
+	repourl.Location
 	// Token returns the password for HTTPS, or "". It is called for each use, as tokens expire.
 	Token          func(context.Context) (string, error)
 	Username       string
@@ -106,7 +49,7 @@ func (s Source) connect(ctx context.Context) (c connection, err error) {
 			return c, fault.Invalid.Errorf("auth.caFile: %w", err)
 		}
 	}
-	protocol := s.endpoint.Protocol
+	protocol := s.Endpoint().Protocol
 	if protocol == "ssh" {
 		c.auth, err = s.sshAuth()
 		return c, err
@@ -135,9 +78,9 @@ func (s Source) sshAuth() (transport.AuthMethod, error) {
 	}
 	hostKeys := ssh.HostKeyCallbackHelper{
 		HostKeyCallback:   known.HostKeyCallback(),
-		HostKeyAlgorithms: known.HostKeyAlgorithms(net.JoinHostPort(s.Host(), strconv.Itoa(cmp.Or(s.endpoint.Port, ssh.DefaultPort)))),
+		HostKeyAlgorithms: known.HostKeyAlgorithms(net.JoinHostPort(s.Host(), strconv.Itoa(cmp.Or(s.Endpoint().Port, ssh.DefaultPort)))),
 	}
-	user, keyFile := cmp.Or(s.endpoint.User, "git"), s.SSHKeyFile
+	user, keyFile := cmp.Or(s.Endpoint().User, "git"), s.SSHKeyFile
 	if keyFile == "" && os.Getenv("SSH_AUTH_SOCK") != "" {
 		agent, err := ssh.NewSSHAgentAuth(user)
 		if err != nil {
@@ -189,5 +132,5 @@ func (c connection) explain(doing string, err error) error {
 	case isNetwork, errors.Is(err, context.DeadlineExceeded), isRequest && !strings.Contains(request.Error(), "certificate"):
 		kind = fault.Unavailable
 	}
-	return fault.Redacted(kind.Errorf("%s %s: %w", doing, c.text, err), c.secret)
+	return fault.Redacted(kind.Errorf("%s %s: %w", doing, c.String(), err), c.secret)
 }

@@ -19,6 +19,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 )
 
 const (
@@ -30,31 +31,16 @@ const (
 // client-go reports to the standard error what it also returns as an error, which would break the service's JSON log.
 func init() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
 
-// Ref names an object.
-type Ref struct {
-	Namespace string `yaml:"namespace"`
-	Name      string `yaml:"name"`
-}
-
-func (r Ref) String() string { return r.Namespace + "/" + r.Name }
-
-// Scope is the part of a cluster that belongs to an environment.
-type Scope struct {
-	Namespaces []string
-	// ConfigMap is nil where there is no controller's configuration.
-	ConfigMap *Ref
-}
-
 // Client reaches one environment.
 type Client struct {
-	Scope
+	kuberef.Scope
 	rest    *rest.RESTClient
 	dynamic *dynamic.DynamicClient
 	dryRun  []string
 }
 
 // Connect reads a kubeconfig; for "", the usual ones and then the pod's own account. It sends nothing yet.
-func Connect(kubeconfig, contextName string, scope Scope) (*Client, error) {
+func Connect(kubeconfig, contextName string, scope kuberef.Scope) (*Client, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules = kubeconfig, nil
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName})
@@ -129,7 +115,7 @@ func (c *Client) list(ctx context.Context, resource schema.GroupVersionResource,
 }
 
 // get returns nil for an object that is not there.
-func (c *Client) get(ctx context.Context, resource schema.GroupVersionResource, ref Ref) (*unstructured.Unstructured, error) {
+func (c *Client) get(ctx context.Context, resource schema.GroupVersionResource, ref kuberef.Ref) (*unstructured.Unstructured, error) {
 	object, err := c.dynamic.Resource(resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
@@ -88,14 +89,14 @@ func (c *Client) Look(ctx context.Context) (waves.Cluster, error) {
 const listingCommand = "kubectl get deployments,statefulsets,daemonsets,replicasets,pods,resourcequotas,configmaps -o yaml"
 
 // ReadListing reads an environment from the output of "kubectl get -o yaml", or several of them.
-func ReadListing(text string, scope Scope) (waves.Cluster, error) {
+func ReadListing(text string, scope kuberef.Scope) (waves.Cluster, error) {
 	var found objects
 	add := func(item runtime.Object) error {
 		object := item.(*unstructured.Unstructured)
 		if object.GetNamespace() == "" {
 			object.SetNamespace(scope.Namespaces[0])
 		}
-		isOtherConfigMap := object.GetKind() == "ConfigMap" && (scope.ConfigMap == nil || *scope.ConfigMap != Ref{object.GetNamespace(), object.GetName()})
+		isOtherConfigMap := object.GetKind() == "ConfigMap" && (scope.ConfigMap == nil || *scope.ConfigMap != kuberef.Ref{Namespace: object.GetNamespace(), Name: object.GetName()})
 		if isOtherConfigMap || !slices.Contains(scope.Namespaces, object.GetNamespace()) {
 			return nil
 		}

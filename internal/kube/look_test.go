@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -41,7 +42,7 @@ items:
 `
 
 func TestAListing(t *testing.T) {
-	cluster, err := ReadListing(listing, Scope{Namespaces: []string{"ns"}})
+	cluster, err := ReadListing(listing, kuberef.Scope{Namespaces: []string{"ns"}})
 	testkit.NoError(t, err)
 	var got []string
 	for _, w := range cluster.Workloads {
@@ -66,7 +67,7 @@ func TestPodsFindTheirDeploymentInAPartialListing(t *testing.T) {
 {apiVersion: v1, kind: Pod, metadata: {name: evicted, labels: {app: a}}, status: {phase: Failed}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: job, labels: {app: a}, ownerReferences: [{kind: Job, name: j, controller: true}]}}
-`, Scope{Namespaces: []string{"ns"}})
+`, kuberef.Scope{Namespaces: []string{"ns"}})
 	testkit.NoError(t, err)
 	var names []string
 	for _, pod := range cluster.Workloads[0].Pods {
@@ -76,7 +77,7 @@ func TestPodsFindTheirDeploymentInAPartialListing(t *testing.T) {
 }
 
 func TestBadInputIsExplained(t *testing.T) {
-	scope := Scope{Namespaces: []string{"ns"}}
+	scope := kuberef.Scope{Namespaces: []string{"ns"}}
 	for text, want := range map[string]string{
 		"NAME READY\nmodel 2/2\n": "cannot be read",
 		"a: [":                    "cannot be read",

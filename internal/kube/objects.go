@@ -12,15 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-)
 
-// Object names an object of any kind.
-type Object struct {
-	APIVersion string `yaml:"apiVersion"`
-	Kind       string `yaml:"kind"`
-	Namespace  string `yaml:"namespace"`
-	Name       string `yaml:"name"`
-}
+	"github.com/holdfast-release/holdfast/internal/kuberef"
+)
 
 // discover returns the resource of a kind, or nil if the cluster does not serve it.
 func (c *Client) discover(ctx context.Context, apiVersion, kind string) (resource *schema.GroupVersionResource, namespaced bool, err error) {
@@ -93,7 +87,7 @@ type conditioned struct {
 }
 
 // Since returns since when an object has had a condition, or for "" has existed. It is zero if that is not so.
-func (c *Client) Since(ctx context.Context, o Object, condition string) (time.Time, error) {
+func (c *Client) Since(ctx context.Context, o kuberef.Object, condition string) (time.Time, error) {
 	resource, namespaced, err := c.discover(ctx, o.APIVersion, o.Kind)
 	if resource == nil {
 		return time.Time{}, err
@@ -103,7 +97,7 @@ func (c *Client) Since(ctx context.Context, o Object, condition string) (time.Ti
 	} else if o.Namespace == "" {
 		o.Namespace = c.Namespaces[0]
 	}
-	object, err := c.get(ctx, *resource, Ref{o.Namespace, o.Name})
+	object, err := c.get(ctx, *resource, kuberef.Ref{Namespace: o.Namespace, Name: o.Name})
 	if object == nil || err != nil || object.GetDeletionTimestamp() != nil {
 		return time.Time{}, err
 	}

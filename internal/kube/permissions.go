@@ -7,13 +7,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 )
 
 // Permission is one verb on one resource.
 type Permission struct {
 	Verb     string
 	Resource schema.GroupResource
-	Ref
+	kuberef.Ref
 }
 
 func (p Permission) String() string {
@@ -27,7 +29,7 @@ func (p Permission) String() string {
 // Needs returns what looks and rollouts need in the client's scope, as deploy/rbac.yaml grants it.
 func (c *Client) Needs(ctx context.Context, writesConfigMap bool) (needs []Permission) {
 	for _, namespace := range c.Namespaces {
-		in := Ref{Namespace: namespace}
+		in := kuberef.Ref{Namespace: namespace}
 		for _, resource := range listed {
 			needs = append(needs, Permission{"list", resource.GroupResource(), in})
 		}
@@ -43,14 +45,14 @@ func (c *Client) Needs(ctx context.Context, writesConfigMap bool) (needs []Permi
 	}
 	// If it cannot be read, the permission above says so.
 	if object, err := c.get(ctx, configMaps, *c.ConfigMap); object == nil && err == nil {
-		needs = append(needs, Permission{"create", configMaps.GroupResource(), Ref{Namespace: c.ConfigMap.Namespace}})
+		needs = append(needs, Permission{"create", configMaps.GroupResource(), kuberef.Ref{Namespace: c.ConfigMap.Namespace}})
 	}
 	return append(needs, Permission{"patch", configMaps.GroupResource(), *c.ConfigMap})
 }
 
 // NeedsToRead returns what it takes to get an object or, if it has no name, to list its kind.
 // A kind that the cluster does not serve yet takes nothing.
-func (c *Client) NeedsToRead(ctx context.Context, o Object) (needs []Permission, err error) {
+func (c *Client) NeedsToRead(ctx context.Context, o kuberef.Object) (needs []Permission, err error) {
 	resource, namespaced, err := c.discover(ctx, o.APIVersion, o.Kind)
 	if resource == nil {
 		return nil, err
@@ -65,7 +67,7 @@ func (c *Client) NeedsToRead(ctx context.Context, o Object) (needs []Permission,
 		namespaces = []string{o.Namespace}
 	}
 	for _, namespace := range namespaces {
-		needs = append(needs, Permission{verb, resource.GroupResource(), Ref{namespace, o.Name}})
+		needs = append(needs, Permission{verb, resource.GroupResource(), kuberef.Ref{Namespace: namespace, Name: o.Name}})
 	}
 	return needs, nil
 }

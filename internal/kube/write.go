@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
@@ -60,7 +61,7 @@ type patchContainer struct {
 	Image string `json:"image"`
 }
 
-func (c *Client) patch(ctx context.Context, resource schema.GroupVersionResource, ref Ref, p patch) error {
+func (c *Client) patch(ctx context.Context, resource schema.GroupVersionResource, ref kuberef.Ref, p patch) error {
 	if c.dryRun != nil {
 		p.Metadata.ResourceVersion = "" // A trial asks only whether admission would agree.
 	}
@@ -98,7 +99,7 @@ type Edit struct {
 
 // Edit changes a Deployment.
 func (c *Client) Edit(ctx context.Context, w waves.Workload, edit Edit) error {
-	ref, p := Ref{w.Namespace, w.Name}, patch{Metadata: patchMeta{Annotations: map[string]*string{}}}
+	ref, p := kuberef.Ref{Namespace: w.Namespace, Name: w.Name}, patch{Metadata: patchMeta{Annotations: map[string]*string{}}}
 	if edit.Hold != "" {
 		// Someone may have paused it since the look, and that pause would pass for ours.
 		p.Spec.Paused, p.Metadata.Annotations[HolderAnnotation], p.Metadata.ResourceVersion = new(true), &edit.Hold, w.ResourceVersion
@@ -123,13 +124,13 @@ func (c *Client) Edit(ctx context.Context, w waves.Workload, edit Edit) error {
 
 // Shrink takes one pod from a ReplicaSet. Unlike a Deployment's replicas or strategy, no controller puts that back.
 func (c *Client) Shrink(ctx context.Context, namespace string, set waves.ReplicaSet) error {
-	return c.patch(ctx, replicaSets, Ref{namespace, set.Name}, patch{Metadata: patchMeta{ResourceVersion: set.ResourceVersion}, Spec: patchSpec{Replicas: new(set.Replicas - 1)}})
+	return c.patch(ctx, replicaSets, kuberef.Ref{Namespace: namespace, Name: set.Name}, patch{Metadata: patchMeta{ResourceVersion: set.ResourceVersion}, Spec: patchSpec{Replicas: new(set.Replicas - 1)}})
 }
 
 // Wake makes a ReplicaSet try again now. After many refusals it would wait for minutes.
 func (c *Client) Wake(ctx context.Context, namespace string, set waves.ReplicaSet) error {
 	now := time.Now().UTC().Format(time.RFC3339Nano)
-	return c.patch(ctx, replicaSets, Ref{namespace, set.Name}, patch{Metadata: patchMeta{Annotations: map[string]*string{wakeAnnotation: &now}}})
+	return c.patch(ctx, replicaSets, kuberef.Ref{Namespace: namespace, Name: set.Name}, patch{Metadata: patchMeta{Annotations: map[string]*string{wakeAnnotation: &now}}})
 }
 
 // WriteConfigMap writes the data and the saved references together, unless the ConfigMap has changed since it was read.

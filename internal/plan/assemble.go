@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/version"
 )
 
@@ -100,7 +100,7 @@ func (p *Plan) checkGaps(o Observed, history History) {
 		gap(RegistryUnavailable, "the digest of %s:%s is not known: %s", o.Image, o.Tag, o.RegistryError)
 	case o.Action == Reuse && o.BaselineMissing:
 		gap("reused-image-missing", "the registry lacks the image to reuse, %s; restore it, or publish a new one with --force %s",
-			strings.TrimSuffix(o.Image+":"+o.Tag+"@"+o.Digest, "@"), o.Name)
+			imageref.Ref{Name: o.Image, Tag: o.Tag, Digest: o.Digest}, o.Name)
 	case o.Action == Publish && o.WantedCandidate != "" && o.Candidate == nil:
 		gap("no-candidate", "CI has not pushed %s, nor an image for an earlier commit with the same inputs; wait for the build", o.WantedCandidate)
 	case o.Candidate != nil && history.WithdrawnWith(o.Candidate.Digest) != "":

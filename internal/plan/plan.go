@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 )
@@ -176,6 +177,13 @@ type Candidate struct {
 	Reference string `json:"reference"`
 	Commit    string `json:"commit"`
 	Digest    string `json:"digest"`
+}
+
+// Ref returns the candidate by its digest, as its tag may move.
+func (c Candidate) Ref() imageref.Ref {
+	ref := imageref.Split(c.Reference)
+	ref.Digest = c.Digest
+	return ref
 }
 
 // Shipped is a component's entry in a published release.

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
 )
 
 // Difference is the first thing found that tells two images apart.
@@ -43,7 +45,7 @@ func (d Difference) Status() string {
 
 // Compare returns nil if two images have the same files and run-time settings
 // on every platform. Stamps are globs of files whose content is only a version.
-func (c *Client) Compare(ctx context.Context, a, b string, stamps []string) (*Difference, error) {
+func (c *Client) Compare(ctx context.Context, a, b imageref.Ref, stamps []string) (*Difference, error) {
 	olds, err := c.platforms(ctx, a)
 	if err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
@@ -92,7 +93,7 @@ func compared(t *testing.T, r *testkit.Registry, a, b remote.Taggable, stamps ..
 	t.Helper()
 	testkit.NoError(t, remote.Push(r.Direct("app:a"), a))
 	testkit.NoError(t, remote.Push(r.Direct("app:b"), b))
-	difference, err := New().Compare(t.Context(), r.Host()+"/app:a", r.Host()+"/app:b", stamps)
+	difference, err := New().Compare(t.Context(), imageref.Split(r.Host()+"/app:a"), imageref.Split(r.Host()+"/app:b"), stamps)
 	testkit.NoError(t, err)
 	if difference == nil {
 		return ""
@@ -249,6 +250,6 @@ func TestALayerThatCannotBeFetchedIsNotEqual(t *testing.T) {
 	r.Refuse(http.StatusTooManyRequests, func(request *http.Request) bool {
 		return strings.HasSuffix(request.URL.Path, manifest.Layers[0].Digest.Hex)
 	})
-	_, err = New().Compare(t.Context(), r.Host()+"/app:a", r.Host()+"/app:b", nil)
+	_, err = New().Compare(t.Context(), imageref.Split(r.Host()+"/app:a"), imageref.Split(r.Host()+"/app:b"), nil)
 	testkit.Equal(t, fmt.Sprint(err), fault.KindOf(err), fault.Unavailable)
 }

@@ -8,6 +8,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
 )
 
 // platformImage is an image for one platform.
@@ -18,7 +20,7 @@ type platformImage struct {
 }
 
 // platforms returns the runnable images of a reference, by platform.
-func (c *Client) platforms(ctx context.Context, reference string) (map[string]platformImage, error) {
+func (c *Client) platforms(ctx context.Context, reference imageref.Ref) (map[string]platformImage, error) {
 	parsed, err := parse(reference)
 	if err != nil {
 		return nil, err
@@ -29,7 +31,7 @@ func (c *Client) platforms(ctx context.Context, reference string) (map[string]pl
 		err = collect(images, manifest.Descriptor, manifest.Image, manifest.ImageIndex)
 	}
 	if err != nil {
-		return nil, explain("reading "+reference, err)
+		return nil, explain("reading "+reference.String(), err)
 	}
 	return images, nil
 }
@@ -92,7 +94,7 @@ func collectImage(images map[string]platformImage, descriptor v1.Descriptor, asI
 }
 
 // Revision returns the commit that an image's label says it was built from, or "".
-func (c *Client) Revision(ctx context.Context, reference string) (string, error) {
+func (c *Client) Revision(ctx context.Context, reference imageref.Ref) (string, error) {
 	images, err := c.platforms(ctx, reference)
 	for _, image := range images {
 		if revision := image.config.Config.Labels["org.opencontainers.image.revision"]; revision != "" {
@@ -107,7 +109,7 @@ var fixedTimesEnd = time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Predates reports whether an image was built before a base moved: it is older
 // than the new base, or it sits on the layers of the old one.
-func (c *Client) Predates(ctx context.Context, reference, oldBase, newBase string) (bool, error) {
+func (c *Client) Predates(ctx context.Context, reference, oldBase, newBase imageref.Ref) (bool, error) {
 	images, err := c.platforms(ctx, reference)
 	if err != nil {
 		return false, err

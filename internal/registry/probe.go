@@ -5,12 +5,15 @@ import (
 	"net/http"
 
 	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
 )
 
-// HasImages reports whether a reference's repository has any tag. It reads one page of tags, and no manifest.
-func (c *Client) HasImages(ctx context.Context, reference string) (bool, error) {
-	parsed, err := parse(reference)
+// HasImages reports whether an image has any tag. It reads one page of tags, and no manifest.
+func (c *Client) HasImages(ctx context.Context, image string) (bool, error) {
+	parsed, err := parse(imageref.ByTag(image, name.DefaultTag))
 	if err != nil {
 		return false, err
 	}
@@ -34,7 +37,7 @@ func (c *Client) HasImages(ctx context.Context, reference string) (bool, error) 
 
 // CheckPush opens an upload to an image's repository, and sends nothing.
 func (c *Client) CheckPush(ctx context.Context, image string) error {
-	parsed, err := parse(image)
+	parsed, err := parse(imageref.ByTag(image, name.DefaultTag))
 	if err != nil {
 		return err
 	}

@@ -3,23 +3,25 @@ package registry
 import (
 	"bytes"
 	"context"
+	"fmt"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 )
 
 // cosignSuffixes name the tags under which cosign attaches things to a digest.
 var cosignSuffixes = []string{".sig", ".att", ".sbom"}
 
-// Promote gives image:tag the digest that the repository of from holds, with
+// Promote gives the target, a tag, the digest that from names, with
 // every platform and attachment, and reports whether it had to. The tag is
 // written last, so it is never seen without its signatures. A tag that has
 // another digest is fault.Refused; it is never moved.
-func (c *Client) Promote(ctx context.Context, from, digest, image, tag string) (made bool, err error) {
-	target := image + ":" + tag
+func (c *Client) Promote(ctx context.Context, from, target imageref.Ref) (made bool, err error) {
+	digest := from.Digest
 	if present, err := c.holds(ctx, target, digest); present || err != nil {
 		return false, err
 	}
@@ -27,7 +29,7 @@ func (c *Client) Promote(ctx context.Context, from, digest, image, tag string) (
 	if err != nil {
 		return false, err
 	}
-	dest, err := name.NewTag(target)
+	dest, err := parse(target)
 	if err != nil {
 		return false, err
 	}
@@ -37,7 +39,7 @@ func (c *Client) Promote(ctx context.Context, from, digest, image, tag string) (
 		err = copier.copy(ctx, manifest)
 	}
 	if err != nil {
-		return false, explain("copying "+from+" to "+image, err)
+		return false, explain(fmt.Sprintf("copying %s to %s", from, target.Name), err)
 	}
 	// The copy may have been long, and no registry promises to keep a tag from moving.
 	if present, err := c.holds(ctx, target, digest); present || err != nil {
@@ -49,12 +51,12 @@ func (c *Client) Promote(ctx context.Context, from, digest, image, tag string) (
 	case present || err != nil:
 		return present, err
 	case putErr != nil:
-		return false, explain("tagging "+target, putErr)
+		return false, explain("tagging "+target.String(), putErr)
 	}
 	return false, fault.Unavailable.Errorf("the registry took %s but does not show it yet", target)
 }
 
-func (c *Client) holds(ctx context.Context, target, digest string) (bool, error) {
+func (c *Client) holds(ctx context.Context, target imageref.Ref, digest string) (bool, error) {
 	current, err := c.Digest(ctx, target)
 	if current != "" && current != digest {
 		return false, fault.Refused.Errorf("the image tag %s is %s, not %s", target, current, digest)
@@ -120,10 +122,10 @@ func (c *copier) copyAttachments(ctx context.Context, subject v1.Hash) error {
 
 // copyTag leaves a tag that the destination already has, as it may hold more signatures.
 func (c *copier) copyTag(ctx context.Context, tag string) error {
-	if digest, err := c.Digest(ctx, c.from.Tag(tag).String()); digest == "" {
+	if digest, err := c.Digest(ctx, imageref.ByTag(c.from.Name(), tag)); digest == "" {
 		return err
 	}
-	if digest, err := c.Digest(ctx, c.to.Tag(tag).String()); digest != "" || err != nil {
+	if digest, err := c.Digest(ctx, imageref.ByTag(c.to.Name(), tag)); digest != "" || err != nil {
 		return err
 	}
 	manifest, err := remote.Get(c.from.Tag(tag), c.options(ctx)...)

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
@@ -37,7 +38,7 @@ func TestPromoteKeepsDigestPlatformsAndSignatures(t *testing.T) {
 	testkit.NoError(t, remote.Write(ci.Direct("ci/app@"+referrerDigest.String()), referrer))
 
 	promote := func(digest string) (bool, error) {
-		return New().Promote(t.Context(), ci.Host()+"/ci/app:sha-1", digest, public.Host()+"/org/app", "v1")
+		return New().Promote(t.Context(), imageref.ByDigest(ci.Host()+"/ci/app", digest), imageref.ByTag(public.Host()+"/org/app", "v1"))
 	}
 	made, err := promote(digest)
 	testkit.NoError(t, err)
@@ -63,12 +64,12 @@ func TestPromoteKeepsDigestPlatformsAndSignatures(t *testing.T) {
 func TestOnlyNotFoundMeansAbsent(t *testing.T) {
 	server := testkit.NewRegistry(t)
 	want := server.Push("org/app:v1", "1")
-	if digest, err := New().Digest(t.Context(), server.Host()+"/org/app:v2"); digest != "" || err != nil {
+	if digest, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v2")); digest != "" || err != nil {
 		t.Errorf("an absent tag gave %q, %v", digest, err)
 	}
 	for status, kind := range map[int]fault.Kind{429: fault.Unavailable, 503: fault.Unavailable, 403: fault.Failed, 404: fault.Failed} {
 		server.Refuse(status, nil)
-		if _, err := New().Digest(t.Context(), server.Host()+"/org/app:v1"); err == nil || fault.KindOf(err) != kind {
+		if _, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v1")); err == nil || fault.KindOf(err) != kind {
 			t.Errorf("status %d for every request gave %v", status, err)
 		}
 	}
@@ -77,7 +78,7 @@ func TestOnlyNotFoundMeansAbsent(t *testing.T) {
 			server.ServeHTTP(w, r)
 		}
 	})
-	got, err := New().Digest(t.Context(), server.Host()+"/org/app:v1")
+	got, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v1"))
 	testkit.NoError(t, err)
 	testkit.Equal(t, "the digest, where HEAD leaves it out", got, want)
 }
@@ -94,11 +95,11 @@ func TestDockerCredentials(t *testing.T) {
 		w.WriteHeader(http.StatusUnauthorized)
 	})
 	t.Setenv("DOCKER_CONFIG", home)
-	if _, err := New().Digest(t.Context(), server.Host()+"/org/app:v1"); err == nil || !strings.Contains(err.Error(), "docker login") {
+	if _, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v1")); err == nil || !strings.Contains(err.Error(), "docker login") {
 		t.Errorf("without credentials: %v", err)
 	}
 	testkit.WriteFile(t, filepath.Join(home, "config.json"), fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, server.Host(), base64.StdEncoding.EncodeToString([]byte("me:s3cret"))))
-	got, err := New().Digest(t.Context(), server.Host()+"/org/app:v1")
+	got, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v1"))
 	testkit.NoError(t, err)
 	testkit.Equal(t, "digest", got, want)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 )
 
 const (
@@ -46,39 +47,18 @@ func (c *Client) options(ctx context.Context) []remote.Option {
 	}
 }
 
-// CheckImage reports a name that is not an image without a tag or digest.
-func CheckImage(image string) error {
-	if _, err := name.NewRepository(image); err != nil || strings.Contains(image, "://") {
-		return fmt.Errorf("%q is not an image name: write it in lower case, with no scheme, tag or digest, like ghcr.io/org/app", fault.Redact(image))
-	}
-	return nil
-}
-
-// CheckReference reports text that is not an image reference.
-func CheckReference(reference string) error {
-	_, err := parse(reference)
-	return err
-}
-
-// Repository returns a reference without its tag or digest, spelt in full.
-func Repository(reference string) string {
-	if parsed, err := parse(reference); err == nil {
-		return parsed.Context().Name()
-	}
-	return reference
-}
-
-func parse(reference string) (name.Reference, error) {
-	parsed, err := name.ParseReference(reference)
-	if err != nil {
-		return nil, fault.Invalid.Errorf("%q is not an image reference", fault.Redact(reference))
+// parse refuses a bare name: a digest that is not known must never be looked up as "latest".
+func parse(reference imageref.Ref) (name.Reference, error) {
+	parsed, err := name.ParseReference(reference.String())
+	if err != nil || reference.IsBare() {
+		return nil, fault.Invalid.Errorf("%q is not an image reference", fault.Redact(reference.String()))
 	}
 	return parsed, nil
 }
 
 // Digest returns the digest of a reference, or "" if there is no such image.
 // It uses HEAD, which Docker Hub does not count against the pull quota.
-func (c *Client) Digest(ctx context.Context, reference string) (string, error) {
+func (c *Client) Digest(ctx context.Context, reference imageref.Ref) (string, error) {
 	parsed, err := parse(reference)
 	if err != nil {
 		return "", err
@@ -97,7 +77,7 @@ func (c *Client) Digest(ctx context.Context, reference string) (string, error) {
 	case isAbsent(err):
 		return "", nil
 	case err != nil:
-		return "", explain("looking up "+reference, err)
+		return "", explain("looking up "+reference.String(), err)
 	}
 	return head.Digest.String(), nil
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/github"
+	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/notes"
 	"github.com/holdfast-release/holdfast/internal/plan"
@@ -97,7 +97,7 @@ func (r *run) announce(ctx context.Context, step *plan.Step) error {
 	}
 	// A hotfix on an older line must not take the badge from a newer final.
 	superseded := slices.ContainsFunc(history.Below(version.Version{}), func(p plan.Past) bool { return p.Version.IsFinal() && p.Version.Compare(v) > 0 })
-	url, made, err := lead.GitHub.Announce(ctx, github.Release{Tag: r.Version, Notes: r.Progress.Notes, Prerelease: !v.IsFinal(), Latest: v.IsFinal() && !superseded})
+	url, made, err := lead.GitHub.CreateRelease(ctx, forge.Release{Tag: r.Version, Notes: r.Progress.Notes, Prerelease: !v.IsFinal(), Latest: v.IsFinal() && !superseded})
 	if err == nil {
 		err = r.saveIf(ctx, made, "github.release", url)
 	}

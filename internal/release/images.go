@@ -8,8 +8,8 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/registry"
 )
 
 // publisher gets one component its image.
@@ -35,7 +35,7 @@ func (r *run) obtain(ctx context.Context, step *plan.Step) error {
 			return err
 		}
 		wanted, _ := component.Candidate(p.component.Commit) // FindCandidate has filled in the same template.
-		awaited = "push " + wanted
+		awaited = "push " + wanted.String()
 	}
 	if candidate := cmp.Or(step.Candidate, p.component.Candidate); candidate != nil {
 		return p.promote(ctx, candidate)
@@ -43,7 +43,7 @@ func (r *run) obtain(ctx context.Context, step *plan.Step) error {
 	return p.awaitCI(awaited)
 }
 
-func (p *publisher) target() string { return p.component.Image + ":" + p.component.Tag }
+func (p *publisher) target() imageref.Ref { return imageref.ByTag(p.component.Image, p.component.Tag) }
 
 func (p *publisher) awaitCI(to string) error {
 	if limit := p.config.Publish.Timeout; p.wait(p.step, "waiting for CI to "+to) > limit {
@@ -74,7 +74,7 @@ func (r *run) tagImage(ctx context.Context, step *plan.Step, from, digest, image
 	if err := r.intend(ctx, step); err != nil {
 		return err
 	}
-	made, err := r.Registry.Promote(ctx, from, digest, image, r.Version)
+	made, err := r.Registry.Promote(ctx, plan.Candidate{Reference: from, Digest: digest}.Ref(), imageref.ByTag(image, r.Version))
 	if err != nil {
 		return err
 	}
@@ -110,9 +110,9 @@ func (p *publisher) tagAndWait(ctx context.Context) error {
 		if err := cmp.Or(buildErr, failure); err != nil {
 			return err
 		}
-		return p.awaitCI("push " + p.target())
+		return p.awaitCI("push " + p.target().String())
 	}
-	if kept, err := p.keepIfSame(ctx, p.target(), digest); kept || err != nil {
+	if kept, err := p.keepIfSame(ctx, p.target().String(), digest); kept || err != nil {
 		return err
 	}
 	p.step.Digest = digest
@@ -166,7 +166,7 @@ func (p *publisher) keepIfSame(ctx context.Context, reference, digest string) (k
 	if digest == c.Baseline.Digest && c.Reason == plan.BaseMoved {
 		return false, fault.Refused.Errorf("%s is the image of %s again, but its base has moved: it must be built anew, without a cache", reference, c.Baseline.Tag)
 	}
-	difference, err := p.Registry.Compare(ctx, c.Image+"@"+c.Baseline.Digest, registry.Repository(reference)+"@"+digest, p.config.Stamps)
+	difference, err := p.Registry.Compare(ctx, imageref.ByDigest(c.Image, c.Baseline.Digest), imageref.ByDigest(imageref.Split(reference).Name, digest), p.config.Stamps)
 	switch {
 	case fault.KindOf(err) == fault.Unavailable:
 		return false, err

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
@@ -90,11 +91,11 @@ func (s *Service) Report(ctx context.Context, by access.Actor, project *config.P
 			return "release.fail", r.Progress.Error, nil
 		}
 		step.Candidate = &plan.Candidate{Reference: c.Image + "@" + report.Digest, Commit: c.Commit, Digest: report.Digest}
-		return "build.report", c.Name + " is " + report.Digest, s.checkReported(ctx, project, c, step.Candidate.Reference)
+		return "build.report", c.Name + " is " + report.Digest, s.checkReported(ctx, project, c, step.Candidate.Ref())
 	})
 }
 
-func (s *Service) checkReported(ctx context.Context, project *config.Project, c plan.Component, reference string) error {
+func (s *Service) checkReported(ctx context.Context, project *config.Project, c plan.Component, reference imageref.Ref) error {
 	digest, err := s.Registry.Digest(ctx, reference)
 	if err == nil && digest == "" {
 		err = fault.Refused.Errorf("%s: the registry has no %s: push it before you report it", c.Name, reference)

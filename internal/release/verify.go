@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
@@ -16,7 +17,7 @@ import (
 func (s *Service) tagsOf(ctx context.Context, project *config.Project, name, tag string) (commit, digest string, err error) {
 	component, err := project.Component(name)
 	if err == nil {
-		digest, err = s.Registry.Digest(ctx, component.Image+":"+tag)
+		digest, err = s.Registry.Digest(ctx, imageref.ByTag(component.Image, tag))
 	}
 	if err == nil {
 		err = s.Mirrors.With(ctx, component.Source, func(repo *gitrepo.Repo) error {
@@ -57,7 +58,7 @@ func (r *run) checkStillFree(ctx context.Context) error {
 func (r *run) verify(ctx context.Context) error {
 	for _, entry := range r.shipped() {
 		if entry.Tag != r.Version {
-			if digest, err := r.Registry.Digest(ctx, entry.Image+"@"+entry.Digest); err != nil {
+			if digest, err := r.Registry.Digest(ctx, imageref.ByDigest(entry.Image, entry.Digest)); err != nil {
 				return fmt.Errorf("%s: %w", entry.Name, err)
 			} else if digest == "" {
 				return fault.Refused.Errorf("%s: %s@%s has gone from the registry", entry.Name, entry.Image, entry.Digest)

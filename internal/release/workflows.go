@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast-release/holdfast/internal/github"
+	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
@@ -24,19 +24,19 @@ func (p *publisher) followBuild(ctx context.Context) (failure, err error) {
 			return nil, nil
 		}
 		// Here the runs only add a link and an earlier failure, so a token that may not read them is no error.
-		runs, _ := hosted.Runs(ctx, workflow, github.OnPush, p.component.Tag)
+		runs, _ := hosted.Runs(ctx, workflow, forge.OnPush, p.component.Tag)
 		return p.judge(runs), nil
 	}
 	if hosted == nil {
 		return nil, errors.New("\"via: dispatch\" needs a token or an App for GitHub")
 	}
-	runs, err := hosted.Runs(ctx, workflow, github.OnDispatch, p.component.Tag)
+	runs, err := hosted.Runs(ctx, workflow, forge.OnDispatch, p.component.Tag)
 	if err != nil {
 		return nil, err
 	}
 	sent := p.step.Dispatch
 	if sent != nil {
-		own := slices.DeleteFunc(slices.Clone(runs), func(run github.Run) bool { return run.ID <= sent.AfterRun })
+		own := slices.DeleteFunc(slices.Clone(runs), func(run forge.Run) bool { return run.ID <= sent.AfterRun })
 		if len(own) > 0 || sent.Accepted || time.Since(sent.At) < runAppears {
 			return p.judge(own), nil
 		}
@@ -44,11 +44,11 @@ func (p *publisher) followBuild(ctx context.Context) (failure, err error) {
 	return nil, p.dispatch(ctx, runs)
 }
 
-func (p *publisher) dispatch(ctx context.Context, earlier []github.Run) error {
+func (p *publisher) dispatch(ctx context.Context, earlier []forge.Run) error {
 	c := p.component
 	// A retry must not build again over an image that arrived late, or beside a run that is still going.
 	digest, err := p.Registry.Digest(ctx, p.target())
-	if digest != "" || err != nil || slices.ContainsFunc(earlier, func(run github.Run) bool { return !run.Finished }) {
+	if digest != "" || err != nil || slices.ContainsFunc(earlier, func(run forge.Run) bool { return !run.Finished }) {
 		return err
 	}
 	inputs, err := p.config.Inputs(c.Commit, c.Tag)
@@ -63,7 +63,7 @@ func (p *publisher) dispatch(ctx context.Context, earlier []github.Run) error {
 		return err
 	}
 	if err := p.config.GitHub.Dispatch(ctx, p.config.Publish.Workflow, c.Tag, inputs); err != nil {
-		if !github.MayHaveHappened(err) {
+		if !forge.MayHaveHappened(err) {
 			p.step.Dispatch = nil
 		}
 		return err
@@ -73,12 +73,12 @@ func (p *publisher) dispatch(ctx context.Context, earlier []github.Run) error {
 }
 
 // judge links the step to the most telling run. A tag may start several workflows, so the build has failed only when all have ended.
-func (p *publisher) judge(runs []github.Run) error {
+func (p *publisher) judge(runs []forge.Run) error {
 	if len(runs) == 0 {
 		return nil
 	}
-	going := slices.IndexFunc(runs, func(run github.Run) bool { return !run.Finished })
-	failed := slices.IndexFunc(runs, github.Run.Failed)
+	going := slices.IndexFunc(runs, func(run forge.Run) bool { return !run.Finished })
+	failed := slices.IndexFunc(runs, forge.Run.Failed)
 	if going >= 0 || failed < 0 {
 		p.step.URL = runs[max(going, 0)].URL
 		return nil

@@ -7,7 +7,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/github"
+	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
@@ -110,7 +110,7 @@ func (w *writer) propose(ctx context.Context, repo *gitrepo.Repo) error {
 		return err
 	}
 	body := fmt.Sprintf("Holdfast opened this for the plan `%s`. It points the image references at %s.\n\nThe release waits until it is merged.", w.Release.Plan.ID, w.Version)
-	pull, made, err := w.GitHub.Propose(ctx, github.Proposal{Branch: w.ownBranch(), Base: w.branch(), Title: w.title(), Body: body})
+	pull, made, err := w.GitHub.OpenPull(ctx, forge.Proposal{Branch: w.ownBranch(), Base: w.branch(), Title: w.title(), Body: body})
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/release"
@@ -53,9 +54,9 @@ func (c catalogue) standing() (versions []string) {
 
 // versionOf returns the version of the image behind a use: that of its release, or failing that its tag.
 func (c catalogue) versionOf(use waves.Use, running matrix.Matrix) string {
-	reference := consumer.ParseReference(use.Reference)
+	reference := imageref.Split(use.Reference)
 	for _, m := range slices.Concat([]matrix.Matrix{running}, c.releases) {
-		if component, ok := m.Find(use.Component); ok && reference.Names(component) {
+		if component, ok := m.Find(use.Component); ok && consumer.Names(reference, component) {
 			return component.Tag
 		}
 	}

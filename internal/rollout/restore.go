@@ -9,7 +9,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
-	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/kube"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/store"
@@ -24,7 +24,7 @@ func (s *site) restore(ctx context.Context) (awaited string, err error) {
 		exact[w.Key()] = w.Saved
 	}
 	for name, reference := range saved {
-		former.Components = append(former.Components, matrix.Component{Name: name, Image: consumer.ParseReference(reference).Name})
+		former.Components = append(former.Components, matrix.Component{Name: name, Image: imageref.Split(reference).Name})
 	}
 	goal, err := s.survey([]matrix.Matrix{former})
 	if err != nil {

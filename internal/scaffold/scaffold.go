@@ -15,8 +15,9 @@ import (
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
-	"github.com/holdfast-release/holdfast/internal/registry"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
 
@@ -79,7 +80,7 @@ func Survey(ctx context.Context, mirrors gitrepo.Mirrors, source gitrepo.Source,
 	return components, err
 }
 
-func choose(location gitrepo.Location, dockerfiles []string, builds []Component) (chosen []Component) {
+func choose(location repourl.Location, dockerfiles []string, builds []Component) (chosen []Component) {
 	for _, c := range builds {
 		if !slices.Contains(dockerfiles, c.Build.Dockerfile) || forDevelopers.MatchString(c.Build.Dockerfile+"/"+c.Build.Target) {
 			continue
@@ -137,7 +138,7 @@ func slug(text string) string {
 	return cmp.Or(strings.TrimRight(fmt.Sprintf("%.56s", text), "-"), "product")
 }
 
-func defaultImage(location gitrepo.Location, name string) string {
+func defaultImage(location repourl.Location, name string) string {
 	if location.Host() == "github.com" {
 		return "ghcr.io/" + slug(path.Dir(location.Path())) + "/" + name
 	}
@@ -152,9 +153,9 @@ func Distinct(components []Component) {
 		for n, base := 2, c.Name; names[c.Name]; n++ {
 			c.Name = fmt.Sprintf("%s-%d", base, n)
 		}
-		if images[registry.Repository(c.Image)] {
+		if images[imageref.Repository(c.Image)] {
 			c.Basis, c.Image, c.From = "another component already has "+c.Image, Placeholder+c.Name, ""
 		}
-		names[c.Name], images[registry.Repository(c.Image)] = true, true
+		names[c.Name], images[imageref.Repository(c.Image)] = true, true
 	}
 }

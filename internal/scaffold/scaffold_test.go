@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
@@ -55,10 +55,10 @@ jobs:
 	} {
 		git, url := server.NewRepo(repo.name)
 		git.Commit("Start", repo.files)
-		location, err := gitrepo.ParseLocation(url, "")
+		location, err := repourl.Parse(url, "")
 		testkit.NoError(t, err)
 		t.Setenv("HOLDFAST_GIT_TOKEN", testkit.GitToken)
-		found, err := Survey(t.Context(), mirrors, config.Auth{}.Source(location), "https://git.example/"+repo.name)
+		found, err := Survey(t.Context(), mirrors, gitrepo.Source{Location: location}, "https://git.example/"+repo.name)
 		testkit.NoError(t, err)
 		components = append(components, found...)
 	}

@@ -10,10 +10,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/registry"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 )
 
 type workflow struct {
@@ -37,7 +37,7 @@ type step struct {
 const commit = "{{.Commit}}"
 
 // workflowBuilds returns the images that a workflow builds. An image that cannot be worked out is "".
-func workflowBuilds(name string, content []byte, location gitrepo.Location) (builds []Component) {
+func workflowBuilds(name string, content []byte, location repourl.Location) (builds []Component) {
 	var w workflow
 	// After an error the decoder keeps all that did fit, which is enough for a guess.
 	_ = yaml.Unmarshal(content, &w)
@@ -128,17 +128,16 @@ func appendBuild(builds []Component, build inputs.Build, tags []string) []Compon
 	build.Platforms = slices.DeleteFunc(build.Platforms, func(name string) bool { return !platform.MatchString(name) })
 	c := Component{Build: build}
 	for _, reference := range tags {
-		image, tag := reference, ""
-		if colon := strings.LastIndexByte(reference, ':'); colon > strings.LastIndexByte(reference, '/') {
-			image, tag = reference[:colon], reference[colon:]
-		}
+		ref := imageref.Split(reference)
+		ref.Name = strings.ToLower(ref.Name)
 		// A name without a slash never leaves the runner.
-		if image = strings.ToLower(image); registry.CheckImage(image) != nil || !strings.Contains(image, "/") || strings.Contains(image, unknown) {
+		if imageref.CheckName(ref.Name) != nil || ref.Digest != "" || !strings.Contains(ref.Name, "/") || strings.Contains(ref.Name, unknown) {
 			continue
 		}
-		c.Image = cmp.Or(c.Image, image)
-		if strings.Contains(tag, commit) && registry.CheckReference(image+strings.ReplaceAll(tag, commit, "0")) == nil {
-			c.From = image + tag
+		c.Image = cmp.Or(c.Image, ref.Name)
+		_, err := imageref.Parse(strings.ReplaceAll(ref.String(), commit, "0"))
+		if err == nil && strings.Contains(ref.Tag, commit) {
+			c.From = ref.String()
 		}
 	}
 	return append(builds, c)

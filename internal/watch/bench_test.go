@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 	"github.com/holdfast-release/holdfast/internal/watch"
 )
@@ -79,7 +80,7 @@ func generated(b *testing.B, size int) string {
 
 // diffInProcess leaves out the start of the program, which would flatter the ratio.
 func diffInProcess(b *testing.B, dir string) float64 {
-	location, err := gitrepo.ParseLocation(dir, ".")
+	location, err := repourl.Parse(dir, ".")
 	testkit.NoError(b, err)
 	start := time.Now()
 	testkit.NoError(b, gitrepo.Mirrors{}.With(b.Context(), gitrepo.Source{Location: location}, func(repo *gitrepo.Repo) error {

@@ -9,10 +9,10 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/registry"
 	"github.com/holdfast-release/holdfast/internal/version"
 )
 
@@ -81,7 +81,7 @@ func (s scope) observe(ctx context.Context, repo *gitrepo.Repo, component *confi
 // takeFromCandidate stands where the candidate stood, whatever has been merged since.
 func (o *observation) takeFromCandidate(context.Context) (err error) {
 	entry, found := o.from.Entry(o.Name)
-	if !found || registry.Repository(entry.Image) != registry.Repository(o.Image) {
+	if !found || imageref.Repository(entry.Image) != imageref.Repository(o.Image) {
 		return fault.Refused.Errorf("%s has no image of it at %s, so it cannot be shipped from there", o.from.Version, o.Image)
 	}
 	o.Baseline, o.Commit, o.Build = &plan.Baseline{Release: o.from.Version.String(), Shipped: entry}, cmp.Or(entry.Reviewed, entry.Commit), entry.Build
@@ -121,7 +121,7 @@ func (o *observation) findBaseline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	digest, answered := o.digest(ctx, o.Image+":"+tag)
+	digest, answered := o.digest(ctx, imageref.ByTag(o.Image, tag))
 	o.BaselineMissing = answered && digest == ""
 	// A component that joins a project finds its repository's tags, but never had an image under them.
 	if !o.BaselineMissing || len(o.history.Below(o.version)) == 0 {
@@ -172,7 +172,7 @@ func (o *observation) dropAcceptedNotices() error {
 }
 
 // digest asks the registry. A failure becomes a gap in the plan, and spares the component further questions.
-func (o *observation) digest(ctx context.Context, reference string) (digest string, answered bool) {
+func (o *observation) digest(ctx context.Context, reference imageref.Ref) (digest string, answered bool) {
 	if o.RegistryError != "" {
 		return "", false
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
@@ -149,7 +150,7 @@ func (w *Watcher) pastOf(ctx context.Context, repo *gitrepo.Repo, project *confi
 		}
 		if previous != nil && previous.Tag == tag {
 			c.Action, c.Digest = plan.Reuse, previous.Digest
-		} else if c.Digest, err = w.Registry.Digest(ctx, c.Image+":"+tag); err != nil {
+		} else if c.Digest, err = w.Registry.Digest(ctx, imageref.ByTag(c.Image, tag)); err != nil {
 			return nil, err
 		}
 		entries = append(entries, c)

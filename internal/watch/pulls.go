@@ -58,7 +58,7 @@ func (w *Watcher) Review(ctx context.Context, project *config.Project, subject s
 	for i := 0; i < len(components) && err == nil; i++ {
 		var made bool
 		text := statusText(verdicts[i])
-		if made, err = hosted.Inform(ctx, pull.Head, "holdfast/"+project.Name+"/"+components[i].Name, text); made {
+		if made, err = hosted.SetStatus(ctx, pull.Head, "holdfast/"+project.Name+"/"+components[i].Name, text); made {
 			err = w.Store.Audit(ctx, store.AuditRecord{Actor: access.System.Name, Action: "github.status", Project: project.Name, Subject: pull.URL, Detail: text})
 		}
 	}

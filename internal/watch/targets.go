@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/registry"
 )
 
 const (
@@ -41,13 +40,16 @@ func (o *observation) findBases(ctx context.Context) error {
 		if base.Image = image; o.Baseline != nil {
 			base.Recorded = o.Baseline.Bases[image]
 		}
-		if _, digest, pinned := strings.Cut(image, "@"); pinned {
+		if digest := imageref.Split(image).Digest; digest != "" {
 			base.Current = digest
 			continue
 		}
 		lookups.Go(func() {
-			var err error
-			if base.Current, err = o.Registry.Digest(ctx, image); err != nil {
+			reference, err := imageref.Parse(image)
+			if err == nil {
+				base.Current, err = o.Registry.Digest(ctx, reference)
+			}
+			if err != nil {
 				base.Error = err.Error()
 			} else if base.Current == "" {
 				base.Error = "the registry has no " + image
@@ -62,11 +64,11 @@ func (o *observation) findBases(ctx context.Context) error {
 func (o *observation) checkTargets(ctx context.Context) error {
 	if o.Action == plan.Reuse {
 		if o.Baseline.Release != "" {
-			digest, answered := o.digest(ctx, o.Image+"@"+o.Digest)
+			digest, answered := o.digest(ctx, imageref.ByDigest(o.Image, o.Digest))
 			o.BaselineMissing = answered && digest == ""
 		}
 		if o.Alias {
-			o.TagDigest, _ = o.digest(ctx, o.Image+":"+o.version.String())
+			o.TagDigest, _ = o.digest(ctx, imageref.ByTag(o.Image, o.version.String()))
 		}
 		return nil
 	}
@@ -80,7 +82,7 @@ func (o *observation) checkTargets(ctx context.Context) error {
 			o.TagCommit = existing.ID
 		}
 	}
-	o.TagDigest, _ = o.digest(ctx, o.Image+":"+o.Tag)
+	o.TagDigest, _ = o.digest(ctx, imageref.ByTag(o.Image, o.Tag))
 	if o.Via != plan.ViaPromote {
 		return nil
 	}
@@ -96,13 +98,15 @@ func (o *observation) checkTargets(ctx context.Context) error {
 
 // findCandidate takes the head's image, or that of the nearest ancestor with the same inputs: CI skips some commits.
 func (o *observation) findCandidate(ctx context.Context) (err error) {
-	if o.WantedCandidate, err = o.config.Candidate(o.Commit); err != nil {
+	wanted, err := o.config.Candidate(o.Commit)
+	if err != nil {
 		return err
 	}
+	o.WantedCandidate = wanted.String()
 	if o.Reason == plan.CarriesVersion && o.Baseline.Digest != "" {
-		reference := o.Image + "@" + o.Baseline.Digest
+		reference := imageref.ByDigest(o.Image, o.Baseline.Digest)
 		if digest, answered := o.digest(ctx, reference); digest != "" || !answered {
-			o.Candidate = &plan.Candidate{Reference: reference, Commit: o.Baseline.Commit, Digest: o.Baseline.Digest}
+			o.Candidate = &plan.Candidate{Reference: reference.String(), Commit: o.Baseline.Commit, Digest: o.Baseline.Digest}
 			return nil
 		}
 	}
@@ -125,7 +129,7 @@ func (o *observation) findCandidate(ctx context.Context) (err error) {
 			return err
 		}
 		if digest, _ := o.digest(ctx, reference); digest != "" {
-			o.Candidate = &plan.Candidate{Reference: reference, Commit: commit.ID, Digest: digest}
+			o.Candidate = &plan.Candidate{Reference: reference.String(), Commit: commit.ID, Digest: digest}
 			return nil
 		}
 	}
@@ -145,8 +149,8 @@ func (o *observation) checkRebuilt(ctx context.Context) {
 		if !base.Moved() {
 			continue
 		}
-		repository := registry.Repository(base.Image)
-		stale, err := o.Registry.Predates(ctx, o.Candidate.Reference, repository+"@"+base.Recorded, repository+"@"+base.Current)
+		repository := imageref.Split(base.Image).Name
+		stale, err := o.Registry.Predates(ctx, o.Candidate.Ref(), imageref.ByDigest(repository, base.Recorded), imageref.ByDigest(repository, base.Current))
 		switch {
 		case err != nil:
 			o.Bases[i].Error = err.Error()

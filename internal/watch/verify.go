@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/version"
@@ -87,7 +88,7 @@ func (w *Watcher) lookUp(ctx context.Context, project *config.Project, name stri
 	found = map[promise]string{}
 	for i := 0; i < len(promises) && err == nil; i++ {
 		if p := promises[i]; p.kind != "git-tag" {
-			if found[p], err = w.Registry.Digest(ctx, p.name); err != nil {
+			if found[p], err = w.Registry.Digest(ctx, imageref.Split(p.name)); err != nil {
 				delete(found, p)
 			}
 		}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/config"
-	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/jobs"
+	"github.com/holdfast-release/holdfast/internal/repourl"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
 
@@ -23,7 +23,7 @@ var scanEvents = []string{"push", "create", "delete", "ping", "repository"}
 func (w *Watcher) Receive(ctx context.Context, projects []*config.Project, delivery *store.Delivery, urls []string) error {
 	var keys []string
 	for _, url := range urls {
-		if location, err := gitrepo.ParseLocation(url, "/"); err == nil && url != "" {
+		if location, err := repourl.Parse(url, "/"); err == nil && url != "" {
 			keys = append(keys, location.Key())
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 )
 
@@ -42,7 +43,7 @@ type Goal struct {
 
 // Owner returns the component that a reference stands for.
 func (g Goal) Owner(reference string) (matrix.Component, bool) {
-	return consumer.Owner(g.Components, consumer.ParseReference(reference).Name)
+	return consumer.Owner(g.Components, imageref.Split(reference).Name)
 }
 
 // Runs returns the components in a workload's template or pods.

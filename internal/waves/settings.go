@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 )
 
@@ -38,11 +39,11 @@ func (g *Goal) Configure(cluster Cluster, running matrix.Matrix) (Settings, erro
 			before = was.Reference(matrix.PinAuto)
 		}
 		if set := entries[c.Name]; len(set) > 0 && set[0].Tag+set[0].Digest != "" {
-			set[0].Name = cmp.Or(set[0].Name, consumer.ParseReference(before).Name, c.Image)
+			set[0].Name = cmp.Or(set[0].Name, imageref.Split(before).Name, c.Image)
 			before = set[0].String()
 		} else if len(set) > 0 && set[0].Name != "" && written[c.Name] == "" {
 			// A mirror's name is kept, even where its tag is left to the defaults.
-			mirrored := consumer.ParseReference(cmp.Or(before, c.Reference(matrix.PinAuto)))
+			mirrored := imageref.Split(cmp.Or(before, c.Reference(matrix.PinAuto)))
 			mirrored.Name = set[0].Name
 			before = mirrored.String()
 		}
@@ -117,7 +118,7 @@ func (g Goal) Uses(cluster Cluster) []Use {
 func Drift(uses []Use, release matrix.Matrix) []Use {
 	return slices.DeleteFunc(slices.Clone(uses), func(use Use) bool {
 		c, shipped := release.Find(use.Component)
-		return shipped && consumer.ParseReference(use.Reference).Names(c)
+		return shipped && consumer.Names(imageref.Split(use.Reference), c)
 	})
 }
 

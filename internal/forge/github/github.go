@@ -1,6 +1,4 @@
-// Package github does what a release needs of GitHub's API, on github.com or
-// Enterprise, as an App or with a token. Each write first looks for its own
-// result, so it can be repeated after any failure.
+// Package github is the forge on github.com or GitHub Enterprise, reached as an App or with a token.
 package github
 
 import (
@@ -17,6 +15,7 @@ import (
 	"github.com/google/go-github/v60/github"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/forge"
 )
 
 // Settings say which GitHub, and who Holdfast is there: an App if AppID is set.
@@ -57,19 +56,16 @@ type Repo struct {
 	owner, name string
 }
 
-// Repo returns the repository at a host and path, or nil if it is not on this GitHub.
-func (c *Client) Repo(host, path string) *Repo {
-	owner, name, ok := strings.Cut(path, "/")
-	if c == nil || !ok || strings.Contains(name, "/") || !strings.EqualFold(host, c.URL.Hostname()) {
-		return nil
-	}
+// Repo returns the repository at a path such as "kserve/rest-proxy".
+func (c *Client) Repo(path string) forge.Repo {
+	owner, name, _ := strings.Cut(path, "/")
 	return &Repo{client: c, owner: owner, name: name}
 }
 
-func (r *Repo) String() string { return r.owner + "/" + r.name }
+// Supports is true for every feature.
+func (r *Repo) Supports(forge.Feature) bool { return true }
 
-// URL returns the repository's web address.
-func (r *Repo) URL() string { return r.client.URL.JoinPath(r.owner, r.name).String() }
+func (r *Repo) String() string { return r.owner + "/" + r.name }
 
 const requestTimeout = 3 * time.Minute
 
@@ -175,11 +171,6 @@ func (r *Repo) explain(doing, permission string, err error) error {
 		err = fmt.Errorf("GitHub answered %d (%s): the token or App needs access to it, with the permission %s", code, answer.Message, permission)
 	}
 	return kind.Errorf("%s %s: %w", doing, r, err)
-}
-
-// MayHaveHappened reports whether a write that failed this way could still have been made.
-func MayHaveHappened(err error) bool {
-	return fault.KindOf(err) == fault.Unavailable && !errors.Is(err, errLimited)
 }
 
 // pageSize is the most that GitHub gives.

@@ -7,20 +7,12 @@ import (
 	"strings"
 
 	"github.com/google/go-github/v60/github"
+
+	"github.com/holdfast-release/holdfast/internal/forge"
 )
 
-// Pull is a pull request.
-type Pull struct {
-	Number     int
-	URL        string
-	Open       bool
-	Base, Head string
-	// MergeCommit is set once it is merged. After a rebase, it is the last of the commits.
-	MergeCommit string
-}
-
-func pullOf(p *github.PullRequest) Pull {
-	pull := Pull{Number: p.GetNumber(), URL: p.GetHTMLURL(), Open: p.GetState() == "open", Base: p.GetBase().GetRef(), Head: p.GetHead().GetSHA()}
+func pullOf(p *github.PullRequest) forge.Pull {
+	pull := forge.Pull{Number: p.GetNumber(), URL: p.GetHTMLURL(), Open: p.GetState() == "open", Base: p.GetBase().GetRef(), Head: p.GetHead().GetSHA()}
 	// Before the merge, GitHub gives its trial merge here.
 	if p != nil && p.MergedAt != nil {
 		pull.MergeCommit = p.GetMergeCommitSHA()
@@ -28,11 +20,8 @@ func pullOf(p *github.PullRequest) Pull {
 	return pull
 }
 
-// Proposal asks for a branch to be merged into a base.
-type Proposal struct{ Branch, Base, Title, Body string }
-
-// Propose opens a pull request, unless its branch has or had one.
-func (r *Repo) Propose(ctx context.Context, p Proposal) (pull Pull, made bool, err error) {
+// OpenPull opens a pull request, unless its branch has or had one.
+func (r *Repo) OpenPull(ctx context.Context, p forge.Proposal) (pull forge.Pull, made bool, err error) {
 	err = r.call(ctx, "opening a pull request in", "pull_requests=write", func(api *github.Client) error {
 		existing, _, err := api.PullRequests.List(ctx, r.owner, r.name, &github.PullRequestListOptions{State: "all", Head: r.owner + ":" + p.Branch})
 		if err != nil {
@@ -50,7 +39,7 @@ func (r *Repo) Propose(ctx context.Context, p Proposal) (pull Pull, made bool, e
 }
 
 // Pull returns a pull request.
-func (r *Repo) Pull(ctx context.Context, number int) (pull Pull, err error) {
+func (r *Repo) Pull(ctx context.Context, number int) (pull forge.Pull, err error) {
 	err = r.call(ctx, fmt.Sprintf("reading pull request %d of", number), "pull_requests=read", func(api *github.Client) error {
 		got, _, err := api.PullRequests.Get(ctx, r.owner, r.name, number)
 		pull = pullOf(got)
@@ -73,8 +62,8 @@ func (r *Repo) ClosePull(ctx context.Context, number int) error {
 // maxDescription is GitHub's limit on a status's text.
 const maxDescription = 140
 
-// Inform gives a commit a passing status, unless that is already its latest under the name.
-func (r *Repo) Inform(ctx context.Context, commit, name, text string) (made bool, err error) {
+// SetStatus gives a commit a passing status, unless that is already its latest under the name.
+func (r *Repo) SetStatus(ctx context.Context, commit, name, text string) (made bool, err error) {
 	// GitHub refuses characters of four bytes here.
 	runes := []rune(strings.Map(func(r rune) rune {
 		if r > 0xFFFF || r < ' ' {

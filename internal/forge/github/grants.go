@@ -6,20 +6,13 @@ import (
 	"strings"
 
 	"github.com/google/go-github/v60/github"
+
+	"github.com/holdfast-release/holdfast/internal/forge"
 )
-
-// Grants holds "read" or "write" for each permission that Holdfast uses, under GitHub's name for it.
-type Grants map[string]string
-
-// Allow reports whether a permission such as "contents=write" is granted.
-func (g Grants) Allow(permission string) bool {
-	name, level, _ := strings.Cut(permission, "=")
-	return g[name] == level || g[name] == "write"
-}
 
 // Grants checks the credentials and returns what they may do, without a write.
 // It is nil for a fine-grained token, whose permissions GitHub does not disclose.
-func (r *Repo) Grants(ctx context.Context) (grants Grants, err error) {
+func (r *Repo) Grants(ctx context.Context) (grants forge.Grants, err error) {
 	err = r.call(ctx, "reading", "metadata=read", func(api *github.Client) error {
 		repo, response, err := api.Repositories.Get(ctx, r.owner, r.name)
 		if err == nil && response.Header.Values("X-OAuth-Scopes") != nil {
@@ -35,11 +28,11 @@ func (r *Repo) Grants(ctx context.Context) (grants Grants, err error) {
 		return nil, err
 	}
 	p, err := installation.Permissions()
-	return Grants{"contents": p.GetContents(), "pull_requests": p.GetPullRequests(), "statuses": p.GetStatuses(), "actions": p.GetActions(), "workflows": p.GetWorkflows()}, err
+	return forge.Grants{"contents": p.GetContents(), "pull_requests": p.GetPullRequests(), "statuses": p.GetStatuses(), "actions": p.GetActions(), "workflows": p.GetWorkflows()}, err
 }
 
 // classicGrants needs both the token's scope and its owner's access.
-func classicGrants(repo *github.Repository, scopes []string) Grants {
+func classicGrants(repo *github.Repository, scopes []string) forge.Grants {
 	level := func(scoped bool) string {
 		if scoped && repo.Permissions["push"] {
 			return "write"
@@ -47,7 +40,7 @@ func classicGrants(repo *github.Repository, scopes []string) Grants {
 		return "read"
 	}
 	whole := slices.Contains(scopes, "repo") || slices.Contains(scopes, "public_repo") && !repo.GetPrivate()
-	return Grants{
+	return forge.Grants{
 		"contents": level(whole), "pull_requests": level(whole), "actions": level(whole),
 		"statuses": level(whole || slices.Contains(scopes, "repo:status")), "workflows": level(whole && slices.Contains(scopes, "workflow")),
 	}

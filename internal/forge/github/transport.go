@@ -3,13 +3,14 @@ package github
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/holdfast-release/holdfast/internal/forge"
 )
 
 const (
@@ -22,15 +23,13 @@ const (
 	maxAnswer    = 32 << 20
 )
 
-var errLimited = errors.New("GitHub's rate limit")
-
 type limitError struct{ until time.Time }
 
 func (e *limitError) Error() string {
-	return fmt.Sprintf("%v holds until %s", errLimited, e.until.UTC().Format("15:04:05 MST"))
+	return fmt.Sprintf("GitHub's rate limit holds until %s", e.until.UTC().Format("15:04:05 MST"))
 }
 
-func (e *limitError) Unwrap() error { return errLimited }
+func (e *limitError) Unwrap() error { return forge.ErrRateLimited }
 
 // politeTransport keeps GitHub's rules for clients: one request at a time, none
 // while a limit holds, and conditional requests, whose 304 costs nothing.

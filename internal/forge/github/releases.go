@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-github/v60/github"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/forge"
 )
 
 // CreateTag makes a lightweight tag, and reports whether it had to. A tag that
@@ -44,14 +45,8 @@ func (r *Repo) CreateTag(ctx context.Context, name, commit string) (made bool, e
 	return made, err
 }
 
-// Release is the announcement of a tag.
-type Release struct {
-	Tag, Notes         string
-	Prerelease, Latest bool
-}
-
-// Announce makes the release unless the tag has one, and returns its address.
-func (r *Repo) Announce(ctx context.Context, release Release) (url string, made bool, err error) {
+// CreateRelease makes the release unless the tag has one, and returns its address.
+func (r *Repo) CreateRelease(ctx context.Context, release forge.Release) (url string, made bool, err error) {
 	err = r.call(ctx, "making the release "+release.Tag+" in", "contents=write", func(api *github.Client) error {
 		existing, _, err := api.Repositories.GetReleaseByTag(ctx, r.owner, r.name, release.Tag)
 		if status(err) == http.StatusNotFound {

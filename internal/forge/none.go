@@ -1,0 +1,40 @@
+package forge
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrUnsupported is a call that needs a feature which the repository's forge lacks.
+var ErrUnsupported = errors.New("this needs a repository on GitHub, and a token or an App for it")
+
+// None is the Repo of a repository that Holdfast reaches through git alone.
+var None Repo = none{}
+
+type none struct{}
+
+func (none) String() string        { return "no forge" }
+func (none) Supports(Feature) bool { return false }
+
+func (none) Token(context.Context) (string, error)  { return "", ErrUnsupported }
+func (none) Grants(context.Context) (Grants, error) { return nil, ErrUnsupported }
+
+func (none) CreateTag(context.Context, string, string) (bool, error) { return false, ErrUnsupported }
+
+func (none) OpenPull(context.Context, Proposal) (Pull, bool, error) {
+	return Pull{}, false, ErrUnsupported
+}
+func (none) Pull(context.Context, int) (Pull, error) { return Pull{}, ErrUnsupported }
+func (none) ClosePull(context.Context, int) error    { return ErrUnsupported }
+func (none) SetStatus(context.Context, string, string, string) (bool, error) {
+	return false, ErrUnsupported
+}
+
+func (none) Runs(context.Context, string, Trigger, string) ([]Run, error) { return nil, ErrUnsupported }
+func (none) Dispatch(context.Context, string, string, map[string]string) error {
+	return ErrUnsupported
+}
+
+func (none) CreateRelease(context.Context, Release) (string, bool, error) {
+	return "", false, ErrUnsupported
+}

@@ -1,0 +1,58 @@
+package forge
+
+import (
+	"slices"
+	"strings"
+)
+
+// Pull is a pull request.
+type Pull struct {
+	Number int
+	URL    string
+	Open   bool
+	// Base is a branch, and Head a commit.
+	Base, Head string
+	// MergeCommit is set once it is merged. After a rebase, it is the last of the commits.
+	MergeCommit string
+}
+
+// Proposal asks for a branch to be merged into a base.
+type Proposal struct{ Branch, Base, Title, Body string }
+
+// Release is the announcement of a tag.
+type Release struct {
+	Tag, Notes         string
+	Prerelease, Latest bool
+}
+
+// Trigger is what starts a workflow.
+type Trigger string
+
+// The triggers of a build.
+const (
+	OnPush     Trigger = "push"
+	OnDispatch Trigger = "workflow_dispatch"
+)
+
+// Run is one run of a workflow.
+type Run struct {
+	ID       int64
+	URL      string
+	Finished bool
+	// Conclusion is how it ended, in GitHub's words.
+	Conclusion string
+}
+
+// Failed reports whether the run ended without doing its work.
+func (r Run) Failed() bool {
+	return r.Finished && !slices.Contains([]string{"success", "skipped", "neutral"}, r.Conclusion)
+}
+
+// Grants holds "read" or "write" for each permission that Holdfast uses, under GitHub's name for it.
+type Grants map[string]string
+
+// Allow reports whether a permission such as "contents=write" is granted.
+func (g Grants) Allow(permission string) bool {
+	name, level, _ := strings.Cut(permission, "=")
+	return g[name] == level || g[name] == "write"
+}
