@@ -85,7 +85,7 @@ func (r *run) proceed(ctx context.Context) (waitingSince *time.Time, err error) 
 		if step.Status == plan.Done {
 			continue
 		}
-		if needed := r.unpublishedNeed(step.Component); needed != "" && step.Kind == plan.ImageStep {
+		if needed := unpublishedNeed(r.project, r.Progress.Steps, step.Component); needed != "" && step.Kind == plan.ImageStep {
 			// Its own time limit starts only with its build.
 			step.Detail, waitingSince = "It needs "+needed+", whose image comes first.", cmp.Or(waitingSince, new(store.Now()))
 			continue

@@ -3,18 +3,19 @@ package release
 import (
 	"slices"
 
+	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
 // unpublishedNeed returns a component that another needs, directly or not, and whose image is still to come; or "".
 // The lead is built from the others' digests, so it is last whoever needs it.
-func (r *run) unpublishedNeed(name string) string {
+func unpublishedNeed(project *config.Project, steps []plan.Step, name string) string {
 	for needed, i := []string{name}, 0; i < len(needed); i++ {
-		component, err := r.project.Component(needed[i])
+		component, err := project.Component(needed[i])
 		if err != nil {
 			continue
 		}
-		if i > 0 && !component.Lead && slices.ContainsFunc(r.Progress.Steps, func(step plan.Step) bool {
+		if i > 0 && !component.Lead && slices.ContainsFunc(steps, func(step plan.Step) bool {
 			return step.Kind == plan.ImageStep && step.Component == component.Name && step.Status != plan.Done
 		}) {
 			return component.Name

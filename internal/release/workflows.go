@@ -25,7 +25,7 @@ func (p *publisher) followBuild(ctx context.Context) (failure, err error) {
 		}
 		// Here the runs only add a link and an earlier failure, so a token that may not read them is no error.
 		runs, _ := hosted.Runs(ctx, workflow, forge.OnPush, p.component.Tag)
-		return p.judge(runs), nil
+		return judgeRuns(p.step, runs), nil
 	}
 	if hosted == nil {
 		return nil, errors.New("\"via: dispatch\" needs a token or an App for GitHub")
@@ -38,7 +38,7 @@ func (p *publisher) followBuild(ctx context.Context) (failure, err error) {
 	if sent != nil {
 		own := slices.DeleteFunc(slices.Clone(runs), func(run forge.Run) bool { return run.ID <= sent.AfterRun })
 		if len(own) > 0 || sent.Accepted || time.Since(sent.At) < runAppears {
-			return p.judge(own), nil
+			return judgeRuns(p.step, own), nil
 		}
 	}
 	return nil, p.dispatch(ctx, runs)
@@ -72,17 +72,17 @@ func (p *publisher) dispatch(ctx context.Context, earlier []forge.Run) error {
 	return p.save(ctx, "github.dispatch", fmt.Sprintf("%s of %s, at %s", p.config.Publish.Workflow, p.config.GitHub, c.Tag))
 }
 
-// judge links the step to the most telling run. A tag may start several workflows, so the build has failed only when all have ended.
-func (p *publisher) judge(runs []forge.Run) error {
+// judgeRuns links the step to the most telling run. A tag may start several workflows, so the build has failed only when all have ended.
+func judgeRuns(step *plan.Step, runs []forge.Run) error {
 	if len(runs) == 0 {
 		return nil
 	}
 	going := slices.IndexFunc(runs, func(run forge.Run) bool { return !run.Finished })
 	failed := slices.IndexFunc(runs, forge.Run.Failed)
 	if going >= 0 || failed < 0 {
-		p.step.URL = runs[max(going, 0)].URL
+		step.URL = runs[max(going, 0)].URL
 		return nil
 	}
-	p.step.URL = runs[failed].URL
-	return fmt.Errorf("the build ended in %s, and pushed no image: %s", cmp.Or(runs[failed].Conclusion, "failure"), p.step.URL)
+	step.URL = runs[failed].URL
+	return fmt.Errorf("the build ended in %s, and pushed no image: %s", cmp.Or(runs[failed].Conclusion, "failure"), step.URL)
 }

@@ -1,0 +1,143 @@
+package identity
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+)
+
+func newActions(issuer string) *Actions {
+	return &Actions{Issuer: issuer, Audience: "holdfast", Grants: []Grant{
+		{RepositoryID: "7", Refs: []string{"refs/heads/main", "refs/tags/v*"}, Role: access.CI},
+		{RepositoryID: "7", Refs: []string{"refs/heads/**"}, Role: access.Viewer},
+	}}
+}
+
+func newPeople(issuer, secret string) *People {
+	return &People{
+		Issuer: issuer, ClientID: "holdfast", GroupsClaim: "teams", ClientSecret: func() (string, error) { return secret, nil },
+		Roles: map[access.Role][]string{access.Admin: {"platform"}, access.Manager: {"release"}},
+	}
+}
+
+func job(id, ref string) testkit.Claims {
+	return testkit.Claims{"aud": "holdfast", "repository": "org/app", "repository_id": id, "ref": ref}
+}
+
+func TestAJobGetsTheFirstGrantThatFits(t *testing.T) {
+	issuer := testkit.NewIssuer(t)
+	actions := newActions(issuer.URL)
+	for _, c := range []struct {
+		id, ref string
+		role    access.Role
+	}{
+		{"7", "refs/heads/main", access.CI},
+		{"7", "refs/tags/v1.0.0", access.CI},
+		{"7", "refs/heads/fix/x", access.Viewer},
+		{"7", "refs/pull/1/merge", ""},
+		{"70", "refs/heads/main", ""},
+	} {
+		actor, err := actions.Authenticate(t.Context(), issuer.Sign(job(c.id, c.ref)))
+		if c.role == "" {
+			testkit.Equal(t, c.id+" at "+c.ref, fault.KindOf(err), fault.Forbidden)
+			continue
+		}
+		testkit.NoError(t, err)
+		testkit.Equal(t, c.ref, actor, access.Actor{Name: "actions:org/app@" + c.ref, Role: c.role})
+	}
+}
+
+func TestTokensThatProveNothing(t *testing.T) {
+	issuer := testkit.NewIssuer(t)
+	with := func(claim string, value any) testkit.Claims {
+		claims := job("7", "refs/heads/main")
+		claims[claim] = value
+		return claims
+	}
+	for name, token := range map[string]string{
+		"another audience": issuer.Sign(with("aud", "other")),
+		"another issuer":   issuer.Sign(with("iss", "https://other.example")),
+		"expired":          issuer.Sign(with("exp", time.Now().Add(-time.Hour).Unix())),
+		"another key":      testkit.NewIssuer(t).Sign(with("iss", issuer.URL)),
+		"no token":         "a.b.c",
+	} {
+		if _, err := newActions(issuer.URL).Authenticate(t.Context(), token); !errors.Is(err, ErrRejected) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestAnIssuerThatIsDownIsNoRejection(t *testing.T) {
+	down := "http://" + testkit.FreeAddress(t)
+	_, err := newActions(down).Authenticate(t.Context(), "a.b.c")
+	for _, err := range []error{err, newActions(down).Check(t.Context()), newPeople(down, "").Check(t.Context())} {
+		testkit.Equal(t, "the kind", fault.KindOf(err), fault.Unavailable)
+	}
+}
+
+// signIn plays the browser. It may alter the attempt, as another browser's cookie would.
+func signIn(t *testing.T, people *People, alter func(*Attempt)) (access.Actor, error) {
+	t.Helper()
+	const callback = "http://127.0.0.1/callback"
+	address, attempt, err := people.Begin(t.Context(), callback)
+	testkit.NoError(t, err)
+	browser := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := browser.Get(address)
+	testkit.NoError(t, err)
+	testkit.NoError(t, response.Body.Close())
+	back, err := url.Parse(response.Header.Get("Location"))
+	testkit.NoError(t, err)
+	alter(&attempt)
+	return people.Finish(t.Context(), callback, attempt, back.Query().Get("state"), back.Query().Get("code"))
+}
+
+func TestAPersonGetsTheHighestRoleOfTheirGroups(t *testing.T) {
+	issuer := testkit.NewIssuer(t)
+	for name, c := range map[string]struct {
+		claims testkit.Claims
+		want   access.Actor
+	}{
+		"several groups":      {testkit.Claims{"teams": []string{"release", "platform"}}, access.Actor{Name: "oidc:42", Role: access.Admin}},
+		"one group as text":   {testkit.Claims{"teams": "release"}, access.Actor{Name: "oidc:42", Role: access.Manager}},
+		"a verified email":    {testkit.Claims{"teams": "release", "email": "a@example.test", "email_verified": true}, access.Actor{Name: "oidc:a@example.test", Role: access.Manager}},
+		"verified, as text":   {testkit.Claims{"teams": "release", "email": "a@example.test", "email_verified": "true"}, access.Actor{Name: "oidc:a@example.test", Role: access.Manager}},
+		"an unverified email": {testkit.Claims{"teams": "release", "email": "a@example.test", "email_verified": false}, access.Actor{Name: "oidc:42", Role: access.Manager}},
+		"no such group":       {testkit.Claims{"teams": []string{"sales"}}, access.Actor{}},
+		"another claim":       {testkit.Claims{"groups": []string{"platform"}}, access.Actor{}},
+		"another shape":       {testkit.Claims{"teams": map[string]bool{"platform": true}}, access.Actor{}},
+	} {
+		c.claims["sub"] = "42"
+		issuer.SignInAs(c.claims)
+		actor, err := signIn(t, newPeople(issuer.URL, testkit.ClientSecret), func(*Attempt) {})
+		testkit.Equal(t, name, actor, c.want)
+		testkit.Equal(t, name+" is forbidden", fault.KindOf(err) == fault.Forbidden, c.want.Name == "")
+	}
+}
+
+func TestASignInBelongsToOneBrowser(t *testing.T) {
+	issuer := testkit.NewIssuer(t)
+	issuer.SignInAs(testkit.Claims{"sub": "42", "teams": "platform"})
+	for _, c := range []struct {
+		secret string
+		alter  func(*Attempt)
+		want   string
+	}{
+		{testkit.ClientSecret, func(a *Attempt) { *a = Attempt{} }, "did not start in this browser"},
+		{testkit.ClientSecret, func(a *Attempt) { a.State = "other" }, "did not start in this browser"},
+		{testkit.ClientSecret, func(a *Attempt) { a.Nonce = "other" }, "belongs to another sign-in"},
+		{testkit.ClientSecret, func(a *Attempt) { a.Verifier = "other" }, "the provider refused"},
+		{"s3cret", func(*Attempt) {}, "the provider refused"},
+	} {
+		_, err := signIn(t, newPeople(issuer.URL, c.secret), c.alter)
+		if fault.KindOf(err) != fault.Forbidden || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), c.secret) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}

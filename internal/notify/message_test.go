@@ -1,0 +1,42 @@
+package notify
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+)
+
+func TestWhatEachEventSays(t *testing.T) {
+	const pages = "https://holdfast.example/projects/shop/"
+	for _, c := range []struct {
+		action, subject      string
+		topic, message, page string
+	}{
+		{"release.propose", "v1.2.0", "release.waiting", "shop v1.2.0 waits for approval. ada proposed it.", "releases/v1.2.0"},
+		{"github.pull-request", "v1.2.0", "release.waiting", "shop v1.2.0 waits for its write-back to be merged: why", "releases/v1.2.0"},
+		{"release.publish", "v1.2.0", "release.published", "shop v1.2.0 is published.", "releases/v1.2.0"},
+		{"release.fail", "v1.2.0", "release.failed", "shop v1.2.0 has failed: why", "releases/v1.2.0"},
+		{"release.damaged", "v1.2.0", "release.damaged", "shop v1.2.0 is no longer as it was published: why", "releases/v1.2.0"},
+		{"rollout.halted", "prod #7", "rollout.halted", "shop prod #7 has halted its rollout: why", "rollouts/7"},
+	} {
+		record := store.AuditRecord{ID: 3, Actor: "ada", Action: c.action, Project: "shop", Subject: c.subject, Detail: "why"}
+		want := Event{ID: 3, Event: c.topic, Project: "shop", Subject: c.subject, Message: c.message}
+		testkit.Equal(t, c.action+" with no URL", eventOf(store.Announcement{Record: record}, ""), want)
+		want.URL = pages + c.page
+		testkit.Equal(t, c.action, eventOf(store.Announcement{Record: record}, "https://holdfast.example"), want)
+	}
+}
+
+func TestSlackGetsPlainText(t *testing.T) {
+	for message, want := range map[string]string{
+		"<!channel> & co":         `\u0026lt;!channel\u0026gt; \u0026amp; co`,
+		strings.Repeat("é", 4000): strings.Repeat("é", 3000),
+	} {
+		body, err := encode(config.FormatSlack, Event{Message: message, URL: "https://holdfast.example"})
+		testkit.NoError(t, err)
+		testkit.Equal(t, "the body", string(body), `{"text":"`+want+` https://holdfast.example","mrkdwn":false}`)
+	}
+}
