@@ -1,11 +1,11 @@
 package server
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/holdfast-release/holdfast/internal/access"
-	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/event"
+	"github.com/holdfast-release/holdfast/internal/forge"
 )
 
 // TokenRequest asks for a token.
@@ -29,34 +29,44 @@ type namedToken struct {
 }
 
 func (s *server) adminRoutes() {
-	db := s.Releases.Store
-	handleList(s, operation{route: "GET /tokens", id: "list-tokens", summary: "List the tokens"}, db.Tokens)
-	handleList(s, operation{route: "GET /audit", id: "list-audit", summary: "List the record of every write"}, db.AuditLog)
-	handleList(s, operation{route: "GET /deliveries", id: "list-deliveries", summary: "List the webhooks that were accepted"}, db.Deliveries)
-	handle(s, operation{route: "POST /deliveries/{id}/replay", id: "replay-delivery", summary: "Act on a webhook again", role: access.Admin},
-		func(ctx context.Context, in *numbered) (*reply[store.Delivery], error) {
-			return replyWith(s.Releases.Redeliver(ctx, s.Config.Load().Projects, in.ID))
-		})
-	handle(s, operation{route: "POST /tokens", id: "create-token", summary: "Make a token", role: access.Admin, status: http.StatusCreated},
-		func(ctx context.Context, in *struct{ Body TokenRequest }) (*reply[NewToken], error) {
-			role, err := access.ParseRole(in.Body.Role)
-			if err != nil {
-				return nil, err
-			}
-			secret, err := db.CreateToken(ctx, actorOf(ctx), in.Body.Name, role)
-			return replyWith(NewToken{TokenRequest: in.Body, Token: secret}, err)
-		})
-	handle(s, operation{route: "DELETE /tokens/{name}", id: "revoke-token", summary: "Revoke a token", role: access.Admin},
-		func(ctx context.Context, in *namedToken) (*struct{}, error) {
-			return nil, db.RevokeToken(ctx, actorOf(ctx), in.Name)
-		})
-}
-
-// handleList adds a list that only an admin may read.
-func handleList[T any](s *server, op operation, list func(context.Context, store.Page) ([]T, int64, error)) {
-	op.role = access.Admin
-	handle(s, op, func(ctx context.Context, in *struct{ Paged }) (*listReply[T], error) {
-		items, next, err := list(ctx, in.page())
-		return listOf(in.Paged, items, next, err)
+	handle(s, operation{
+		route: "GET /tokens", id: "list-tokens", action: access.ManageTokens,
+		summary: "List the tokens",
+	}, func(c call, in *struct{ Paged }) (*listReply[access.Token], error) {
+		tokens, next, err := c.Auth.Tokens(c.ctx, c.by, in.page())
+		return pageOf(in.Paged, tokens, next, err)
+	})
+	handle(s, operation{
+		route: "POST /tokens", id: "create-token", action: access.ManageTokens, status: http.StatusCreated,
+		summary: "Make a token",
+	}, func(c call, in *struct{ Body TokenRequest }) (*reply[NewToken], error) {
+		secret, err := c.Auth.CreateToken(c.ctx, c.by, in.Body.Name, in.Body.Role)
+		return replyWith(NewToken{TokenRequest: in.Body, Token: secret}, err)
+	})
+	handle(s, operation{
+		route: "DELETE /tokens/{name}", id: "revoke-token", action: access.ManageTokens,
+		summary: "Revoke a token",
+	}, func(c call, in *namedToken) (*struct{}, error) {
+		return nil, c.Auth.RevokeToken(c.ctx, c.by, in.Name)
+	})
+	handle(s, operation{
+		route: "GET /audit", id: "list-audit", action: access.ReadAudit,
+		summary: "List the record of every write",
+	}, func(c call, in *struct{ Paged }) (*listReply[event.Record], error) {
+		records, next, err := c.Ops.AuditLog(c.ctx, c.by, in.page())
+		return pageOf(in.Paged, records, next, err)
+	})
+	handle(s, operation{
+		route: "GET /deliveries", id: "list-deliveries", action: access.ManageDeliveries,
+		summary: "List the webhooks that were accepted",
+	}, func(c call, in *struct{ Paged }) (*listReply[forge.Delivery], error) {
+		deliveries, next, err := c.Watch.Deliveries(c.ctx, c.by, in.page())
+		return pageOf(in.Paged, deliveries, next, err)
+	})
+	handle(s, operation{
+		route: "POST /deliveries/{id}/replay", id: "replay-delivery", action: access.ManageDeliveries,
+		summary: "Act on a webhook again",
+	}, func(c call, in *numbered) (*reply[forge.Delivery], error) {
+		return replyWith(c.Watch.Redeliver(c.ctx, c.by, in.ID))
 	})
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -10,8 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/holdfast-release/holdfast/internal/access"
-	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/identity"
+	"github.com/holdfast-release/holdfast/internal/auth"
 )
 
 type actorKey struct{}
@@ -29,29 +27,14 @@ func (s *server) authenticate(c *gin.Context) {
 	if actorOf(c.Request.Context()).Name != "" {
 		return // The call comes from within the process.
 	}
-	scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
+	scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		challenge(c, "send a token as \"Authorization: Bearer TOKEN\"; make one with \"holdfast token create\"")
 		return
 	}
-	if actions := s.Config.Load().Actions; actions != nil && strings.Count(secret, ".") == 2 {
-		s.authenticateJob(c, actions, strings.TrimSpace(secret))
-		return
-	}
-	switch actor, known, err := s.Releases.Store.Authenticate(c.Request.Context(), strings.TrimSpace(secret)); {
-	case err != nil:
-		s.Log.Error("a token could not be checked", "error", fault.Redacted(err))
-		refuse(c, http.StatusServiceUnavailable, "the database does not answer")
-	case !known:
-		s.reject(c, "the token is not known: it may have been revoked")
-	default:
-		c.Request = withActor(c.Request, actor)
-	}
-}
-
-func (s *server) authenticateJob(c *gin.Context, actions *identity.Actions, token string) {
-	switch actor, err := actions.Authenticate(c.Request.Context(), token); {
-	case errors.Is(err, identity.ErrRejected):
+	actor, err := s.App.Services().Auth.Authenticate(c.Request.Context(), token)
+	switch {
+	case auth.IsRejection(err):
 		s.reject(c, err.Error())
 	case err != nil:
 		fail(c, err)
@@ -62,11 +45,11 @@ func (s *server) authenticateJob(c *gin.Context, actions *identity.Actions, toke
 
 // reject answers a credential that is wrong.
 func (s *server) reject(c *gin.Context, detail string) {
-	if err := s.gate.fail(c); err != nil {
-		refuse(c, http.StatusTooManyRequests, err.Error())
-	} else {
-		challenge(c, detail)
+	if tooMany := s.signIns.countFailure(c); tooMany != nil {
+		refuse(c, http.StatusTooManyRequests, tooMany.Error())
+		return
 	}
+	challenge(c, detail)
 }
 
 func challenge(c *gin.Context, detail string) {

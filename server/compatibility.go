@@ -1,19 +1,13 @@
 package server
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/compat"
-	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/evidence"
 	"github.com/holdfast-release/holdfast/internal/rollout"
 )
-
-type toProject[T any] struct {
-	InProject
-	Body T
-}
 
 type gridRequest struct {
 	InProject
@@ -22,22 +16,29 @@ type gridRequest struct {
 }
 
 func (s *server) compatibilityRoutes() {
-	handleProject(s, operation{route: "POST /checks", id: "check", summary: "Judge a mix of versions, or an upgrade; nothing is written", role: access.Viewer},
-		func(ctx context.Context, project *config.Project, in *toProject[rollout.Question]) (*reply[rollout.Report], error) {
-			return replyWith(s.Rollouts.Check(ctx, project, in.Body))
-		})
-	handleProject(s, operation{route: "GET /compatibility", id: "get-compatibility", summary: "What is known of each pair of versions", role: access.Viewer},
-		func(ctx context.Context, project *config.Project, in *gridRequest) (*listReply[compat.Grid], error) {
-			grids, err := s.Rollouts.Grids(ctx, project, in.Components, in.Versions)
-			return listOf(Paged{}, grids, 0, err)
-		})
-	handleProject(s, operation{route: "GET /evidence", id: "list-evidence", summary: "List the test results, newest first", role: access.Viewer},
-		func(ctx context.Context, project *config.Project, in *pagedInProject) (*listReply[compat.Result], error) {
-			results, next, err := s.Rollouts.Results(ctx, project, in.page())
-			return listOf(in.Paged, results, next, err)
-		})
-	handleProject(s, operation{route: "POST /evidence", id: "add-evidence", summary: "Report a test result for a set of digests", role: access.CI, status: http.StatusCreated},
-		func(ctx context.Context, project *config.Project, in *toProject[rollout.Testimony]) (*reply[compat.Result], error) {
-			return replyWith(s.Rollouts.AddResult(ctx, actorOf(ctx), project, in.Body))
-		})
+	handleProject(s, operation{
+		route: "POST /checks", id: "check", action: access.Preview,
+		summary: "Judge a mix of versions, or an upgrade; nothing is written",
+	}, func(c call, in *toProject[rollout.Question]) (*reply[rollout.Report], error) {
+		return replyWith(c.Rollouts.Check(c.ctx, c.by, c.project, in.Body))
+	})
+	handleProject(s, operation{
+		route: "GET /compatibility", id: "get-compatibility", action: access.Read,
+		summary: "What is known of each pair of versions",
+	}, func(c call, in *gridRequest) (*listReply[compat.Grid], error) {
+		return wholeList(c.Evidence.Grids(c.ctx, c.by, c.project, in.Components, in.Versions))
+	})
+	handleProject(s, operation{
+		route: "GET /evidence", id: "list-evidence", action: access.Read,
+		summary: "List the test results, newest first",
+	}, func(c call, in *pagedInProject) (*listReply[compat.Result], error) {
+		results, next, err := c.Evidence.List(c.ctx, c.by, c.project, in.page())
+		return pageOf(in.Paged, results, next, err)
+	})
+	handleProject(s, operation{
+		route: "POST /evidence", id: "add-evidence", action: access.AddEvidence, status: http.StatusCreated,
+		summary: "Report a test result for a set of digests",
+	}, func(c call, in *toProject[evidence.TestResult]) (*reply[compat.Result], error) {
+		return replyWith(c.Evidence.Add(c.ctx, c.by, c.project, in.Body))
+	})
 }

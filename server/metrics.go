@@ -10,9 +10,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/app"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/ops"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/store"
 )
 
 type metrics struct {
@@ -20,7 +22,7 @@ type metrics struct {
 	requests *prometheus.HistogramVec
 }
 
-func newMetrics(options Options) *metrics {
+func newMetrics(a *app.App) *metrics {
 	registry := prometheus.NewRegistry()
 	m := &metrics{
 		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
@@ -28,7 +30,8 @@ func newMetrics(options Options) *metrics {
 			Name: "holdfast_http_request_duration_seconds", Help: "Time to answer a request.",
 		}, []string{"route", "status"}),
 	}
-	registry.MustRegister(m.requests, stored{options}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m.requests, storedGauges{a})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
@@ -36,58 +39,88 @@ func (m *metrics) observe(route string, status int, took time.Duration) {
 	m.requests.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
 }
 
-// stored reads its figures from the database, so that every replica reports the same.
-type stored struct{ Options }
+// storedGauges reads its figures from the database, so that every replica reports the same.
+type storedGauges struct{ app *app.App }
+
+func newGauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
 
 var (
-	componentLabels = []string{"project", "component"}
-	releasesGauge   = prometheus.NewDesc("holdfast_releases", "Releases on record.", []string{"project", "state"}, nil)
-	rolloutsGauge   = prometheus.NewDesc("holdfast_rollouts", "Rollouts on record.", []string{"project", "state"}, nil)
-	refusedGauge    = prometheus.NewDesc("holdfast_config_refused", "1 if the configuration on disk is bad, and an older one is in force.", nil, nil)
-	damageGauge     = prometheus.NewDesc("holdfast_published_damage", "Published tags that have moved, and tags and digests that have gone.", []string{"project"}, nil)
-	uncheckedGauge  = prometheus.NewDesc("holdfast_verification_errors", "Components that the last verification could not check.", []string{"project"}, nil)
-	changedGauge    = prometheus.NewDesc("holdfast_component_changed", "1 if the next release would publish the component.", componentLabels, nil)
-	errorGauge      = prometheus.NewDesc("holdfast_component_scan_error", "1 if the component's repository could not be read.", componentLabels, nil)
-	seenGauge       = prometheus.NewDesc("holdfast_component_seen_timestamp_seconds", "When the component's repository last answered.", componentLabels, nil)
+	releasesGauge = newGauge("holdfast_releases", "Releases on record.", "project", "state")
+	rolloutsGauge = newGauge("holdfast_rollouts", "Rollouts on record.", "project", "state")
+	refusedGauge  = newGauge("holdfast_config_refused",
+		"1 if the configuration on disk is bad, and an older one is in force.")
+	damageGauge = newGauge("holdfast_published_damage",
+		"Published tags that have moved, and tags and digests that have gone.", "project")
+	uncheckedGauge = newGauge("holdfast_verification_errors",
+		"Components that the last verification could not check.", "project")
+	changedGauge = newGauge("holdfast_component_changed",
+		"1 if the next release would publish the component.", "project", "component")
+	errorGauge = newGauge("holdfast_component_scan_error",
+		"1 if the component's repository could not be read.", "project", "component")
+	seenGauge = newGauge("holdfast_component_seen_timestamp_seconds",
+		"When the component's repository last answered.", "project", "component")
 )
 
 // Describe sends nothing, which keeps registration from reading the database.
-func (stored) Describe(chan<- *prometheus.Desc) {}
+func (storedGauges) Describe(chan<- *prometheus.Desc) {}
 
-func (s stored) Collect(out chan<- prometheus.Metric) {
+func (g storedGauges) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	s := scrape{services: g.app.Services(), out: out}
+	s.set(refusedGauge, oneIf(g.app.ConfigRefused()))
+	s.addCounts(ctx, releasesGauge, s.services.Ops.CountReleases)
+	s.addCounts(ctx, rolloutsGauge, s.services.Ops.CountRollouts)
+	for _, project := range s.services.Config.Projects {
+		s.addVerification(ctx, project)
+		s.addChanges(ctx, project)
 	}
-	db := s.Releases.Store
-	for desc, countAll := range map[*prometheus.Desc]func(context.Context) ([]store.StateCount, error){releasesGauge: db.CountReleases, rolloutsGauge: db.CountRollouts} {
-		counts, err := countAll(ctx)
-		if err != nil {
-			out <- prometheus.NewInvalidMetric(desc, err)
-		}
-		for _, count := range counts {
-			gauge(desc, float64(count.Count), count.Project, count.State)
-		}
+}
+
+// scrape is one collection of the gauges.
+type scrape struct {
+	services *app.Services
+	out      chan<- prometheus.Metric
+}
+
+func (s scrape) set(gauge *prometheus.Desc, value float64, labels ...string) {
+	s.out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, value, labels...)
+}
+
+func (s scrape) addCounts(
+	ctx context.Context, gauge *prometheus.Desc, count func(context.Context) ([]ops.StateCount, error),
+) {
+	counts, err := count(ctx)
+	if err != nil {
+		s.out <- prometheus.NewInvalidMetric(gauge, err)
 	}
-	gauge(refusedGauge, oneIf(s.ConfigRefused.Load()))
-	for _, project := range s.Config.Load().Projects {
-		if verification, err := db.Verification(ctx, project.Name); err != nil {
-			out <- prometheus.NewInvalidMetric(damageGauge, err)
-		} else {
-			gauge(damageGauge, float64(len(verification.Damage)), project.Name)
-			gauge(uncheckedGauge, float64(len(verification.Errors)), project.Name)
-		}
-		changes, err := s.Releases.Changes(ctx, project, config.MainLine)
-		if err != nil {
-			out <- prometheus.NewInvalidMetric(changedGauge, err)
-		}
-		for _, c := range changes.Components {
-			gauge(changedGauge, oneIf(c.Action == plan.Publish), project.Name, c.Name)
-			gauge(errorGauge, oneIf(c.Error != ""), project.Name, c.Name)
-			if c.SeenAt != nil {
-				gauge(seenGauge, float64(c.SeenAt.Unix()), project.Name, c.Name)
-			}
+	for _, c := range counts {
+		s.set(gauge, float64(c.Count), c.Project, c.State)
+	}
+}
+
+func (s scrape) addVerification(ctx context.Context, project *config.Project) {
+	result, err := s.services.Watch.Verification(ctx, access.System, project)
+	if err != nil {
+		s.out <- prometheus.NewInvalidMetric(damageGauge, err)
+		return
+	}
+	s.set(damageGauge, float64(len(result.Damage)), project.Name)
+	s.set(uncheckedGauge, float64(len(result.Errors)), project.Name)
+}
+
+func (s scrape) addChanges(ctx context.Context, project *config.Project) {
+	changes, err := s.services.Watch.Changes(ctx, access.System, project, config.MainLine)
+	if err != nil {
+		s.out <- prometheus.NewInvalidMetric(changedGauge, err)
+	}
+	for _, c := range changes.Components {
+		s.set(changedGauge, oneIf(c.Action == plan.Publish), project.Name, c.Name)
+		s.set(errorGauge, oneIf(c.Error != ""), project.Name, c.Name)
+		if c.SeenAt != nil {
+			s.set(seenGauge, float64(c.SeenAt.Unix()), project.Name, c.Name)
 		}
 	}
 }

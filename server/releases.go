@@ -2,11 +2,10 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 
 	"github.com/holdfast-release/holdfast/internal/access"
-	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/release"
 )
 
@@ -16,18 +15,8 @@ type InRelease struct {
 	Version string `path:"version"`
 }
 
-type pagedInProject struct {
-	InProject
-	Paged
-}
-
-type startRequest struct {
-	InProject
-	Body release.Order
-}
-
-// withBody is a request on a release whose body may be left out.
-type withBody[T any] struct {
+// toRelease is a request on a release whose body may be left out.
+type toRelease[T any] struct {
 	InRelease
 	Body *T
 }
@@ -60,11 +49,6 @@ type comparisonRequest struct {
 	To   string `query:"to" doc:"Default: the highest published."`
 }
 
-type importRequest struct {
-	InProject
-	Body ImportOptions
-}
-
 type reportRequest struct {
 	InRelease
 	Component string `path:"component"`
@@ -72,57 +56,93 @@ type reportRequest struct {
 }
 
 func (s *server) releaseRoutes() {
-	handleProject(s, operation{route: "GET /releases", id: "list-releases", summary: "List the releases, newest first", role: access.Viewer},
-		func(ctx context.Context, project *config.Project, in *pagedInProject) (*listReply[release.View], error) {
-			views, next, err := s.Releases.List(ctx, project, in.page())
-			return listOf(in.Paged, views, next, err)
-		})
-	handleProject(s, operation{route: "POST /releases", id: "start-release", summary: "Start a release; the same request again answers 200 with the same release", role: access.CI, status: http.StatusAccepted},
-		func(ctx context.Context, project *config.Project, in *startRequest) (*startReply[release.View], error) {
-			view, created, err := s.Releases.Start(ctx, actorOf(ctx), project, in.Body)
-			return startedAt("/api/v1/projects/"+project.Name+"/releases/"+view.Version, view, created), err
-		})
-	handleProject(s, operation{route: "GET /releases/{version}", id: "get-release", summary: "One release and its progress", role: access.Viewer},
-		func(ctx context.Context, project *config.Project, in *InRelease) (*reply[release.View], error) {
-			return replyWith(s.Releases.Get(ctx, project, in.Version))
-		})
-	handleProject(s, operation{route: "POST /releases/{version}/approve", id: "approve-release", summary: "Approve a proposed release", role: access.Manager},
-		func(ctx context.Context, project *config.Project, in *withBody[Approval]) (*reply[release.View], error) {
-			return replyWith(s.Releases.Approve(ctx, actorOf(ctx), project, in.Version, cmp.Or(in.Body, &Approval{}).Plan))
-		})
-	handleProject(s, operation{route: "POST /releases/{version}/withdraw", id: "withdraw-release", summary: "Take a published release out of use", role: access.Manager},
-		func(ctx context.Context, project *config.Project, in *withBody[Withdrawal]) (*reply[release.View], error) {
-			return replyWith(s.Releases.Withdraw(ctx, actorOf(ctx), project, in.Version, cmp.Or(in.Body, &Withdrawal{}).Reason))
-		})
-	handleProject(s, operation{route: "POST /releases/{version}/replan", id: "replan-release", summary: "Freeze the lead again, after its branch moved under the write-back", role: access.Manager},
-		func(ctx context.Context, project *config.Project, in *withBody[Replan]) (*reply[release.View], error) {
-			body := cmp.Or(in.Body, &Replan{})
-			return replyWith(s.Releases.Replan(ctx, actorOf(ctx), project, in.Version, body.Plan, body.DryRun))
-		})
-	handleProject(s, operation{route: "GET /comparison", id: "compare-releases", summary: "What differs between two published releases", role: access.Viewer},
-		func(ctx context.Context, project *config.Project, in *comparisonRequest) (*reply[release.Comparison], error) {
-			return replyWith(s.Releases.Compare(ctx, project, in.From, in.To))
-		})
-	handleProject(s, operation{route: "GET /builds", id: "list-builds", summary: "What CI should build and report now", role: access.Viewer},
-		func(ctx context.Context, project *config.Project, _ *InProject) (*listReply[release.Build], error) {
-			builds, err := s.Releases.Builds(ctx, project)
-			return listOf(Paged{}, builds, 0, err)
-		})
-	handleProject(s, operation{route: "POST /releases/{version}/builds/{component}", id: "report-build", summary: "Report a build's digest, or its failure", role: access.CI},
-		func(ctx context.Context, project *config.Project, in *reportRequest) (*reply[release.View], error) {
-			return replyWith(s.Releases.Report(ctx, actorOf(ctx), project, in.Version, in.Component, in.Body))
-		})
-	handleProject(s, operation{route: "POST /imports", id: "import-releases", summary: "Read past releases from the tags", role: access.Manager},
-		func(ctx context.Context, project *config.Project, in *importRequest) (*reply[release.Import], error) {
-			return replyWith(s.Releases.Import(ctx, actorOf(ctx), project, in.Body.Since, in.Body.DryRun))
-		})
-	s.releaseAction("retry", "Set a failed release going again", access.CI, s.Releases.Retry)
-	s.releaseAction("cancel", "End a release that is not published", access.Manager, s.Releases.Cancel)
+	handleProject(s, operation{
+		route: "POST /plans", id: "preview-release", action: access.Preview,
+		summary: "What a release would do; nothing is written",
+	}, func(c call, in *toProject[plan.Request]) (*reply[plan.Plan], error) {
+		return replyWith(c.Releases.Preview(c.ctx, c.by, c.project, in.Body))
+	})
+	handleProject(s, operation{
+		route: "POST /releases", id: "start-release", action: access.StartRelease, status: http.StatusAccepted,
+		summary: "Start a release; the same request again answers 200 with the same release",
+	}, func(c call, in *toProject[release.Order]) (*startReply[release.View], error) {
+		view, created, err := c.Releases.Start(c.ctx, c.by, c.project, in.Body)
+		return startedAt("/api/v1/projects/"+c.project.Name+"/releases/"+view.Version, view, created), err
+	})
+	handleProject(s, operation{
+		route: "GET /releases", id: "list-releases", action: access.Read,
+		summary: "List the releases, newest first",
+	}, func(c call, in *pagedInProject) (*listReply[release.View], error) {
+		views, next, err := c.Releases.List(c.ctx, c.by, c.project, in.page())
+		return pageOf(in.Paged, views, next, err)
+	})
+	handleProject(s, operation{
+		route: "GET /releases/{version}", id: "get-release", action: access.Read,
+		summary: "One release and its progress",
+	}, func(c call, in *InRelease) (*reply[release.View], error) {
+		return replyWith(c.Releases.Get(c.ctx, c.by, c.project, in.Version))
+	})
+	handleProject(s, operation{
+		route: "GET /comparison", id: "compare-releases", action: access.Read,
+		summary: "What differs between two published releases",
+	}, func(c call, in *comparisonRequest) (*reply[release.Comparison], error) {
+		return replyWith(c.Releases.Compare(c.ctx, c.by, c.project, in.From, in.To))
+	})
+	handleProject(s, operation{
+		route: "POST /imports", id: "import-releases", action: access.ImportReleases,
+		summary: "Read past releases from the tags",
+	}, func(c call, in *toProject[ImportOptions]) (*reply[release.Import], error) {
+		return replyWith(c.Releases.Import(c.ctx, c.by, c.project, in.Body.Since, in.Body.DryRun))
+	})
 }
 
-func (s *server) releaseAction(name, summary string, role access.Role, act func(context.Context, access.Actor, *config.Project, string) (release.View, error)) {
-	handleProject(s, operation{route: "POST /releases/{version}/" + name, id: name + "-release", summary: summary, role: role},
-		func(ctx context.Context, project *config.Project, in *InRelease) (*reply[release.View], error) {
-			return replyWith(act(ctx, actorOf(ctx), project, in.Version))
-		})
+func (s *server) decisionRoutes() {
+	handleProject(s, operation{
+		route: "POST /releases/{version}/approve", id: "approve-release", action: access.ApproveRelease,
+		summary: "Approve a proposed release",
+	}, func(c call, in *toRelease[Approval]) (*reply[release.View], error) {
+		body := cmp.Or(in.Body, &Approval{})
+		return replyWith(c.Releases.Approve(c.ctx, c.by, c.project, in.Version, body.Plan))
+	})
+	handleProject(s, operation{
+		route: "POST /releases/{version}/withdraw", id: "withdraw-release", action: access.WithdrawRelease,
+		summary: "Take a published release out of use",
+	}, func(c call, in *toRelease[Withdrawal]) (*reply[release.View], error) {
+		body := cmp.Or(in.Body, &Withdrawal{})
+		return replyWith(c.Releases.Withdraw(c.ctx, c.by, c.project, in.Version, body.Reason))
+	})
+	handleProject(s, operation{
+		route: "POST /releases/{version}/replan", id: "replan-release", action: access.ReplanRelease,
+		summary: "Freeze the lead again, after its branch moved under the write-back",
+	}, func(c call, in *toRelease[Replan]) (*reply[release.View], error) {
+		body := cmp.Or(in.Body, &Replan{})
+		return replyWith(c.Releases.Replan(c.ctx, c.by, c.project, in.Version, body.Plan, body.DryRun))
+	})
+	handleProject(s, operation{
+		route: "POST /releases/{version}/retry", id: "retry-release", action: access.RetryRelease,
+		summary: "Set a failed release going again",
+	}, func(c call, in *InRelease) (*reply[release.View], error) {
+		return replyWith(c.Releases.Retry(c.ctx, c.by, c.project, in.Version))
+	})
+	handleProject(s, operation{
+		route: "POST /releases/{version}/cancel", id: "cancel-release", action: access.CancelRelease,
+		summary: "End a release that is not published",
+	}, func(c call, in *InRelease) (*reply[release.View], error) {
+		return replyWith(c.Releases.Cancel(c.ctx, c.by, c.project, in.Version))
+	})
+}
+
+func (s *server) buildRoutes() {
+	handleProject(s, operation{
+		route: "GET /builds", id: "list-builds", action: access.Read,
+		summary: "What CI should build and report now",
+	}, func(c call, _ *InProject) (*listReply[release.Build], error) {
+		return wholeList(c.Releases.Builds(c.ctx, c.by, c.project))
+	})
+	handleProject(s, operation{
+		route: "POST /releases/{version}/builds/{component}", id: "report-build", action: access.ReportBuild,
+		summary: "Report a build's digest, or its failure",
+	}, func(c call, in *reportRequest) (*reply[release.View], error) {
+		return replyWith(c.Releases.Report(c.ctx, c.by, c.project, in.Version, in.Component, in.Body))
+	})
 }

@@ -4,46 +4,67 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/app"
 	"github.com/holdfast-release/holdfast/internal/config"
-	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/fault"
 )
 
 // operation is a route of the API, such as "GET /projects".
 type operation struct {
 	route, id, summary string
-	role               access.Role
+	// action is the one that the route's service asks about.
+	action access.Action
 	// status is that of success, if not 200.
 	status int
 	// maxBody is the largest body in bytes, if not huma's megabyte.
 	maxBody int64
 }
 
-// handle adds a route. huma only documents security, so the role is enforced here, before the body is read.
-func handle[In, Out any](s *server, op operation, handler func(context.Context, *In) (*Out, error)) {
+// call is one request to the API.
+type call struct {
+	*app.Services
+	ctx context.Context
+	by  access.Actor
+	// project is nil on a route that names none.
+	project *config.Project
+}
+
+// handle adds a route.
+func handle[In, Out any](s *server, op operation, handler func(call, *In) (*Out, error)) {
 	method, route, _ := strings.Cut(op.route, " ")
-	checkRole := func(ctx huma.Context, next func(huma.Context)) {
-		if err := actorOf(ctx.Context()).Need(op.role, "this request"); err != nil {
-			_ = huma.WriteErr(s.api, ctx, http.StatusForbidden, err.Error()) // A caller that has gone needs no answer.
-		} else {
-			next(ctx)
-		}
-	}
 	huma.Register(s.api, huma.Operation{
-		Method: method, Path: "/api/v1" + route, OperationID: op.id, Summary: op.summary, DefaultStatus: op.status, MaxBodyBytes: op.maxBody,
-		Description: fmt.Sprintf("Needs the role `%s`.", op.role), Middlewares: huma.Middlewares{checkRole},
+		Method:        method,
+		Path:          "/api/v1" + route,
+		OperationID:   op.id,
+		Summary:       op.summary,
+		Description:   fmt.Sprintf("Needs the role `%s`.", op.action.Role()),
+		DefaultStatus: op.status,
+		MaxBodyBytes:  op.maxBody,
+		Middlewares:   huma.Middlewares{s.refuseEarly(op.action)},
 	}, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handler(ctx, in)
+		out, err := handler(call{Services: s.App.Services(), ctx: ctx, by: actorOf(ctx)}, in)
 		if err != nil {
 			return nil, problem(err)
 		}
 		return out, nil
 	})
+}
+
+// refuseEarly asks the service's own question before the body is read, so that a 403 comes before any 422.
+func (s *server) refuseEarly(action access.Action) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		if err := actorOf(ctx.Context()).Authorise(action, ctx.Param("project")); err != nil {
+			// A caller that has gone needs no answer.
+			_ = huma.WriteErr(s.api, ctx, http.StatusForbidden, fault.Redact(err.Error()))
+			return
+		}
+		next(ctx)
+	}
 }
 
 // InProject is the part of a request that names a project.
@@ -53,16 +74,23 @@ type InProject struct {
 
 func (in InProject) projectName() string { return in.Project }
 
+type namesProject interface{ projectName() string }
+
 // handleProject is handle for a route under a project.
-func handleProject[In interface{ projectName() string }, Out any](s *server, op operation, handler func(context.Context, *config.Project, *In) (*Out, error)) {
+func handleProject[In namesProject, Out any](s *server, op operation, handler func(call, *In) (*Out, error)) {
 	op.route = strings.Replace(op.route, " ", " /projects/{project}", 1)
-	handle(s, op, func(ctx context.Context, in *In) (*Out, error) {
-		project, err := s.Config.Load().Project((*in).projectName())
-		if err != nil {
+	handle(s, op, func(c call, in *In) (_ *Out, err error) {
+		if c.project, err = c.Config.Project((*in).projectName()); err != nil {
 			return nil, err
 		}
-		return handler(ctx, project, in)
+		return handler(c, in)
 	})
+}
+
+// toProject is a request with a body, under a project.
+type toProject[T any] struct {
+	InProject
+	Body T
 }
 
 type reply[T any] struct{ Body T }
@@ -82,32 +110,4 @@ func startedAt[T any](location string, body T, created bool) *startReply[T] {
 		status = http.StatusAccepted
 	}
 	return &startReply[T]{Status: status, Location: location, Body: body}
-}
-
-// Paged is the part of a request that names a page.
-type Paged struct {
-	Cursor int64 `query:"cursor" minimum:"0" doc:"The next of the page before."`
-	Limit  int   `query:"limit" minimum:"1" maximum:"500" default:"50"`
-}
-
-func (p Paged) page() store.Page { return store.Page{Before: p.Cursor, Limit: p.Limit} }
-
-// List is one page of a list.
-type List[T any] struct {
-	Items []T    `json:"items"`
-	Next  string `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
-}
-
-type listReply[T any] struct {
-	Link string `header:"Link"`
-	Body List[T]
-}
-
-func listOf[T any](asked Paged, items []T, next int64, err error) (*listReply[T], error) {
-	out := &listReply[T]{Body: List[T]{Items: append([]T{}, items...)}}
-	if next > 0 {
-		out.Body.Next = strconv.FormatInt(next, 10)
-		out.Link = fmt.Sprintf(`<?cursor=%d&limit=%d>; rel="next"`, next, asked.Limit)
-	}
-	return out, err
 }

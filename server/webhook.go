@@ -13,7 +13,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/google/go-github/v60/github"
 
-	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/forge"
 )
 
 // maxWebhookBody is GitHub's own limit.
@@ -43,8 +43,12 @@ func (s *server) webhook(c *gin.Context) {
 		refuse(c, http.StatusRequestEntityTooLarge, "the body is larger than 25 MB, which GitHub never sends")
 		return
 	}
-	if err != nil || github.ValidateSignature(c.GetHeader(github.SHA256SignatureHeader), body, []byte(s.WebhookSecret)) != nil {
-		refuse(c, http.StatusUnauthorized, "the signature in X-Hub-Signature-256 is missing or wrong: the webhook's secret must equal HOLDFAST_WEBHOOK_SECRET")
+	if err == nil {
+		err = github.ValidateSignature(c.GetHeader(github.SHA256SignatureHeader), body, []byte(s.WebhookSecret))
+	}
+	if err != nil {
+		refuse(c, http.StatusUnauthorized, "the signature in X-Hub-Signature-256 is missing or wrong: "+
+			"the webhook's secret must equal HOLDFAST_WEBHOOK_SECRET")
 		return
 	}
 	text := body
@@ -58,13 +62,15 @@ func (s *server) webhook(c *gin.Context) {
 		refuse(c, http.StatusBadRequest, "the body is not a GitHub event: "+err.Error())
 		return
 	}
-	delivery := &store.Delivery{
-		GUID:  cmp.Or(github.DeliveryID(c.Request), fmt.Sprintf("%x", sha256.Sum256(body))),
-		Event: github.WebHookType(c.Request), Ref: event.Ref, PullRequest: event.Number,
+	delivery := &forge.Delivery{
+		GUID:        cmp.Or(github.DeliveryID(c.Request), fmt.Sprintf("%x", sha256.Sum256(body))),
+		Event:       github.WebHookType(c.Request),
+		Ref:         event.Ref,
+		PullRequest: event.Number,
 	}
 	repo := event.Repository
 	urls := []string{repo.CloneURL, repo.HTMLURL, repo.SSHURL, repo.GitURL, repo.SVNURL, repo.URL}
-	if err := s.Releases.Receive(c.Request.Context(), s.Config.Load().Projects, delivery, urls); err != nil {
+	if err := s.App.Services().Watch.Receive(c.Request.Context(), delivery, urls); err != nil {
 		fail(c, err)
 		return
 	}

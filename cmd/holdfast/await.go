@@ -3,11 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
+	"sync"
 	"time"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/release"
@@ -19,21 +19,25 @@ const (
 	serverPatience = 2 * time.Minute
 )
 
-// follow calls look until it says that the work has ended. Alone, the command also does the work, through work.
-func (a *app) follow(ctx context.Context, work func(context.Context) error, look func() (ended bool, err error)) error {
+// follow calls look until it says that the work has ended. Without a server, it also runs work meanwhile.
+func (h *program) follow(
+	ctx context.Context, work func(context.Context) error, look func() (ended bool, err error),
+) error {
 	worked := make(chan error, 1)
-	if a.local != nil {
+	if h.local != nil {
 		ctx, cancel := context.WithCancel(ctx)
-		finished := make(chan struct{})
-		defer func() { cancel(); <-finished }()
-		go func() { defer close(finished); worked <- work(ctx) }()
+		var worker sync.WaitGroup
+		worker.Go(func() { worked <- work(ctx) })
+		defer worker.Wait()
+		defer cancel()
 	}
-	for answered := time.Now(); ; {
+	lastAnswer := time.Now()
+	for {
 		ended, err := look()
 		if err == nil {
-			answered = time.Now()
+			lastAnswer = time.Now()
 		}
-		if ended || err != nil && (fault.KindOf(err) != fault.Unavailable || time.Since(answered) > serverPatience) {
+		if ended || isLasting(err) || time.Since(lastAnswer) > serverPatience {
 			return err
 		}
 		select {
@@ -42,36 +46,42 @@ func (a *app) follow(ctx context.Context, work func(context.Context) error, look
 		case <-time.After(lookInterval):
 		}
 		if ctx.Err() != nil {
-			return fmt.Errorf("interrupted: nothing is lost, and the same command resumes")
+			return errors.New("interrupted: nothing is lost, and the same command resumes")
 		}
-		if err != nil && fault.KindOf(err) != fault.Unavailable {
+		if isLasting(err) {
 			return err
 		}
 	}
 }
 
-// teller returns a function that reports each new state of a subject once.
-func (a *app) teller() func(subject, state string) {
+// isLasting reports an error that waiting will not cure.
+func isLasting(err error) bool { return err != nil && fault.KindOf(err) != fault.Unavailable }
+
+// changeReporter returns a function that reports each new state of a subject once.
+func (h *program) changeReporter() func(subject, state string) {
 	told := map[string]string{}
 	return func(subject, state string) {
 		if state != "" && told[subject] != state {
-			a.progress("%s: %s", subject, state)
+			h.progress("%s: %s", subject, state)
 		}
 		told[subject] = state
 	}
 }
 
 // await waits for a release to end, and prints it.
-func (a *app) await(ctx context.Context, api projectAPI, view release.View) error {
-	tell := a.teller()
+func (h *program) await(ctx context.Context, api projectAPI, view release.View) error {
+	tell := h.changeReporter()
 	if view.State == plan.Published {
-		a.progress("%s is already published; nothing was written.", view.Version)
-		return a.printRelease(view)
+		h.progress("%s is already published; nothing was written.", view.Version)
+		return h.printRelease(view)
 	}
-	work := func(ctx context.Context) error { return a.local.Releases.Finish(ctx, api.config, view.Version) }
+	work := func(ctx context.Context) error {
+		return h.local.Services().Releases.Finish(ctx, api.config, view.Version)
+	}
 	var latest release.View
-	err := a.follow(ctx, work, func() (_ bool, err error) {
-		if latest, err = client.Call[release.View](ctx, api.Client, http.MethodGet, api.path("releases", view.Version), nil); err != nil {
+	err := h.follow(ctx, work, func() (_ bool, err error) {
+		latest, err = apiGet[release.View](ctx, api, api.path("releases", view.Version))
+		if err != nil {
 			return false, err
 		}
 		for _, step := range latest.Steps {
@@ -83,14 +93,15 @@ func (a *app) await(ctx context.Context, api projectAPI, view release.View) erro
 			tell("Trying again", latest.Error)
 		}
 		if latest.State == plan.Proposed {
-			tell(latest.Version, fmt.Sprintf("waiting for %s of plan %s", count(latest.ApprovalsNeeded-len(latest.Approvals), "more approval"), latest.ID))
+			missing := count(latest.ApprovalsNeeded-len(latest.Approvals), "more approval")
+			tell(latest.Version, fmt.Sprintf("waiting for %s of plan %s", missing, latest.ID))
 		}
 		return !latest.State.IsOpen(), nil
 	})
 	if err != nil {
 		return err
 	}
-	return cmp.Or(a.printRelease(latest), outcome(latest))
+	return cmp.Or(h.printRelease(latest), outcome(latest))
 }
 
 func outcome(view release.View) error {
@@ -102,13 +113,15 @@ func outcome(view release.View) error {
 	case view.State != plan.Failed:
 		return nil
 	case view.Conflict:
-		return fault.Refused.Errorf("%s failed: %s\nMend that and run the release again, or end it with \"holdfast cancel %[1]s\".", view.Version, view.Error)
+		return fault.Refused.Errorf("%s failed: %s\nMend that and run the release again, "+
+			"or end it with \"holdfast cancel %[1]s\".", view.Version, view.Error)
 	}
-	return fault.Failed.Errorf("%s failed: %s\nRun the release again to resume it, or end it with \"holdfast cancel %[1]s\".", view.Version, view.Error)
+	return fault.Failed.Errorf("%s failed: %s\nRun the release again to resume it, "+
+		"or end it with \"holdfast cancel %[1]s\".", view.Version, view.Error)
 }
 
-func (a *app) printRelease(view release.View) error {
-	return a.print(view, func(p *page) {
+func (h *program) printRelease(view release.View) error {
+	return h.print(view, func(p *page) {
 		p.line("%s %s: %s.\n", view.Project, view.Version, view.State)
 		p.components(view.Components)
 	})

@@ -9,45 +9,41 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/store"
 )
 
-func (a *app) backupCommand() *cobra.Command {
+func (h *program) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Copy the database to a new file, even while it is in use; - is the standard output",
 		Args:  takes("FILE"),
 		RunE: func(command *cobra.Command, args []string) error {
-			if a.serverURL != "" {
+			if h.serverURL != "" {
 				return fault.Invalid.Errorf("backup reads the database itself: run it without --server or HOLDFAST_SERVER")
 			}
-			a.progress("Copying the database.")
+			h.progress("Copying the database.")
 			if args[0] == "-" {
-				return a.streamBackup(command.Context())
+				return h.streamBackup(command.Context())
 			}
-			condition, err := store.Backup(command.Context(), a.databaseURL, a.dataFolder(), args[0])
+			backup, err := h.storage().Backup(command.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			result := struct {
-				File   string `json:"file"`
-				Engine string `json:"engine"`
-				Schema int64  `json:"schema"`
-			}{args[0], condition.Engine(), condition.Schema}
-			return a.print(result, func(p *page) { p.line("Wrote %s: %s, at schema %d.", result.File, result.Engine, result.Schema) })
+			return h.print(backup, func(p *page) {
+				p.line("Wrote %s: %s, at schema %d.", backup.File, backup.Engine, backup.Schema)
+			})
 		},
 	}
 }
 
 // streamBackup gets a backup out of a container that has nothing to copy files with.
-func (a *app) streamBackup(ctx context.Context) error {
+func (h *program) streamBackup(ctx context.Context) error {
 	dir, err := os.MkdirTemp("", "holdfast-backup-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 	name := filepath.Join(dir, "backup")
-	if _, err := store.Backup(ctx, a.databaseURL, a.dataFolder(), name); err != nil {
+	if _, err := h.storage().Backup(ctx, name); err != nil {
 		return err
 	}
 	file, err := os.Open(name)
@@ -55,6 +51,6 @@ func (a *app) streamBackup(ctx context.Context) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(a.stdout, file)
+	_, err = io.Copy(h.stdout, file)
 	return err
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-release/holdfast/internal/client"
@@ -8,17 +10,17 @@ import (
 	"github.com/holdfast-release/holdfast/server"
 )
 
-func (a *app) buildsCommand() *cobra.Command {
+func (h *program) buildsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "builds",
 		Short: "List what a CI job should build and report now",
 		Args:  takes(),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, _ []string) error {
-			builds, err := client.List[release.Build](command.Context(), api.Client, api.path("builds"), 0)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, _ []string) error {
+			builds, err := client.List[release.Build](ctx, api.Client, api.path("builds"), 0)
 			if err != nil {
 				return err
 			}
-			return a.print(server.List[release.Build]{Items: builds}, func(p *page) {
+			return h.print(server.List[release.Build]{Items: builds}, func(p *page) {
 				p.line("VERSION\tCOMPONENT\tCOMMIT\tIMAGE")
 				for _, build := range builds {
 					p.line("%s\t%s\t%s\t%s", build.Version, build.Component, build.Commit, build.Image)

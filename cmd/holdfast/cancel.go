@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -8,19 +9,19 @@ import (
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
-func (a *app) cancelCommand() *cobra.Command {
+func (h *program) cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "cancel VERSION",
-		Short: "End a release that is not published; if it made a tag, its version is spent",
+		Short: "End a release that is not published; if it made a tag, its version cannot be used again",
 		Args:  takes("VERSION"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
-			view, err := api.act(command.Context(), args[0], "cancel", nil)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
+			view, err := api.act(ctx, args[0], "cancel", nil)
 			if err != nil {
 				return err
 			}
-			return a.print(view, func(p *page) {
+			return h.print(view, func(p *page) {
 				if slices.ContainsFunc(view.Steps, func(step plan.Step) bool { return step.MayHaveTagged }) {
-					p.line("%s is cancelled. Its tags stay, so the version is spent.", view.Version)
+					p.line("%s is cancelled. Its tags stay, so the version cannot be used again.", view.Version)
 				} else {
 					p.line("%s is cancelled. It made no tag, so the version can be used again.", view.Version)
 				}

@@ -2,34 +2,33 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/rollout"
 	"github.com/holdfast-release/holdfast/server"
 )
 
-func (a *app) checkCommand() *cobra.Command {
+func (h *program) checkCommand() *cobra.Command {
 	var question rollout.Question
 	command := &cobra.Command{
 		Use:     "check [VERSION]",
 		Short:   "Judge a release or any mix of versions, and with --env the upgrade to it; nothing is written",
 		Example: "  holdfast check v0.13.0 --env prod\n  holdfast check v0.13.0 --with rest-proxy=v0.11.0",
 		Args:    takes("[VERSION]"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
 			question.Version = strings.Join(args, "")
-			report, err := client.Call[rollout.Report](command.Context(), api.Client, http.MethodPost, api.path("checks"), question)
+			report, err := apiPost[rollout.Report](ctx, api, api.path("checks"), question)
 			if err == nil {
-				err = a.print(report, func(p *page) { p.report(report) })
+				err = h.print(report, func(p *page) { p.report(report) })
 			}
 			if err == nil && !report.OK {
 				return fault.Refused.Errorf("the check has found an error")
@@ -38,7 +37,8 @@ func (a *app) checkCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().StringVar(&question.Environment, "env", "", "also check the upgrade of this `environment`")
-	command.Flags().StringToStringVar((*map[string]string)(&question.With), "with", nil, "use `COMPONENT=VERSION`, in place of the release's or without one")
+	command.Flags().StringToStringVar((*map[string]string)(&question.With), "with", nil,
+		"use `COMPONENT=VERSION`, in place of the release's or without one")
 	return command
 }
 
@@ -57,24 +57,25 @@ func (p *page) report(report rollout.Report) {
 		}
 		p.line("From wave %d: %s", step.Wave, strings.Join(versions, ", "))
 	}
-	if p.findings(report.Findings); report.OK {
+	p.findings(report.Findings)
+	if report.OK {
 		p.line("\nNothing stands in the way.")
 	}
 }
 
-func (a *app) compatibilityCommand() *cobra.Command {
+func (h *program) compatibilityCommand() *cobra.Command {
 	var versions int
 	command := &cobra.Command{
 		Use:   "compatibility [COMPONENT] [COMPONENT]",
 		Short: "Show what is known of each pair of versions",
 		Args:  takes("[COMPONENT]", "[COMPONENT]"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
 			query := fmt.Sprintf("?versions=%d&components=%s", versions, url.QueryEscape(strings.Join(args, ",")))
-			grids, err := client.Call[server.List[compat.Grid]](command.Context(), api.Client, http.MethodGet, api.path("compatibility")+query, nil)
+			grids, err := apiGet[server.List[compat.Grid]](ctx, api, api.path("compatibility")+query)
 			if err != nil {
 				return err
 			}
-			return a.print(grids, func(p *page) {
+			return h.print(grids, func(p *page) {
 				for _, grid := range grids.Items {
 					p.grid(grid)
 				}

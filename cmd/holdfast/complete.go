@@ -8,50 +8,63 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/app"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 )
 
-// complete teaches the shell the values of flags and arguments. They are known by
+// completions returns the values of each flag that has some. Flags are known by
 // their names, so a new command that uses the same names needs nothing here.
-func (a *app) complete(command *cobra.Command) {
-	pairs := func(*cobra.Command) (names []string) {
-		for _, name := range a.componentNames(nil) {
-			names = append(names, name+"=")
-		}
-		return names
-	}
-	for flag, values := range map[string]func(*cobra.Command) []string{
-		"output": formatsOf, "project": a.projectNames, "env": a.environmentNames, "line": a.lineNames,
-		"component": a.componentNames, "force": a.componentNames, "ref": pairs, "with": pairs, "digest": pairs,
-		"role": roleNames, "pin": func(*cobra.Command) []string { return []string{string(matrix.PinDigest), string(matrix.PinTag)} },
-	} {
-		found := cmp.Or(command.Flags().Lookup(flag), command.PersistentFlags().Lookup(flag))
-		// Some of these names also serve as switches, or for a plain digest.
-		if found == nil || found.Value.Type() == "bool" || flag == "digest" && !strings.Contains(found.Usage, "COMPONENT=") {
-			continue
-		}
-		// This fails only for a flag that a parent has already registered.
-		_ = command.RegisterFlagCompletionFunc(flag, func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-			return offer(values(command), typed)
-		})
-	}
-	if command.HasParent() && !command.HasSubCommands() {
-		command.ValidArgsFunction = a.completeArgument
-	}
-	for _, child := range command.Commands() {
-		a.complete(child)
+func (h *program) completions() map[string]func(*cobra.Command) []string {
+	return map[string]func(*cobra.Command) []string{
+		"output":    formatsOf,
+		"project":   h.projectNames,
+		"env":       h.environmentNames,
+		"line":      h.lineNames,
+		"component": h.componentNames,
+		"force":     h.componentNames,
+		"ref":       h.componentKeys,
+		"with":      h.componentKeys,
+		"digest":    h.componentKeys,
+		"role":      roleNames,
+		"pin":       pinNames,
 	}
 }
 
-func (a *app) completeArgument(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+// complete teaches the shell the values of a command's flags and arguments, and those of its children.
+func (h *program) complete(command *cobra.Command) {
+	for name, values := range h.completions() {
+		flag := cmp.Or(command.Flags().Lookup(name), command.PersistentFlags().Lookup(name))
+		if flag == nil {
+			continue
+		}
+		// Some of these names also serve as switches, or for a plain digest.
+		if kind := flag.Value.Type(); kind == "bool" || name == "digest" && kind == "string" {
+			continue
+		}
+		complete := func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return offer(values(command), typed)
+		}
+		_ = command.RegisterFlagCompletionFunc(name, complete) // This fails only if a parent has registered the flag.
+	}
+	if command.HasParent() && !command.HasSubCommands() {
+		command.ValidArgsFunction = h.completeArgument
+	}
+	for _, child := range command.Commands() {
+		h.complete(child)
+	}
+}
+
+func (h *program) completeArgument(
+	command *cobra.Command, args []string, typed string,
+) ([]string, cobra.ShellCompDirective) {
 	names := strings.Fields(command.Use)[1:]
 	switch {
 	case slices.Contains(names, "FILE"), slices.Contains(names, "URL..."):
 		return nil, cobra.ShellCompDirectiveDefault
 	case len(args) >= len(names):
 	case strings.Trim(names[len(args)], "[]") == "COMPONENT":
-		return offer(a.componentNames(command), typed)
+		return offer(h.componentNames(command), typed)
 	case strings.Contains(names[len(args)], "|"):
 		return offer(strings.Split(names[len(args)], "|"), typed)
 	}
@@ -67,6 +80,10 @@ func offer(values []string, typed string) ([]string, cobra.ShellCompDirective) {
 	return values, cobra.ShellCompDirectiveNoFileComp
 }
 
+func pinNames(*cobra.Command) []string {
+	return []string{string(matrix.PinDigest), string(matrix.PinTag)}
+}
+
 func roleNames(*cobra.Command) (names []string) {
 	for _, role := range access.Roles {
 		names = append(names, string(role))
@@ -75,32 +92,38 @@ func roleNames(*cobra.Command) (names []string) {
 }
 
 // configured returns the projects that --project allows. A key press opens no database and reaches no server.
-func (a *app) configured(only string) []*config.Project {
-	c, err := config.Load(a.configFile)
+func (h *program) configured(only string) []*config.Project {
+	c, err := app.LoadConfig(h.configFile)
 	if err != nil {
 		return nil
 	}
 	return slices.DeleteFunc(c.Projects, func(p *config.Project) bool { return only != "" && p.Name != only })
 }
 
-func (a *app) projectNames(*cobra.Command) (names []string) {
-	for _, project := range a.configured("") {
+func (h *program) projectNames(*cobra.Command) (names []string) {
+	for _, project := range h.configured("") {
 		names = append(names, project.Name)
 	}
 	return names
 }
 
-func (a *app) componentNames(*cobra.Command) (names []string) {
-	for _, project := range a.configured(a.projectName) {
-		for _, component := range project.Components {
-			names = append(names, component.Name)
-		}
+func (h *program) componentNames(*cobra.Command) (names []string) {
+	for _, project := range h.configured(h.projectName) {
+		names = append(names, project.ComponentNames()...)
 	}
 	return names
 }
 
-func (a *app) environmentNames(*cobra.Command) (names []string) {
-	for _, project := range a.configured(a.projectName) {
+// componentKeys returns the starts of COMPONENT=VALUE.
+func (h *program) componentKeys(command *cobra.Command) (keys []string) {
+	for _, name := range h.componentNames(command) {
+		keys = append(keys, name+"=")
+	}
+	return keys
+}
+
+func (h *program) environmentNames(*cobra.Command) (names []string) {
+	for _, project := range h.configured(h.projectName) {
 		for _, environment := range project.Environments {
 			names = append(names, environment.Name)
 		}
@@ -108,8 +131,8 @@ func (a *app) environmentNames(*cobra.Command) (names []string) {
 	return names
 }
 
-func (a *app) lineNames(*cobra.Command) (names []string) {
-	for _, project := range a.configured(a.projectName) {
+func (h *program) lineNames(*cobra.Command) (names []string) {
+	for _, project := range h.configured(h.projectName) {
 		for _, line := range project.Lines {
 			names = append(names, line.Name)
 		}

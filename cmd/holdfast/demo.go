@@ -10,29 +10,29 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-release/holdfast/internal/access"
-	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/app"
 	"github.com/holdfast-release/holdfast/internal/daemon"
 	"github.com/holdfast-release/holdfast/internal/demo"
-	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/server/dashboard"
 )
 
 const demoPollInterval = 2 * time.Second
 
-func (a *app) demoCommand() *cobra.Command {
+func (h *program) demoCommand() *cobra.Command {
 	var address string
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Serve a working sample organisation, offline",
-		Long:  "Make sample repositories and a registry, release them a few times, and serve the result. All of it is deleted at the end.",
-		Args:  takes(),
-		RunE:  func(command *cobra.Command, _ []string) error { return a.demo(command.Context(), address) },
+		Long: "Make sample repositories and a registry, release them a few times, and serve the result. " +
+			"All of it is deleted at the end.",
+		Args: takes(),
+		RunE: func(command *cobra.Command, _ []string) error { return h.demo(command.Context(), address) },
 	}
 	command.Flags().StringVar(&address, "listen", defaultListen, "the `address` to listen on")
 	return command
 }
 
-func (a *app) demo(ctx context.Context, address string) error {
+func (h *program) demo(ctx context.Context, address string) error {
 	listener, err := listen(ctx, address)
 	if err != nil {
 		return err
@@ -48,31 +48,35 @@ func (a *app) demo(ctx context.Context, address string) error {
 	}
 	defer world.Close()
 	// The demo must never touch a real database that the environment names.
-	a.configFile, a.dataDir, a.databaseURL = world.ConfigFile, filepath.Join(dir, ".holdfast"), ""
-	c, err := config.Load(a.configFile)
+	h.configFile = world.ConfigFile
+	h.dataDir = filepath.Join(dir, ".holdfast")
+	h.databaseURL = ""
+	c, err := app.LoadConfig(h.configFile)
 	if err != nil {
 		return err
 	}
-	if err := a.open(ctx, c, slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))); err != nil {
+	log := slog.New(slog.NewTextHandler(h.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	if err := h.openToServe(ctx, c, log); err != nil {
 		return err
 	}
-	story, err := world.Play(ctx, a.local.Releases, c.Projects[0])
+	services := h.local.Services()
+	story, err := world.Play(ctx, services)
 	if err != nil {
 		return err
 	}
-	token, err := a.local.Releases.Store.CreateToken(ctx, localActor(), "demo", access.Admin)
+	token, err := services.Auth.CreateToken(ctx, localActor(), "demo", string(access.Admin))
 	if err != nil {
 		return err
 	}
-	link, err := a.local.Releases.Store.CreateSession(ctx, store.ReusableLink, access.Actor{Name: "demo", Role: access.Admin}, 30*24*time.Hour, "for the demo")
+	link, err := services.Auth.InviteToDemo(ctx)
 	if err != nil {
 		return err
 	}
-	a.local.Push = world.Push
-	if err := write(a.stdout, func(p *page) { p.story(story, "http://"+listener.Addr().String(), link, token, dir) }); err != nil {
+	if err := write(h.stdout, func(p *page) { p.story(story, urlOf(listener), link, token, dir) }); err != nil {
 		return err
 	}
-	return a.serve(ctx, listener, &daemon.Daemon{PollInterval: demoPollInterval, VerifyInterval: time.Minute})
+	background := &daemon.Daemon{App: h.local, PollInterval: demoPollInterval, VerifyInterval: time.Minute}
+	return h.serve(ctx, listener, background, world.Push)
 }
 
 func (p *page) story(story demo.Story, url, link, token, dir string) {
@@ -89,6 +93,7 @@ func (p *page) story(story demo.Story, url, link, token, dir string) {
 	for _, arguments := range []string{"changes", "release " + story.Waiting.Version + " --yes", "matrix -o modelmesh"} {
 		p.line("  %s %s", os.Args[0], arguments)
 	}
-	p.line(`  curl -H "Authorization: Bearer $HOLDFAST_TOKEN" $HOLDFAST_SERVER/api/v1/projects/%s/matrix`, story.Waiting.Project)
+	p.line(`  curl -H "Authorization: Bearer $HOLDFAST_TOKEN" $HOLDFAST_SERVER/api/v1/projects/%s/matrix`,
+		story.Waiting.Project)
 	p.line("\nThe repositories and holdfast.yaml are in %s. Ctrl-C stops the demo and deletes them.", dir)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast-release/holdfast/internal/app"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
@@ -32,7 +33,8 @@ type buildFlags struct {
 func (f *buildFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.repo, "repo", ".", "the repository: a path or a URL")
-	flags.StringVar(&f.build.Dockerfile, "dockerfile", "", "the Dockerfile, from the repository's root (default: Dockerfile in the context)")
+	flags.StringVar(&f.build.Dockerfile, "dockerfile", "",
+		"the Dockerfile, from the repository's root (default: Dockerfile in the context)")
 	flags.StringVar(&f.build.Context, "context", ".", "the build context, from the repository's root")
 	flags.StringVar(&f.build.Target, "target", "", "the stage that makes the image (default: the last)")
 	flags.StringArrayVar(&f.args, "build-arg", nil, "a build argument, as `K=V`")
@@ -56,7 +58,7 @@ func pairs(flag, form string, values []string) (map[string]string, error) {
 	return parsed, nil
 }
 
-func (a *app) withRepo(ctx context.Context, f *buildFlags, use func(*gitrepo.Repo) error) (err error) {
+func (h *program) withRepo(ctx context.Context, f *buildFlags, use func(*gitrepo.Repo) error) (err error) {
 	if f.build.Args, err = pairs("--build-arg", "K=V", f.args); err != nil {
 		return err
 	}
@@ -71,17 +73,17 @@ func (a *app) withRepo(ctx context.Context, f *buildFlags, use func(*gitrepo.Rep
 	if err != nil {
 		return err
 	}
-	dataDir := a.dataDir
+	dataDir := h.dataDir
 	if dataDir == "" && !location.IsLocal() {
 		if dataDir, err = os.UserCacheDir(); err != nil {
 			return fault.Invalid.Errorf("there is no folder for the mirror: give --data-dir (%w)", err)
 		}
 		dataDir = filepath.Join(dataDir, "holdfast")
 	}
-	return a.mirrorsIn(dataDir).With(ctx, config.Auth{}.Source(location), use)
+	return app.PlainRepos(dataDir, h.progress).With(ctx, config.Repository{Location: location}, use)
 }
 
-func (a *app) diffCommand() *cobra.Command {
+func (h *program) diffCommand() *cobra.Command {
 	var flags buildFlags
 	var images bool
 	var stamps []string
@@ -93,17 +95,17 @@ func (a *app) diffCommand() *cobra.Command {
 		Args: takes("FROM", "TO"),
 		RunE: func(command *cobra.Command, args []string) error {
 			if images {
-				return a.diffImages(command.Context(), args[0], args[1], stamps)
+				return h.diffImages(command.Context(), args[0], args[1], stamps)
 			}
 			var set plan.ChangeSet
-			err := a.withRepo(command.Context(), &flags, func(repo *gitrepo.Repo) (err error) {
+			err := h.withRepo(command.Context(), &flags, func(repo *gitrepo.Repo) (err error) {
 				set, err = watch.Diff(repo, args[0], args[1], flags.build, flags.rules)
 				return err
 			})
 			if err != nil {
 				return err
 			}
-			return a.print(set, func(p *page) {
+			return h.print(set, func(p *page) {
 				p.line("%s (%s): %s", set.Outcome, count(set.CommitCount, "commit"), set.Summary)
 				p.evidence(set.Verdict, "", 0)
 			})
@@ -115,7 +117,7 @@ func (a *app) diffCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) diffImages(ctx context.Context, from, to string, stamps []string) error {
+func (h *program) diffImages(ctx context.Context, from, to string, stamps []string) error {
 	for _, stamp := range stamps {
 		if err := inputs.CheckGlob(stamp); err != nil {
 			return fault.Invalid.Errorf("--stamp: %w", err)
@@ -126,20 +128,22 @@ func (a *app) diffImages(ctx context.Context, from, to string, stamps []string) 
 	if err := cmp.Or(olderErr, newerErr); err != nil {
 		return err
 	}
-	difference, err := registry.New().Compare(ctx, older, newer, stamps)
+	difference, err := app.Registry().Compare(ctx, older, newer, stamps)
 	if err != nil {
 		return err
 	}
-	verdict := inputs.NewVerdict(inputs.Unchanged, plan.SameImage, "The images have the same files and settings on every platform.")
+	verdict := inputs.NewVerdict(inputs.Unchanged, plan.SameImage,
+		"The images have the same files and settings on every platform.")
 	if difference != nil {
 		verdict.Override(inputs.Changed, plan.ImageDiffers, "The first difference: "+difference.String()+".")
 		if difference.Path != "" {
-			verdict.Files = append(verdict.Files, inputs.File{Path: difference.Path, Status: difference.Status(), Counts: true, Why: difference.What})
+			file := inputs.File{Path: difference.Path, Status: difference.Status(), Counts: true, Why: difference.What}
+			verdict.Files = append(verdict.Files, file)
 		}
 	}
 	result := struct {
 		inputs.Verdict
 		Difference *registry.Difference `json:"difference,omitempty"`
 	}{verdict, difference}
-	return a.print(result, func(p *page) { p.line("%s: %s", verdict.Outcome, verdict.Summary) })
+	return h.print(result, func(p *page) { p.line("%s: %s", verdict.Outcome, verdict.Summary) })
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,32 +34,34 @@ func envFlag(command *cobra.Command) *string {
 }
 
 // inEnvironment makes a command work on the environment that --env names.
-func (a *app) inEnvironment(command *cobra.Command, run func(context.Context, environmentAPI, []string) error) *cobra.Command {
+func (h *program) inEnvironment(
+	command *cobra.Command, run func(context.Context, environmentAPI, []string) error,
+) *cobra.Command {
 	name := envFlag(command)
-	command.RunE = a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
+	command.RunE = h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
 		if *name == "" {
 			return fault.Invalid.Errorf("--env is empty: name an environment")
 		}
-		return run(command.Context(), environmentAPI{projectAPI: api, environment: *name}, args)
+		return run(ctx, environmentAPI{projectAPI: api, environment: *name}, args)
 	})
 	return command
 }
 
-func (a *app) environmentsCommand() *cobra.Command {
+func (h *program) environmentsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "environments",
 		Short: "Show which release each environment runs, and its drift",
 		Args:  takes(),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, _ []string) error {
-			views, err := client.List[rollout.Environment](command.Context(), api.Client, api.path("environments"), 0)
-			// A server keeps these current; alone, nothing has.
-			for i := 0; err == nil && a.local != nil && i < len(views); i++ {
-				views[i], err = client.Call[rollout.Environment](command.Context(), api.Client, http.MethodPost, api.path("environments", views[i].Name, "look"), nil)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, _ []string) error {
+			views, err := client.List[rollout.Environment](ctx, api.Client, api.path("environments"), 0)
+			// A server keeps these current. Without one, nothing has.
+			if err == nil && h.local != nil {
+				err = api.lookAtEach(ctx, views)
 			}
 			if err != nil {
 				return err
 			}
-			return a.print(server.List[rollout.Environment]{Items: views}, func(p *page) {
+			return h.print(server.List[rollout.Environment]{Items: views}, func(p *page) {
 				if len(views) == 0 {
 					p.line("%s has no environments: add one under \"environments:\".", api.name)
 				}
@@ -70,6 +71,17 @@ func (a *app) environmentsCommand() *cobra.Command {
 			})
 		}),
 	}
+}
+
+// lookAtEach replaces each view with a fresh one.
+func (api projectAPI) lookAtEach(ctx context.Context, views []rollout.Environment) (err error) {
+	for i, view := range views {
+		views[i], err = apiPost[rollout.Environment](ctx, api, api.path("environments", view.Name, "look"), nil)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *page) environment(view rollout.Environment) {
@@ -90,20 +102,22 @@ func (p *page) environment(view rollout.Environment) {
 	p.findings(view.Findings)
 }
 
-func (a *app) adoptCommand() *cobra.Command {
+func (h *program) adoptCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "adopt --env E",
 		Short: "Write the running references to the ConfigMap as they are, so that a new controller restarts nothing",
 		Args:  takes(),
 	}
 	dryRun := command.Flags().Bool("dry-run", false, "only show what would be written")
-	return a.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
-		adoption, err := client.Call[rollout.Adoption](ctx, api.Client, http.MethodPost, api.route("adopt")+"?dryRun="+strconv.FormatBool(*dryRun), nil)
+	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
+		path := api.route("adopt") + "?dryRun=" + strconv.FormatBool(*dryRun)
+		adoption, err := apiPost[rollout.Adoption](ctx, api.projectAPI, path, nil)
 		if err != nil {
 			return err
 		}
-		return a.print(adoption, func(p *page) {
-			switch p.environment(adoption.Environment); {
+		return h.print(adoption, func(p *page) {
+			p.environment(adoption.Environment)
+			switch {
 			case len(adoption.References) == 0:
 				p.line("No running image is set through a ConfigMap, so nothing was written.")
 			case !adoption.Written:

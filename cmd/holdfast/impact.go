@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/imageref"
@@ -19,27 +17,29 @@ import (
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-func (a *app) impactCommand() *cobra.Command {
+func (h *program) impactCommand() *cobra.Command {
 	var file string
 	command := &cobra.Command{
-		Use:     "impact VERSION --env E",
-		Short:   "Show what a release would restart, and what that costs; nothing is written",
-		Example: "  holdfast impact v0.13.0 --env prod\n  kubectl get deploy,sts,ds,rs,pods,quota,cm -o yaml | holdfast impact v0.13.0 --env prod --from-file -",
-		Args:    takes("VERSION"),
+		Use:   "impact VERSION --env E",
+		Short: "Show what a release would restart, and what that costs; nothing is written",
+		Example: "  holdfast impact v0.13.0 --env prod\n" +
+			"  kubectl get deploy,sts,ds,rs,pods,quota,cm -o yaml | holdfast impact v0.13.0 --env prod --from-file -",
+		Args: takes("VERSION"),
 	}
-	command.Flags().StringVar(&file, "from-file", "", "read this output of \"kubectl get -o yaml\" in place of the cluster; - is the standard input")
-	return a.inEnvironment(command, func(ctx context.Context, api environmentAPI, args []string) (err error) {
+	command.Flags().StringVar(&file, "from-file", "",
+		"read this output of \"kubectl get -o yaml\" in place of the cluster; - is the standard input")
+	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, args []string) (err error) {
 		request := rollout.ImpactRequest{Version: args[0]}
 		if command.Flags().Changed("from-file") {
 			if request.Listing, err = readListing(file); err != nil {
 				return err
 			}
 		}
-		impact, err := client.Call[rollout.Impact](ctx, api.Client, http.MethodPost, api.route("impact"), request)
+		impact, err := apiPost[rollout.Impact](ctx, api.projectAPI, api.route("impact"), request)
 		if err != nil {
 			return err
 		}
-		return a.print(impact, func(p *page) { p.impact(impact) })
+		return h.print(impact, func(p *page) { p.impact(impact) })
 	})
 }
 
@@ -68,17 +68,20 @@ func (p *page) impact(impact rollout.Impact) {
 	if impact.MayRestartPods > 0 {
 		summary += fmt.Sprintf(", and %d more that the new controller may restart", impact.MayRestartPods)
 	}
-	p.line("%s, from %s to %s: %s.\n", impact.Environment, cmp.Or(impact.From, "no known release"), cmp.Or(impact.Version, "the previous references"), summary)
+	from := cmp.Or(impact.From, "no known release")
+	to := cmp.Or(impact.Version, "the previous references")
+	p.line("%s, from %s to %s: %s.\n", impact.Environment, from, to, summary)
 	p.line("WORKLOAD\tPODS\tRESTARTS\tBECAUSE")
 	for _, e := range impact.Workloads {
-		restarts, causes := "no", []string{}
+		restarts := "no"
 		if e.Restarts {
 			restarts = "yes"
 		} else if e.MayRestart {
 			restarts = "maybe"
 		}
-		for _, change := range e.Changes {
-			causes = append(causes, fmt.Sprintf("%s %s -> %s", change.Component, shortReference(change.From), shortReference(change.To)))
+		var causes []string
+		for _, c := range e.Changes {
+			causes = append(causes, fmt.Sprintf("%s %s -> %s", c.Component, shortReference(c.From), shortReference(c.To)))
 		}
 		p.line("%s\t%d\t%s\t%s", e.Key(), e.Pods, restarts, strings.TrimSpace(strings.Join(causes, ", ")+" "+e.Note))
 	}
@@ -110,7 +113,8 @@ func shortReference(text string) string {
 func (p *page) peaks(impact waves.Impact) {
 	p.line("\nRESOURCE\tNOW\tEXTRA, ALL AT ONCE\tEXTRA, IN WAVES")
 	for _, name := range impact.Running.Plus(impact.AllAtOnce).Names() {
-		p.line("%s\t%s\t%s\t%s", name, waves.Format(name, impact.Running[name]), waves.Format(name, impact.AllAtOnce[name]), waves.Format(name, impact.InWaves[name]))
+		amount := func(of waves.Resources) string { return waves.Format(name, of[name]) }
+		p.line("%s\t%s\t%s\t%s", name, amount(impact.Running), amount(impact.AllAtOnce), amount(impact.InWaves))
 	}
 	for _, quota := range impact.Quotas {
 		if quota.Exceeded {

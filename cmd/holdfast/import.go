@@ -1,30 +1,29 @@
 package main
 
 import (
-	"net/http"
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/release"
 	"github.com/holdfast-release/holdfast/server"
 )
 
-func (a *app) importCommand() *cobra.Command {
+func (h *program) importCommand() *cobra.Command {
 	var options server.ImportOptions
 	command := &cobra.Command{
 		Use:   "import",
 		Short: "Read past releases from the existing tags",
 		Args:  takes(),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, _ []string) error {
-			a.progress("Reading the tags of %s and their images.", api.name)
-			result, err := client.Call[release.Import](command.Context(), api.Client, http.MethodPost, api.path("imports"), options)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, _ []string) error {
+			h.progress("Reading the tags of %s and their images.", api.name)
+			result, err := apiPost[release.Import](ctx, api, api.path("imports"), options)
 			if err != nil {
 				return err
 			}
-			return a.print(result, func(p *page) { p.imported(result, options.DryRun) })
+			return h.print(result, func(p *page) { p.imported(result, options.DryRun) })
 		}),
 	}
 	command.Flags().StringVar(&options.Since, "since", "", "the lowest `VERSION` to import")
@@ -33,7 +32,8 @@ func (a *app) importCommand() *cobra.Command {
 }
 
 func (p *page) imported(result release.Import, dryRun bool) {
-	added, seen := 0, map[string]bool{}
+	added := 0
+	seen := map[string]bool{}
 	for _, r := range result.Releases {
 		var cells []string
 		for _, c := range r.Components {
@@ -46,7 +46,8 @@ func (p *page) imported(result release.Import, dryRun bool) {
 			seen[cell] = true
 		}
 		// Names and versions hold nothing that needs escaping.
-		if p.line(r.Version + "\t" + strings.Join(cells, "\t")); !r.Known {
+		p.line(r.Version + "\t" + strings.Join(cells, "\t"))
+		if !r.Known {
 			added++
 		}
 	}
@@ -57,5 +58,6 @@ func (p *page) imported(result release.Import, dryRun bool) {
 	if dryRun {
 		verb = "Would import"
 	}
-	p.line("\n%s %s. Apart from the lead's, %d of %s held no change (*).", verb, count(added, "release"), result.UnchangedTags, count(result.Tags, "new tag"))
+	p.line("\n%s %s. Apart from the lead's, %d of %s held no change (*).",
+		verb, count(added, "release"), result.UnchangedTags, count(result.Tags, "new tag"))
 }

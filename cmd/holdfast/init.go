@@ -1,65 +1,77 @@
 package main
 
 import (
+	"context"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast-release/holdfast/internal/app"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/repourl"
 	"github.com/holdfast-release/holdfast/internal/scaffold"
 )
 
-func (a *app) initCommand() *cobra.Command {
+func (h *program) initCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "init URL...",
-		Short:   "Write a first configuration, from the URLs or paths of repositories",
-		Example: "  holdfast init --project modelmesh https://github.com/kserve/modelmesh https://github.com/kserve/rest-proxy",
+		Use:   "init URL...",
+		Short: "Write a first configuration, from the URLs or paths of repositories",
+		Example: "  holdfast init --project modelmesh " +
+			"https://github.com/kserve/modelmesh https://github.com/kserve/rest-proxy",
 		Args: func(command *cobra.Command, args []string) error {
 			return takes("URL...")(command, args[:min(len(args), 1)])
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := scaffold.CheckFree(a.configFile); err != nil {
+			if err := scaffold.CheckFree(h.configFile); err != nil {
 				return err
 			}
-			var components []scaffold.Component
-			seen := map[string]bool{}
-			for _, text := range args {
-				location, err := repourl.Parse(text, ".")
-				if err != nil {
-					return err
-				}
-				if seen[location.Key()] {
-					return fault.Invalid.Errorf("%s is named twice", location)
-				}
-				seen[location.Key()] = true
-				if location.IsLocal() && !filepath.IsAbs(text) {
-					text = fromFolderOf(a.configFile, location.String())
-				}
-				found, err := scaffold.Survey(command.Context(), a.mirrorsIn(a.dataFolder()), config.Auth{}.Source(location), text)
-				if err != nil {
-					return err
-				}
-				components = append(components, found...)
+			components, err := h.survey(command.Context(), args)
+			if err != nil {
+				return err
 			}
-			scaffold.Distinct(components)
-			if err := scaffold.Write(a.configFile, a.projectName, components); err != nil {
+			if err := scaffold.Write(h.configFile, h.projectName, components); err != nil {
 				return err
 			}
 			result := struct {
 				File       string               `json:"file"`
 				Components []scaffold.Component `json:"components"`
-			}{a.configFile, components}
-			return a.print(result, func(p *page) {
+			}{h.configFile, components}
+			return h.print(result, func(p *page) {
 				p.line("COMPONENT\tDOCKERFILE\tIMAGE")
 				for _, c := range components {
 					p.line("%s\t%s\t%s", c.Name, c.Build.Dockerfile, c.Image)
 				}
-				p.line("\nWrote %s. Check each line marked GUESS, then run \"holdfast doctor\".", a.configFile)
+				p.line("\nWrote %s. Check each line marked GUESS, then run \"holdfast doctor\".", h.configFile)
 			})
 		},
 	}
+}
+
+// survey finds the components of some repositories, given by URL or path.
+func (h *program) survey(ctx context.Context, urls []string) (components []scaffold.Component, err error) {
+	repos := app.PlainRepos(h.storage().DataDir, h.progress)
+	seen := map[string]bool{}
+	for _, text := range urls {
+		location, err := repourl.Parse(text, ".")
+		if err != nil {
+			return nil, err
+		}
+		if seen[location.Key()] {
+			return nil, fault.Invalid.Errorf("%s is named twice", location)
+		}
+		seen[location.Key()] = true
+		if location.IsLocal() && !filepath.IsAbs(text) {
+			text = fromFolderOf(h.configFile, location.String())
+		}
+		found, err := scaffold.Survey(ctx, repos.Mirrors, repos.Source(config.Repository{Location: location}), text)
+		if err != nil {
+			return nil, err
+		}
+		components = append(components, found...)
+	}
+	scaffold.Distinct(components)
+	return components, nil
 }
 
 // fromFolderOf writes an absolute path relative to a file's folder, where it can.

@@ -26,20 +26,21 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	a := &app{stdout: os.Stdout, stderr: os.Stderr}
-	defer a.close()
-	command, err := a.root().ExecuteContextC(ctx)
-	if a.announce(ctx); err == nil {
+	h := &program{stdout: os.Stdout, stderr: os.Stderr}
+	defer h.close()
+	command, err := h.root().ExecuteContextC(ctx)
+	h.announce(ctx)
+	if err == nil {
 		return 0
 	}
-	if !a.started {
+	if !h.started {
 		err = fault.Invalid.Errorf("%w\nSee \"%s --help\".", err, command.CommandPath())
 	}
-	fmt.Fprintln(a.stderr, "holdfast:", printable(fault.Redact(err.Error())))
+	fmt.Fprintln(h.stderr, "holdfast:", printable(fault.Redact(err.Error())))
 	return fault.KindOf(err).ExitCode()
 }
 
-func (a *app) root() *cobra.Command {
+func (h *program) root() *cobra.Command {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version = cmp.Or(version, info.Main.Version)
 	}
@@ -50,15 +51,22 @@ func (a *app) root() *cobra.Command {
 image only where something that reaches the image changed, and keeps the digest of all else.
 
 Exit codes: 0 done, 1 failed, 2 bad usage or configuration, 3 refused by a rule or a conflict.`,
-		Version: version, SilenceErrors: true, SilenceUsage: true, PersistentPreRunE: a.start,
+		Version:           version,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: h.start,
 	}
 	flags := root.PersistentFlags()
-	flags.StringVarP(&a.configFile, "config", "c", "", "the configuration (default $HOLDFAST_CONFIG, or holdfast.yaml)")
-	flags.StringVar(&a.dataDir, "data-dir", "", "the folder for mirrors and SQLite (default $HOLDFAST_DATA_DIR, or .holdfast beside the configuration)")
-	flags.StringVar(&a.databaseURL, "database-url", "", "a postgres:// URL (default $HOLDFAST_DATABASE_URL, or SQLite)")
-	flags.StringVar(&a.projectName, "project", "", "the project; needless with only one")
-	flags.StringVar(&a.serverURL, "server", "", "work through this server, with $HOLDFAST_TOKEN (default $HOLDFAST_SERVER)")
-	flags.StringVarP(&a.output, "output", "o", "text", "text or json")
+	flags.StringVarP(&h.configFile, "config", "c", "",
+		"the configuration (default $HOLDFAST_CONFIG, or holdfast.yaml)")
+	flags.StringVar(&h.dataDir, "data-dir", "",
+		"the folder for mirrors and SQLite (default $HOLDFAST_DATA_DIR, or .holdfast beside the configuration)")
+	flags.StringVar(&h.databaseURL, "database-url", "",
+		"a postgres:// URL (default $HOLDFAST_DATABASE_URL, or SQLite)")
+	flags.StringVar(&h.projectName, "project", "", "the project; needless with only one")
+	flags.StringVar(&h.serverURL, "server", "",
+		"work through this server, with $HOLDFAST_TOKEN (default $HOLDFAST_SERVER)")
+	flags.StringVarP(&h.output, "output", "o", "text", "text or json")
 	section := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
@@ -67,13 +75,20 @@ Exit codes: 0 done, 1 failed, 2 bad usage or configuration, 3 refused by a rule 
 		}
 	}
 	cobra.EnableCommandSorting = false
-	section("Set up", a.demoCommand(), a.initCommand(), a.validateCommand(), a.doctorCommand(), a.importCommand(), a.schemaCommand())
-	section("See what changed", a.changesCommand(), a.diffCommand(), a.replayCommand())
-	section("Release", a.planCommand(), a.releaseCommand(), a.matrixCommand(), a.pinCommand(), a.releasesCommand(), a.notesCommand(),
-		a.approveCommand(), a.retryCommand(), a.replanCommand(), a.cancelCommand(), a.withdrawCommand(), a.buildsCommand(), a.reportCommand())
-	section("Roll out", a.environmentsCommand(), a.adoptCommand(), a.impactCommand(), a.checkCommand(), a.rolloutCommand(), a.compatibilityCommand(), a.evidenceCommand())
-	section("Operate", a.serveCommand(), a.tokenCommand(), a.auditCommand(), a.verifyCommand(), a.backupCommand())
-	a.complete(root)
+	section("Set up",
+		h.demoCommand(), h.initCommand(), h.validateCommand(), h.doctorCommand(), h.importCommand(), h.schemaCommand())
+	section("See what changed",
+		h.changesCommand(), h.diffCommand(), h.replayCommand())
+	section("Release",
+		h.planCommand(), h.releaseCommand(), h.matrixCommand(), h.pinCommand(), h.releasesCommand(), h.notesCommand(),
+		h.approveCommand(), h.retryCommand(), h.replanCommand(), h.cancelCommand(), h.withdrawCommand(),
+		h.buildsCommand(), h.reportCommand())
+	section("Roll out",
+		h.environmentsCommand(), h.adoptCommand(), h.impactCommand(), h.checkCommand(), h.rolloutCommand(),
+		h.compatibilityCommand(), h.evidenceCommand())
+	section("Operate",
+		h.serveCommand(), h.tokenCommand(), h.auditCommand(), h.verifyCommand(), h.backupCommand())
+	h.complete(root)
 	return root
 }
 
@@ -84,29 +99,32 @@ func formatsOf(command *cobra.Command) []string {
 	return strings.Fields(cmp.Or(command.Annotations[formatsAnnotation], "text json"))
 }
 
-// start runs once the usage is known to be sound. The environment is read here, so that help never shows a secret as a default.
-func (a *app) start(command *cobra.Command, _ []string) error {
+// start runs once the usage is known to be sound.
+// The environment is read here, so that help never shows a secret as a default.
+func (h *program) start(command *cobra.Command, _ []string) error {
 	formats := formatsOf(command)
-	if !slices.Contains(formats, a.output) {
-		return fmt.Errorf("-o takes one of %s, not %q", strings.Join(formats, ", "), a.output)
+	if !slices.Contains(formats, h.output) {
+		return fmt.Errorf("-o takes one of %s, not %q", strings.Join(formats, ", "), h.output)
 	}
 	if err := command.ValidateRequiredFlags(); err != nil {
 		return err
 	}
-	a.configFile = cmp.Or(a.configFile, os.Getenv("HOLDFAST_CONFIG"), "holdfast.yaml")
-	a.dataDir = cmp.Or(a.dataDir, os.Getenv("HOLDFAST_DATA_DIR"))
-	a.databaseURL = cmp.Or(a.databaseURL, os.Getenv("HOLDFAST_DATABASE_URL"))
-	a.serverURL = cmp.Or(a.serverURL, os.Getenv("HOLDFAST_SERVER"))
-	a.started = true
+	h.configFile = cmp.Or(h.configFile, os.Getenv("HOLDFAST_CONFIG"), "holdfast.yaml")
+	h.dataDir = cmp.Or(h.dataDir, os.Getenv("HOLDFAST_DATA_DIR"))
+	h.databaseURL = cmp.Or(h.databaseURL, os.Getenv("HOLDFAST_DATABASE_URL"))
+	h.serverURL = cmp.Or(h.serverURL, os.Getenv("HOLDFAST_SERVER"))
+	h.started = true
 	return nil
 }
 
 // takes checks a command's arguments, and names them if they are wrong. An optional one is written in brackets.
 func takes(names ...string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
-		required := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.HasPrefix(name, "[") })
+		isOptional := func(name string) bool { return strings.HasPrefix(name, "[") }
+		required := slices.DeleteFunc(slices.Clone(names), isOptional)
 		if len(args) < len(required) || len(args) > len(names) {
-			return fmt.Errorf("%s takes %s, but was given %d", command.Name(), cmp.Or(strings.Join(names, " "), "no argument"), len(args))
+			usage := cmp.Or(strings.Join(names, " "), "no argument")
+			return fmt.Errorf("%s takes %s, but was given %d", command.Name(), usage, len(args))
 		}
 		return nil
 	}
@@ -114,7 +132,8 @@ func takes(names ...string) cobra.PositionalArgs {
 
 // group returns a command that only holds others.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	help := func(command *cobra.Command, _ []string) error { return command.Help() }
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: help}
 	command.AddCommand(commands...)
 	return command
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,13 +19,14 @@ func (f *pinFlag) String() string { return string(f.Pin) }
 func (f *pinFlag) Type() string   { return "digest|tag" }
 
 func (f *pinFlag) Set(value string) error {
-	if f.Pin = matrix.Pin(value); f.Pin != matrix.PinDigest && f.Pin != matrix.PinTag {
+	f.Pin = matrix.Pin(value)
+	if f.Pin != matrix.PinDigest && f.Pin != matrix.PinTag {
 		return fault.Invalid.Errorf("choose digest or tag")
 	}
 	return nil
 }
 
-func (a *app) matrixCommand() *cobra.Command {
+func (h *program) matrixCommand() *cobra.Command {
 	var pin pinFlag
 	command := &cobra.Command{
 		Use:         "matrix [VERSION]",
@@ -33,11 +35,11 @@ func (a *app) matrixCommand() *cobra.Command {
 		Example:     "  holdfast matrix -o modelmesh > model-serving-config.yaml",
 		Annotations: map[string]string{formatsAnnotation: strings.Join(matrix.Formats, " ")},
 		Args:        takes("[VERSION]"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
-			query := url.Values{"version": args, "format": {a.output}, "pin": {pin.String()}}
-			body, err := api.Raw(command.Context(), http.MethodGet, api.path("matrix")+"?"+query.Encode(), nil)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
+			query := url.Values{"version": args, "format": {h.output}, "pin": {pin.String()}}
+			body, err := api.Raw(ctx, http.MethodGet, api.path("matrix")+"?"+query.Encode(), nil)
 			if err == nil {
-				_, err = a.stdout.Write(body)
+				_, err = h.stdout.Write(body)
 			}
 			return err
 		}),

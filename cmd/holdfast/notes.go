@@ -1,23 +1,22 @@
 package main
 
 import (
-	"net/http"
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/release"
 )
 
-func (a *app) notesCommand() *cobra.Command {
+func (h *program) notesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "notes VERSION",
 		Short: "Print a release's notes, in Markdown",
 		Args:  takes("VERSION"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
-			view, err := client.Call[release.View](command.Context(), api.Client, http.MethodGet, api.path("releases", args[0]), nil)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
+			view, err := apiGet[release.View](ctx, api, api.path("releases", args[0]))
 			if err != nil {
 				return err
 			}
@@ -28,7 +27,7 @@ func (a *app) notesCommand() *cobra.Command {
 				Version string `json:"version"`
 				Notes   string `json:"notes"`
 			}{view.Version, view.Notes}
-			return a.print(result, func(p *page) {
+			return h.print(result, func(p *page) {
 				for line := range strings.Lines(view.Notes) {
 					p.line("%s", strings.TrimSuffix(line, "\n"))
 				}

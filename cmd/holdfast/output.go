@@ -11,19 +11,19 @@ import (
 )
 
 // print writes a result as JSON, or for people through text.
-func (a *app) print(result any, text func(*page)) error {
-	if a.output == "json" {
-		encoder := json.NewEncoder(a.stdout)
+func (h *program) print(result any, text func(*page)) error {
+	if h.output == "json" {
+		encoder := json.NewEncoder(h.stdout)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(result)
 	}
-	return write(a.stdout, text)
+	return write(h.stdout, text)
 }
 
 // progress tells the user what is going on, apart from the result.
-func (a *app) progress(format string, args ...any) {
-	fmt.Fprintln(a.stderr, printable(fmt.Sprintf(format, args...)))
+func (h *program) progress(format string, args ...any) {
+	fmt.Fprintln(h.stderr, printable(fmt.Sprintf(format, args...)))
 }
 
 // page lays out lines, and lines up the cells between their tabs.

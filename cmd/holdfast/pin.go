@@ -2,20 +2,19 @@ package main
 
 import (
 	"cmp"
-	"net/http"
+	"context"
 	"net/url"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 )
 
-func (a *app) pinCommand() *cobra.Command {
+func (h *program) pinCommand() *cobra.Command {
 	var version string
 	var pin pinFlag
 	var patterns []string
@@ -26,9 +25,10 @@ func (a *app) pinCommand() *cobra.Command {
 		Long: `Write a release's images into a file. It may be ModelMesh's ConfigMap or config-defaults.yaml,
 KServe's inferenceservice-config, a kustomization, Helm values or manifests; with --pattern, any text.
 A reference that already names the right tag or digest is left as it is.`,
-		Example: "  holdfast pin model-serving-config.yaml\n  holdfast pin install.sh --pattern 'PROXY_VERSION={{rest-proxy.tag}}'",
-		Args:    takes("FILE"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
+		Example: "  holdfast pin model-serving-config.yaml\n" +
+			"  holdfast pin install.sh --pattern 'PROXY_VERSION={{rest-proxy.tag}}'",
+		Args: takes("FILE"),
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
 			options := consumer.Options{Pin: pin.Pin, Convert: pin.Pin != matrix.PinAuto}
 			for _, text := range patterns {
 				pattern, err := consumer.ParsePattern(text)
@@ -37,24 +37,25 @@ A reference that already names the right tag or digest is left as it is.`,
 				}
 				options.Patterns = append(options.Patterns, pattern)
 			}
-			m, err := client.Call[matrix.Matrix](command.Context(), api.Client, http.MethodGet, api.path("matrix")+"?version="+url.QueryEscape(version), nil)
+			m, err := apiGet[matrix.Matrix](ctx, api, api.path("matrix")+"?version="+url.QueryEscape(version))
 			if err != nil {
 				return err
 			}
 			if m.Withdrawn != "" {
-				a.progress("Warning: %s was withdrawn: %s", m.Version, m.Withdrawn)
+				h.progress("Warning: %s was withdrawn: %s", m.Version, m.Withdrawn)
 			}
-			return a.pinFile(args[0], m, options, dryRun)
+			return h.pinFile(args[0], m, options, dryRun)
 		}),
 	}
 	command.Flags().StringVar(&version, "release", "", "the release's `VERSION` (default: the highest published)")
 	command.Flags().Var(&pin, "pin", "write every reference this way, even a current one, which restarts its pods")
-	command.Flags().StringArrayVar(&patterns, "pattern", nil, "treat the file as text, and replace the placeholder in this `text`")
+	command.Flags().StringArrayVar(&patterns, "pattern", nil,
+		"treat the file as text, and replace the placeholder in this `text`")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "show the changes, and leave the file as it is")
 	return command
 }
 
-func (a *app) pinFile(file string, m matrix.Matrix, options consumer.Options, dryRun bool) error {
+func (h *program) pinFile(file string, m matrix.Matrix, options consumer.Options, dryRun bool) error {
 	content, err := os.ReadFile(file)
 	if err != nil {
 		return fault.Invalid.Errorf("%w", err)
@@ -71,7 +72,7 @@ func (a *app) pinFile(file string, m matrix.Matrix, options consumer.Options, dr
 		Version string            `json:"version"`
 		Changes []consumer.Change `json:"changes"`
 	}{file, m.Version, pinned.Changes}
-	return a.print(result, func(p *page) {
+	return h.print(result, func(p *page) {
 		for _, change := range pinned.Changes {
 			p.line("%s\t%s\t->\t%s", cmp.Or(change.Component, "version"), cmp.Or(change.From, "(none)"), change.To)
 		}

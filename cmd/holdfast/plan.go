@@ -3,11 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
@@ -19,7 +17,8 @@ type planFlags struct {
 
 func (f *planFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringArrayVar(&f.refs, "ref", nil, "release a branch, tag or commit in place of a component's branch, as `COMPONENT=REF`")
+	flags.StringArrayVar(&f.refs, "ref", nil,
+		"release a branch, tag or commit in place of a component's branch, as `COMPONENT=REF`")
 	flags.StringVar(&f.From, "from", "", "ship the digests of this published `VERSION`, such as a release candidate")
 	flags.StringSliceVar(&f.Force, "force", nil, "publish a `COMPONENT` whatever its verdict")
 	flags.StringVar(&f.Reason, "reason", "", "why components are forced; it is stored with the release")
@@ -33,7 +32,7 @@ func (f *planFlags) request(version string) (request plan.Request, err error) {
 }
 
 func (api projectAPI) preview(ctx context.Context, request plan.Request) (plan.Plan, error) {
-	return client.Call[plan.Plan](ctx, api.Client, http.MethodPost, api.path("plans"), request)
+	return apiPost[plan.Plan](ctx, api, api.path("plans"), request)
 }
 
 func (p *page) preview(pl plan.Plan) {
@@ -41,23 +40,23 @@ func (p *page) preview(pl plan.Plan) {
 	p.plan(pl)
 }
 
-func (a *app) planCommand() *cobra.Command {
+func (h *program) planCommand() *cobra.Command {
 	var flags planFlags
 	command := &cobra.Command{
 		Use:     "plan VERSION",
 		Short:   "Show what a release would do; nothing is written",
 		Example: "  holdfast plan v0.13.0 --ref rest-proxy=release-0.13",
 		Args:    takes("VERSION"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
 			request, err := flags.request(args[0])
 			if err != nil {
 				return err
 			}
-			preview, err := api.preview(command.Context(), request)
+			preview, err := api.preview(ctx, request)
 			if err != nil {
 				return err
 			}
-			return cmp.Or(a.print(preview, func(p *page) { p.preview(preview) }), preview.Refusal())
+			return cmp.Or(h.print(preview, func(p *page) { p.preview(preview) }), preview.Refusal())
 		}),
 	}
 	flags.register(command)

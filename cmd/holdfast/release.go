@@ -4,37 +4,36 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/release"
 )
 
-func (a *app) releaseCommand() *cobra.Command {
+func (h *program) releaseCommand() *cobra.Command {
 	var flags planFlags
 	var yes, noWait bool
 	order := release.Order{Acknowledge: true}
 	command := &cobra.Command{
-		Use:     "release VERSION",
-		Short:   "Publish what changed, and wait; run again, it resumes or does nothing",
-		Example: "  holdfast release v0.13.0 --yes\n  holdfast release v0.13.1 --yes --force rest-proxy --reason \"CVE in the base image\"",
-		Args:    takes("VERSION"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) (err error) {
-			ctx := command.Context()
-			if order.Request, err = flags.request(args[0]); err == nil && !yes {
-				err = a.confirmRelease(ctx, api, &order)
+		Use:   "release VERSION",
+		Short: "Publish what changed, and wait; run again, it resumes or does nothing",
+		Example: "  holdfast release v0.13.0 --yes\n" +
+			"  holdfast release v0.13.1 --yes --force rest-proxy --reason \"CVE in the base image\"",
+		Args: takes("VERSION"),
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) (err error) {
+			order.Request, err = flags.request(args[0])
+			if err == nil && !yes {
+				err = h.confirmRelease(ctx, api, &order)
 			}
 			if err != nil {
 				return err
 			}
-			view, err := client.Call[release.View](ctx, api.Client, http.MethodPost, api.path("releases"), order)
+			view, err := apiPost[release.View](ctx, api, api.path("releases"), order)
 			if err == nil && view.State == plan.Failed {
 				view, err = api.act(ctx, view.Version, "retry", nil)
 			}
@@ -42,12 +41,12 @@ func (a *app) releaseCommand() *cobra.Command {
 				return err
 			}
 			for _, notice := range view.Unacknowledged() {
-				a.progress("Acknowledged: %s", notice)
+				h.progress("Acknowledged: %s", notice)
 			}
 			if noWait {
-				return a.printRelease(view)
+				return h.printRelease(view)
 			}
-			return a.await(ctx, api, view)
+			return h.await(ctx, api, view)
 		}),
 	}
 	flags.register(command)
@@ -58,12 +57,12 @@ func (a *app) releaseCommand() *cobra.Command {
 }
 
 // confirmRelease shows the plan, and binds the order to what was shown.
-func (a *app) confirmRelease(ctx context.Context, api projectAPI, order *release.Order) error {
+func (h *program) confirmRelease(ctx context.Context, api projectAPI, order *release.Order) error {
 	preview, err := api.preview(ctx, order.Request)
 	if err != nil {
 		return err
 	}
-	if err := write(a.stderr, func(p *page) { p.preview(preview) }); err != nil {
+	if err := write(h.stderr, func(p *page) { p.preview(preview) }); err != nil {
 		return err
 	}
 	if order.PlanID == "" {
@@ -72,21 +71,22 @@ func (a *app) confirmRelease(ctx context.Context, api projectAPI, order *release
 	if err := preview.Obstacle(); err != nil {
 		return err
 	}
-	return a.confirm("Release " + preview.Version + "?")
+	return h.confirm("Release " + preview.Version + "?")
 }
 
-func (a *app) confirm(question string) error {
+func (h *program) confirm(question string) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return fault.Invalid.Errorf("nothing was changed: add --yes to go ahead")
 	}
-	fmt.Fprintf(a.stderr, "\n%s [y/N] ", question)
+	fmt.Fprintf(h.stderr, "\n%s [y/N] ", question)
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return fault.Refused.Errorf("nothing was changed")
 	}
 	return nil
 }
 
 func (api projectAPI) act(ctx context.Context, version, action string, request any) (release.View, error) {
-	return client.Call[release.View](ctx, api.Client, http.MethodPost, api.path("releases", version, action), request)
+	return apiPost[release.View](ctx, api, api.path("releases", version, action), request)
 }

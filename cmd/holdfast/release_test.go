@@ -99,7 +99,7 @@ func TestCancelledVersionIsSpentOnlyIfItMadeATag(t *testing.T) {
 	p.git.Intercept(nil)
 	p.start("release", "v1.1.0-rc9", "--yes").exits(1, "CI did not push")
 	contains(t, p.run("cancel", "v1.1.0-rc9"), "spent")
-	p.start("release", "v1.1.0-rc9", "--yes").exits(3, "is spent", "release v1.1.0-rc10 instead")
+	p.start("release", "v1.1.0-rc9", "--yes").exits(3, "cannot be used again", "release v1.1.0-rc10 instead")
 	p.start("retry", "v1.1.0-rc9").exits(3, "cancelled")
 	next := component(t, p.plan("v1.1.0-rc10"), "proxy")
 	testkit.Equal(t, "the baseline skips the cancelled tag", next.Baseline.Tag, "v1.0.0")

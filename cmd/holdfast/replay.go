@@ -8,7 +8,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/watch"
 )
 
-func (a *app) replayCommand() *cobra.Command {
+func (h *program) replayCommand() *cobra.Command {
 	var flags buildFlags
 	var byTags bool
 	command := &cobra.Command{
@@ -20,17 +20,18 @@ func (a *app) replayCommand() *cobra.Command {
 			var result struct {
 				Steps []watch.Step `json:"steps"`
 			}
-			err := a.withRepo(command.Context(), &flags, func(repo *gitrepo.Repo) (err error) {
+			err := h.withRepo(command.Context(), &flags, func(repo *gitrepo.Repo) (err error) {
 				result.Steps, err = watch.Replay(repo, args[0], args[1], byTags, flags.build, flags.rules)
 				return err
 			})
 			if err != nil {
 				return err
 			}
-			return a.print(result, func(p *page) {
+			return h.print(result, func(p *page) {
 				unchanged := 0
 				for _, step := range result.Steps {
-					if p.line("%.10s\t%s\t%s\t%.72s", step.To, step.Verdict, step.Reason, step.Label); step.Verdict == inputs.Unchanged {
+					p.line("%.10s\t%s\t%s\t%.72s", step.To, step.Verdict, step.Reason, step.Label)
+					if step.Verdict == inputs.Unchanged {
 						unchanged++
 					}
 				}

@@ -13,8 +13,9 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/client"
+	"github.com/holdfast-release/holdfast/internal/event"
+	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
@@ -65,7 +66,7 @@ func TestThreeReplicasLoseNothingWhenOneIsKilled(t *testing.T) {
 	}
 	api, err := client.New(survivor.url, token, nil)
 	testkit.NoError(t, err)
-	records, err := client.List[store.AuditRecord](t.Context(), api, "/audit", 0)
+	records, err := client.List[event.Record](t.Context(), api, "/audit", 0)
 	testkit.NoError(t, err)
 	for _, action := range []string{"release.start", "release.publish"} {
 		var subjects []string
@@ -76,7 +77,7 @@ func TestThreeReplicasLoseNothingWhenOneIsKilled(t *testing.T) {
 		}
 		testkit.Equal(t, action, slices.Sorted(slices.Values(subjects)), versions)
 	}
-	deliveries, err := client.List[store.Delivery](t.Context(), api, "/deliveries", 0)
+	deliveries, err := client.List[forge.Delivery](t.Context(), api, "/deliveries", 0)
 	testkit.NoError(t, err)
 	for _, delivery := range deliveries {
 		answered.Delete(delivery.GUID)

@@ -1,26 +1,27 @@
 package main
 
 import (
-	"net/http"
+	"context"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/release"
 )
 
-func (a *app) reportCommand() *cobra.Command {
+func (h *program) reportCommand() *cobra.Command {
 	var report release.Report
 	command := &cobra.Command{
 		Use:   "report VERSION COMPONENT --commit ID --digest DIGEST",
 		Short: "Tell a release what a CI job built",
 		Args:  takes("VERSION", "COMPONENT"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
-			view, err := client.Call[release.View](command.Context(), api.Client, http.MethodPost, api.path("releases", args[0], "builds", args[1]), report)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
+			view, err := apiPost[release.View](ctx, api, api.path("releases", args[0], "builds", args[1]), report)
 			if err != nil {
 				return err
 			}
-			return a.print(view, func(p *page) { p.line("The report on %s is stored. %s is %s.", args[1], view.Version, view.State) })
+			return h.print(view, func(p *page) {
+				p.line("The report on %s is stored. %s is %s.", args[1], view.Version, view.State)
+			})
 		}),
 	}
 	command.Flags().StringVar(&report.Commit, "commit", "", "the commit that was built")

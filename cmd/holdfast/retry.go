@@ -1,18 +1,22 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
 
-func (a *app) retryCommand() *cobra.Command {
+	"github.com/spf13/cobra"
+)
+
+func (h *program) retryCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "retry VERSION",
 		Short: "Set a failed release going again with its frozen plan, and wait",
 		Args:  takes("VERSION"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
-			view, err := api.act(command.Context(), args[0], "retry", nil)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
+			view, err := api.act(ctx, args[0], "retry", nil)
 			if err != nil {
 				return err
 			}
-			return a.await(command.Context(), api, view)
+			return h.await(ctx, api, view)
 		}),
 	}
 }

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/rollout"
 )
 
@@ -20,11 +18,12 @@ func (g *goAhead) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVarP(&g.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&g.noWait, "no-wait", false, "return once it is stored; a server carries it out")
-	flags.StringSliceVar(&g.Rules, "override", nil, "go ahead in spite of this `rule`'s findings; needs a manager and --reason")
+	flags.StringSliceVar(&g.Rules, "override", nil,
+		"go ahead in spite of this `rule`'s findings; needs a manager and --reason")
 	flags.StringVar(&g.Reason, "reason", "", "why a finding is overridden; it is stored")
 }
 
-func (a *app) rolloutCommand() *cobra.Command {
+func (h *program) rolloutCommand() *cobra.Command {
 	var flags goAhead
 	command := &cobra.Command{
 		Use:     "rollout VERSION --env E",
@@ -34,65 +33,73 @@ func (a *app) rolloutCommand() *cobra.Command {
 	}
 	flags.register(command)
 	command.AddCommand(
-		a.rolloutStatusCommand(), a.rolloutListCommand(), a.rollbackCommand(), a.releaseHoldsCommand(),
-		a.controlCommand("pause", "Let the current wave finish, and start no other", false),
-		a.controlCommand("resume", "Go on after a pause, the gate or a halt, and wait", true),
-		a.controlCommand("abort", "Restore the previous references, then free every hold; what had moved goes back at once", true))
-	return a.inEnvironment(command, func(ctx context.Context, api environmentAPI, args []string) error {
-		return a.launch(ctx, api, flags, rollout.ImpactRequest{Version: args[0]}, "rollouts", rollout.Order{Version: args[0], Override: flags.Override})
+		h.rolloutStatusCommand(), h.rolloutListCommand(), h.rollbackCommand(), h.releaseHoldsCommand(),
+		h.controlCommand("pause", "Let the current wave finish, and start no other", false),
+		h.controlCommand("resume", "Go on after a pause, the gate or a halt, and wait", true),
+		h.controlCommand("abort",
+			"Restore the previous references, then free every hold; what had moved goes back at once", true))
+	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, args []string) error {
+		order := rollout.Order{Version: args[0], Override: flags.Override}
+		return h.launch(ctx, api, flags, rollout.ImpactRequest{Version: args[0]}, "rollouts", order)
 	})
 }
 
-func (a *app) rollbackCommand() *cobra.Command {
+func (h *program) rollbackCommand() *cobra.Command {
 	var flags goAhead
-	command := &cobra.Command{Use: "rollback --env E", Short: "Undo the newest rollout in waves, and wait; what never moved is not restarted", Args: takes()}
+	command := &cobra.Command{
+		Use:   "rollback --env E",
+		Short: "Undo the newest rollout in waves, and wait; what never moved is not restarted",
+		Args:  takes(),
+	}
 	flags.register(command)
-	return a.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
-		return a.launch(ctx, api, flags, rollout.ImpactRequest{Rollback: true}, "rollback", flags.Override)
+	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
+		return h.launch(ctx, api, flags, rollout.ImpactRequest{Rollback: true}, "rollback", flags.Override)
 	})
 }
 
 // launch shows the impact and asks, unless told not to, and then sends the order.
-func (a *app) launch(ctx context.Context, api environmentAPI, flags goAhead, preview rollout.ImpactRequest, action string, order any) error {
+func (h *program) launch(
+	ctx context.Context, api environmentAPI, flags goAhead, preview rollout.ImpactRequest, action string, order any,
+) error {
 	if !flags.yes {
-		impact, err := client.Call[rollout.Impact](ctx, api.Client, http.MethodPost, api.route("impact"), preview)
+		impact, err := apiPost[rollout.Impact](ctx, api.projectAPI, api.route("impact"), preview)
 		if err == nil {
-			err = write(a.stderr, func(p *page) { p.impact(impact) })
+			err = write(h.stderr, func(p *page) { p.impact(impact) })
 		}
 		if err == nil {
-			err = a.confirm("Go ahead in " + api.environment + "?")
+			err = h.confirm("Go ahead in " + api.environment + "?")
 		}
 		if err != nil {
 			return err
 		}
 	}
-	view, err := client.Call[rollout.View](ctx, api.Client, http.MethodPost, api.route(action), order)
+	view, err := apiPost[rollout.View](ctx, api.projectAPI, api.route(action), order)
 	if err != nil {
 		return err
 	}
 	if flags.noWait {
-		return a.printRollout(view)
+		return h.printRollout(view)
 	}
-	if err := write(a.stderr, func(p *page) { p.findings(view.Findings) }); err != nil {
+	if err := write(h.stderr, func(p *page) { p.findings(view.Findings) }); err != nil {
 		return err
 	}
-	return a.awaitRollout(ctx, api.projectAPI, view, false)
+	return h.awaitRollout(ctx, api.projectAPI, view, false)
 }
 
-func (a *app) controlCommand(verb, short string, waits bool) *cobra.Command {
+func (h *program) controlCommand(verb, short string, waits bool) *cobra.Command {
 	command := &cobra.Command{Use: verb + " --env E", Short: short, Args: takes()}
 	noWait := !waits
 	if waits {
 		command.Flags().BoolVar(&noWait, "no-wait", false, "return at once; a server or another command carries it out")
 	}
-	return a.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
-		view, err := client.Call[rollout.View](ctx, api.Client, http.MethodPost, api.route(verb), nil)
+	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
+		view, err := apiPost[rollout.View](ctx, api.projectAPI, api.route(verb), nil)
 		if err != nil {
 			return err
 		}
 		if noWait {
-			return a.printRollout(view)
+			return h.printRollout(view)
 		}
-		return a.awaitRollout(ctx, api.projectAPI, view, false)
+		return h.awaitRollout(ctx, api.projectAPI, view, false)
 	})
 }

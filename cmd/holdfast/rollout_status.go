@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -18,38 +17,40 @@ import (
 	"github.com/holdfast-release/holdfast/server"
 )
 
-func (a *app) rolloutStatusCommand() *cobra.Command {
+func (h *program) rolloutStatusCommand() *cobra.Command {
 	command := &cobra.Command{Use: "status --env E", Short: "Show the newest rollout and its waves", Args: takes()}
-	follow := command.Flags().BoolP("follow", "f", false, "stay until it ends, even through a halt; without a server, also carry it on")
-	return a.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
-		env, err := client.Call[rollout.Environment](ctx, api.Client, http.MethodGet, api.path("environments", api.environment), nil)
+	follow := command.Flags().BoolP("follow", "f", false,
+		"stay until it ends, even through a halt; without a server, also carry it on")
+	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
+		env, err := apiGet[rollout.Environment](ctx, api.projectAPI, api.path("environments", api.environment))
 		switch {
 		case err != nil:
 			return err
 		case env.Rollout == nil:
 			return fault.NotFound.Errorf("%s has had no rollout", env.Name)
 		case *follow:
-			return a.awaitRollout(ctx, api.projectAPI, *env.Rollout, true)
+			return h.awaitRollout(ctx, api.projectAPI, *env.Rollout, true)
 		}
-		return a.printRollout(*env.Rollout)
+		return h.printRollout(*env.Rollout)
 	})
 }
 
-func (a *app) rolloutListCommand() *cobra.Command {
+func (h *program) rolloutListCommand() *cobra.Command {
 	var limit int
 	command := &cobra.Command{
 		Use:   "list",
 		Short: "List the rollouts of every environment",
 		Args:  takes(),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, _ []string) error {
-			views, err := client.List[rollout.View](command.Context(), api.Client, api.path("rollouts"), limit)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, _ []string) error {
+			views, err := client.List[rollout.View](ctx, api.Client, api.path("rollouts"), limit)
 			if err != nil {
 				return err
 			}
-			return a.print(server.List[rollout.View]{Items: views}, func(p *page) {
+			return h.print(server.List[rollout.View]{Items: views}, func(p *page) {
 				p.line("ID\tENVIRONMENT\tOF\tSTATE\tSTARTED\tBY")
 				for _, view := range views {
-					p.line("%d\t%s\t%s\t%s\t%s\t%s", view.ID, view.Environment, view.Title(), view.State, view.CreatedAt.Format(time.DateTime), view.Starter)
+					p.line("%d\t%s\t%s\t%s\t%s\t%s", view.ID, view.Environment, view.Title(), view.State,
+						view.CreatedAt.Format(time.DateTime), view.Starter)
 				}
 			})
 		}),
@@ -59,11 +60,13 @@ func (a *app) rolloutListCommand() *cobra.Command {
 }
 
 // awaitRollout waits until a rollout ends or, unless told to stay, halts.
-func (a *app) awaitRollout(ctx context.Context, api projectAPI, view rollout.View, stay bool) error {
-	tell, latest := a.teller(), view
-	work := func(ctx context.Context) error { return a.local.Rollouts.Finish(ctx, api.config, view.ID) }
-	err := a.follow(ctx, work, func() (_ bool, err error) {
-		if latest, err = client.Call[rollout.View](ctx, api.Client, http.MethodGet, api.path("rollouts", strconv.FormatInt(view.ID, 10)), nil); err != nil {
+func (h *program) awaitRollout(ctx context.Context, api projectAPI, view rollout.View, stay bool) error {
+	tell := h.changeReporter()
+	latest := view
+	work := func(ctx context.Context) error { return h.local.Services().Rollouts.Finish(ctx, api.config, view.ID) }
+	err := h.follow(ctx, work, func() (_ bool, err error) {
+		latest, err = apiGet[rollout.View](ctx, api, api.path("rollouts", strconv.FormatInt(view.ID, 10)))
+		if err != nil {
 			return false, err
 		}
 		if n := len(latest.Events); n > 0 {
@@ -71,38 +74,42 @@ func (a *app) awaitRollout(ctx context.Context, api projectAPI, view rollout.Vie
 		}
 		over := latest.State.HasEnded() || latest.State == waves.Halted && !stay
 		if !over {
-			tell(latest.Environment, standing(latest.State, cmp.Or(latest.Error, latest.Detail)))
+			tell(latest.Environment, describeState(latest.State, cmp.Or(latest.Error, latest.Detail)))
 		}
 		return over, nil
 	})
 	if err != nil {
 		return err
 	}
-	return cmp.Or(a.printRollout(latest), a.rolloutOutcome(latest, view.State == waves.Aborting))
+	return cmp.Or(h.printRollout(latest), h.rolloutOutcome(latest, view.State == waves.Aborting))
 }
 
-func standing(state waves.State, detail string) string {
+func describeState(state waves.State, detail string) string {
 	return strings.TrimSpace(string(state) + ". " + detail)
 }
 
-func (a *app) rolloutOutcome(view rollout.View, abortWanted bool) error {
+func (h *program) rolloutOutcome(view rollout.View, abortWanted bool) error {
 	switch {
 	case view.State == waves.Completed, view.State == waves.Aborted && abortWanted:
 		return nil
 	case view.State != waves.Halted:
 		return fault.Refused.Errorf("rollout %d was %s", view.ID, view.State)
 	}
-	var untended string
-	if a.local != nil && view.Held > 0 {
-		untended = fmt.Sprintf("\nUntil then, \"holdfast serve\" or \"holdfast rollout status --env %s --follow\" frees any that scales to zero.", view.Environment)
+	var reminder string
+	if h.local != nil && view.Held > 0 {
+		reminder = fmt.Sprintf("\nUntil then, \"holdfast serve\" or \"holdfast rollout status --env %s --follow\" "+
+			"frees any that scales to zero.", view.Environment)
 	}
-	return fault.Failed.Errorf("the rollout has halted, with %s held on the old pods: %s\nGo on with \"holdfast rollout resume --env %s\", or undo it with \"holdfast rollout rollback --env %[3]s\".%s",
-		count(view.Held, "workload"), view.Error, view.Environment, untended)
+	return fault.Failed.Errorf("the rollout has halted, with %s held on the old pods: %s\n"+
+		"Go on with \"holdfast rollout resume --env %s\", "+
+		"or undo it with \"holdfast rollout rollback --env %[3]s\".%s",
+		count(view.Held, "workload"), view.Error, view.Environment, reminder)
 }
 
-func (a *app) printRollout(view rollout.View) error {
-	return a.print(view, func(p *page) {
-		p.line("Rollout %d, of %s to %s: %s", view.ID, view.Title(), view.Environment, standing(view.State, view.Detail))
+func (h *program) printRollout(view rollout.View) error {
+	return h.print(view, func(p *page) {
+		summary := describeState(view.State, view.Detail)
+		p.line("Rollout %d, of %s to %s: %s", view.ID, view.Title(), view.Environment, summary)
 		if len(view.Waves)+len(view.Planned) > 0 {
 			p.line("\nWAVE\tPODS\tSTATE\tWORKLOADS")
 		} else if view.State == waves.Completed {
@@ -113,7 +120,9 @@ func (a *app) printRollout(view rollout.View) error {
 			if wave.EndedAt == nil {
 				var sum waves.Status
 				for _, status := range wave.Status {
-					sum.Ready, sum.Replicas, sum.Old = sum.Ready+status.Ready, sum.Replicas+status.Replicas, sum.Old+status.Old
+					sum.Ready += status.Ready
+					sum.Replicas += status.Replicas
+					sum.Old += status.Old
 				}
 				state = fmt.Sprintf("%d of %d Ready, %d old", sum.Ready, sum.Replicas, sum.Old)
 			}

@@ -6,7 +6,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 )
 
-func (a *app) schemaCommand() *cobra.Command {
+func (h *program) schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
 		Short: "Print the configuration's JSON Schema, for editors",
@@ -14,7 +14,7 @@ func (a *app) schemaCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			schema, err := config.Schema()
 			if err == nil {
-				_, err = a.stdout.Write(schema)
+				_, err = h.stdout.Write(schema)
 			}
 			return err
 		},

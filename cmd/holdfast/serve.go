@@ -13,23 +13,19 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/holdfast-release/holdfast/internal/access"
-	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/app"
 	"github.com/holdfast-release/holdfast/internal/daemon"
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/server"
 	"github.com/holdfast-release/holdfast/server/dashboard"
 )
 
 const (
 	defaultListen = "127.0.0.1:8080"
-	// servicePatience outlasts a registry's rate-limit window or a short outage.
-	servicePatience = 15 * time.Minute
-	shutdownGrace   = 10 * time.Second
+	shutdownGrace = 10 * time.Second
 )
 
-func (a *app) serveCommand() *cobra.Command {
+func (h *program) serveCommand() *cobra.Command {
 	var address string
 	var background daemon.Daemon
 	var level slog.Level
@@ -38,7 +34,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Run the service: the watch, the webhook and the REST API",
 		Args:  takes(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			c, err := config.Load(a.configFile)
+			c, err := app.LoadConfig(h.configFile)
 			if err != nil {
 				return err
 			}
@@ -46,38 +42,37 @@ func (a *app) serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			logger := slog.New(slog.NewJSONHandler(a.stderr, &slog.HandlerOptions{Level: level}))
-			if err := a.open(command.Context(), c, logger); err != nil {
+			logger := slog.New(slog.NewJSONHandler(h.stderr, &slog.HandlerOptions{Level: level}))
+			if err := h.openToServe(command.Context(), c, logger); err != nil {
 				return err
 			}
-			if a.local.WebhookSecret == "" {
+			if readWebhookSecret() == "" {
 				logger.Warn("HOLDFAST_WEBHOOK_SECRET is not set, so webhooks are refused and only polling finds changes")
 			}
-			if err := a.inviteAdmin(command.Context(), cmp.Or(c.URL, "http://"+listener.Addr().String())); err != nil {
+			if err := h.inviteAdmin(command.Context(), cmp.Or(c.URL, urlOf(listener))); err != nil {
 				return err
 			}
-			return a.serve(command.Context(), listener, &background)
+			background.App = h.local
+			return h.serve(command.Context(), listener, &background, nil)
 		},
 	}
 	command.Flags().StringVar(&address, "listen", defaultListen, "the `address` to listen on")
-	command.Flags().DurationVar(&background.PollInterval, "poll-interval", time.Minute, "how often to look at every repository; 0 looks only at the start")
-	command.Flags().DurationVar(&background.VerifyInterval, "verify-interval", time.Hour, "how often to check that what was published is still there")
+	command.Flags().DurationVar(&background.PollInterval, "poll-interval", time.Minute,
+		"how often to look at every repository; 0 looks only at the start")
+	command.Flags().DurationVar(&background.VerifyInterval, "verify-interval", time.Hour,
+		"how often to check that what was published is still there")
 	command.Flags().TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	return command
 }
 
 // inviteAdmin prints a link until someone has signed in. It goes to standard output, which is not the log.
-func (a *app) inviteAdmin(ctx context.Context, url string) error {
-	db := a.local.Releases.Store
-	if used, err := db.AnyoneSignedIn(ctx); used || err != nil {
+func (h *program) inviteAdmin(ctx context.Context, url string) error {
+	code, err := h.local.Services().Auth.InviteFirstAdmin(ctx)
+	if code == "" || err != nil {
 		return err
 	}
-	secret, err := db.CreateSession(ctx, store.Link, access.Actor{Name: "link:admin", Role: access.Admin}, time.Hour, "at the first start")
-	if err != nil {
-		return err
-	}
-	return write(a.stdout, func(p *page) {
-		p.line("Sign in as an admin with this link, which works once, within an hour:\n%s", url+dashboard.LinkPath+secret)
+	return write(h.stdout, func(p *page) {
+		p.line("Sign in as an admin with this link, which works once, within an hour:\n%s", url+dashboard.LinkPath+code)
 	})
 }
 
@@ -92,23 +87,24 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 	return listener, nil
 }
 
+func urlOf(listener net.Listener) string { return "http://" + listener.Addr().String() }
+
 // serve runs until ctx ends, then lets requests and steps finish.
-func (a *app) serve(ctx context.Context, listener net.Listener, background *daemon.Daemon) error {
-	a.local.Releases.Patience = servicePatience
-	// The standard error is a log of JSON from here on.
-	a.local.Releases.Mirrors.Progress = func(format string, args ...any) { a.local.Log.Info(fmt.Sprintf(format, args...)) }
-	background.Service, background.Config, background.ConfigRefused = a.local.Releases, a.local.Config, a.local.ConfigRefused
-	if err := background.Connect(ctx); err != nil {
-		return err
-	}
+func (h *program) serve(
+	ctx context.Context, listener net.Listener, background *daemon.Daemon, push dashboard.Push,
+) error {
+	options := server.Options{App: h.local, WebhookSecret: readWebhookSecret(), Push: push, Version: version}
 	front := &http.Server{
-		Handler: server.New(*a.local), ErrorLog: slog.NewLogLogger(a.local.Log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		Handler:           server.New(options),
+		ErrorLog:          slog.NewLogLogger(h.local.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		IdleTimeout:       2 * time.Minute,
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return background.Run(ctx) })
 	group.Go(func() error {
-		a.local.Log.Info("listening", "url", "http://"+listener.Addr().String(), "version", version)
+		h.local.Log.Info("listening", "url", urlOf(listener), "version", version)
 		if err := front.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
@@ -116,7 +112,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, background *daem
 	})
 	group.Go(func() error {
 		<-ctx.Done()
-		a.local.Log.Info("stopping")
+		h.local.Log.Info("stopping")
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
 		if front.Shutdown(ctx) != nil {

@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/release"
-	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 	"github.com/holdfast-release/holdfast/server"
 )
@@ -172,7 +172,7 @@ func TestWebhookAndREST(t *testing.T) {
 
 	first := get[server.List[release.View]](s, "/~/releases?limit=1")
 	testkit.Equal(t, "the second page", get[server.List[release.View]](s, "/~/releases?limit=1&cursor="+first.Next).Items[0].Version, "v1.0.1")
-	testkit.Equal(t, "deliveries", len(get[server.List[store.Delivery]](s.as(p.cli, "root", "admin"), "/api/v1/deliveries").Items), 3)
+	testkit.Equal(t, "deliveries", len(get[server.List[forge.Delivery]](s.as(p.cli, "root", "admin"), "/api/v1/deliveries").Items), 3)
 	contains(t, s.expect(200, "GET /metrics", "").body, `holdfast_releases{project="product",state="published"} 2`)
 
 	testkit.NoError(t, s.Process.Signal(syscall.SIGTERM))

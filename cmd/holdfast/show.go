@@ -49,7 +49,8 @@ func (p *page) evidence(v inputs.Verdict, indent string, limit int) {
 func (p *page) components(components []plan.Component) {
 	p.line("COMPONENT\tVERDICT\tACTION\tTAG\tCOMMIT\tDIGEST")
 	for _, c := range components {
-		p.line("%s\t%s\t%s\t%s\t%.10s\t%s", c.Name, c.Outcome, c.Action, cmp.Or(c.Tag, "-"), cmp.Or(c.Commit, "-"), shortDigest(c.Digest))
+		p.line("%s\t%s\t%s\t%s\t%.10s\t%s",
+			c.Name, c.Outcome, c.Action, cmp.Or(c.Tag, "-"), cmp.Or(c.Commit, "-"), shortDigest(c.Digest))
 	}
 }
 
@@ -65,7 +66,8 @@ func (p *page) plan(pl plan.Plan) {
 		if c.Error != "" {
 			p.line("  Error: %s", c.Error)
 		}
-		if p.evidence(c.Verdict, "  ", filesInPlan); c.Candidate != nil {
+		p.evidence(c.Verdict, "  ", filesInPlan)
+		if c.Candidate != nil {
 			p.line("  Promotes %s", c.Candidate.Reference)
 		}
 		if c.Alias && c.Action == plan.Reuse {

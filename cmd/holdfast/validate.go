@@ -3,16 +3,16 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/app"
 )
 
-func (a *app) validateCommand() *cobra.Command {
+func (h *program) validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "validate",
 		Short: "Check the configuration, without reaching anything that it names",
 		Args:  takes(),
 		RunE: func(*cobra.Command, []string) error {
-			c, err := config.Load(a.configFile)
+			c, err := app.LoadConfig(h.configFile)
 			if err != nil {
 				return err
 			}
@@ -24,8 +24,9 @@ func (a *app) validateCommand() *cobra.Command {
 			for _, project := range c.Projects {
 				result.Components += len(project.Components)
 			}
-			return a.print(result, func(p *page) {
-				p.line("%s is valid: %s, %s.", a.configFile, count(result.Projects, "project"), count(result.Components, "component"))
+			return h.print(result, func(p *page) {
+				p.line("%s is valid: %s, %s.",
+					h.configFile, count(result.Projects, "project"), count(result.Components, "component"))
 			})
 		},
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/testkit"
+	"github.com/holdfast-release/holdfast/internal/verification"
 )
 
 // inbox receives a product's notifications: signed ones at /json, and Slack's form at a secret address.
@@ -101,11 +102,11 @@ func TestVerify(t *testing.T) {
 	p.registry.Delete("org/mesh@" + p.registry.Digest("org/mesh:v1.0.0"))
 	p.repos["adapter"].Git("tag", "--force", "v1.0.0", p.repos["adapter"].Commit("More", testkit.Files{"app": "2"}))
 	p.repos["proxy"].Git("tag", "--delete", "v1.1.0")
-	reports := func(kinds ...string) (v store.Verification) {
+	reports := func(kinds ...string) (v verification.Result) {
 		testkit.Eventually(t, fmt.Sprint("the watch reports ", kinds), func() bool {
-			v = get[store.Verification](s, "/~/verification")
+			v = get[verification.Result](s, "/~/verification")
 			return !slices.ContainsFunc(kinds, func(kind string) bool {
-				return !slices.ContainsFunc(v.Damage, func(d store.Damage) bool { return d.Component+" "+d.Kind == kind })
+				return !slices.ContainsFunc(v.Damage, func(d verification.Damage) bool { return d.Component+" "+d.Kind == kind })
 			})
 		})
 		return v

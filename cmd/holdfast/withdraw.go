@@ -1,24 +1,27 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-release/holdfast/server"
 )
 
-func (a *app) withdrawCommand() *cobra.Command {
+func (h *program) withdrawCommand() *cobra.Command {
 	var withdrawal server.Withdrawal
 	command := &cobra.Command{
 		Use:   "withdraw VERSION --reason TEXT",
 		Short: "Take a published release out of use; it stays on record",
 		Args:  takes("VERSION"),
-		RunE: a.inProject(func(command *cobra.Command, api projectAPI, args []string) error {
-			view, err := api.act(command.Context(), args[0], "withdraw", withdrawal)
+		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
+			view, err := api.act(ctx, args[0], "withdraw", withdrawal)
 			if err != nil {
 				return err
 			}
-			return a.print(view, func(p *page) {
-				p.line("%s is withdrawn. It is no longer a baseline or the default, and its new digests will not be promoted again.", view.Version)
+			return h.print(view, func(p *page) {
+				p.line("%s is withdrawn. It is no longer a baseline or the default, "+
+					"and its new digests will not be promoted again.", view.Version)
 			})
 		}),
 	}

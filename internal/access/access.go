@@ -1,11 +1,12 @@
 // Package access says who is acting, and what they may do.
+//
+// There is one question, Actor.Authorise, and one table behind it. The services
+// ask it before they act, so the API, the pages and the commands cannot disagree.
 package access
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 )
@@ -32,7 +33,7 @@ func ParseRole(name string) (Role, error) {
 	return Role(name), nil
 }
 
-// Actor is a person or a program, as the audit log names them.
+// Actor is a person or a program, as the audit log names them. The zero Actor is nobody, and may do nothing.
 type Actor struct {
 	Name string
 	Role Role
@@ -41,19 +42,42 @@ type Actor struct {
 // System is Holdfast itself, carrying out what someone asked for.
 var System = Actor{Name: "holdfast", Role: Admin}
 
-// Has reports whether the actor has a role or a higher one.
-func (a Actor) Has(role Role) bool { return slices.Index(Roles, a.Role) >= slices.Index(Roles, role) }
+// NoProject is the project of an action on Holdfast as a whole.
+const NoProject = ""
 
-// Need refuses an actor whose role is too low for what they are doing.
-func (a Actor) Need(role Role, doing string) error {
-	if !a.Has(role) {
-		return fault.Forbidden.Errorf("%s needs the role %s, and %s has the role %s", doing, role, a.Name, a.Role)
+// Authorise refuses an actor who may not take an action in a project.
+func (a Actor) Authorise(action Action, project string) error {
+	rule, known := ruleFor(action)
+	if !known {
+		return fault.Forbidden.Errorf("there is no action %q", action)
 	}
-	return nil
+	if slices.Index(Roles, a.Role) >= slices.Index(Roles, rule.role) {
+		return nil
+	}
+	doing := rule.doing
+	if project != NoProject {
+		doing += " in " + project
+	}
+	return fault.Forbidden.Errorf("%s needs the role %s, and %s has the role %s", doing, rule.role, a.Name, a.Role)
 }
 
-// NewSecret returns a token. Its prefix lets secret scanners find it.
-func NewSecret() string { return "holdfast_" + rand.Text() }
+// Can is Authorise for code that offers an action and does not take it.
+func (a Actor) Can(action Action, project string) bool { return a.Authorise(action, project) == nil }
 
-// Hash is the form in which a secret is stored. With 130 random bits it needs no salt or stretching.
-func Hash(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
+// Allowed returns those of some actions that the actor may take in a project.
+func (a Actor) Allowed(project string, actions ...Action) Actions {
+	allowed := Actions{}
+	for _, action := range actions {
+		if a.Can(action, project) {
+			allowed = append(allowed, action)
+		}
+	}
+	return allowed
+}
+
+// Token is a credential for the API and the pages, without its secret.
+type Token struct {
+	Name      string    `json:"name"`
+	Role      Role      `json:"role"`
+	CreatedAt time.Time `json:"createdAt"`
+}

@@ -2,36 +2,94 @@ package config
 
 import (
 	"cmp"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/agnivade/levenshtein"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/inputs"
-	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
-var (
-	namePattern     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
-	keyPattern      = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
-	platformPattern = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
-	variablePattern = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-	notAlphanumeric = regexp.MustCompile(`[^a-z0-9]`)
-)
+// checker collects a file's problems. A place in the file is a path such as "projects.0.name".
+type checker struct {
+	file, dir string
+	// lines has the line of each place that the file has.
+	lines    map[string]int
+	problems []problem
+	nodes    int
+	// gitHubURL is set before any repository is checked.
+	gitHubURL *url.URL
+}
 
-// claims finds values that must not repeat.
-type claims map[string]string
+type problem struct {
+	line int
+	text string
+}
 
-func (c *checker) unique(taken claims, at, what, value, key string) {
-	if first, repeated := taken[what+" "+key]; repeated {
-		c.problemf(at, "the %s %s is already used on line %d: give each its own", what, value, c.lines[first])
-	} else {
-		taken[what+" "+key] = at
+// join returns a place below another. Keys are names and list indexes.
+func join(at string, keys ...any) string {
+	for _, key := range keys {
+		at = strings.TrimPrefix(fmt.Sprintf("%s.%v", at, key), ".")
+	}
+	return at
+}
+
+func commas(names []string) string { return strings.Join(names, ", ") }
+
+// problemf reports at a place, or if that is not in the file, at the nearest place above it.
+func (c *checker) problemf(at, format string, args ...any) {
+	for c.lines[at] == 0 {
+		at = at[:max(strings.LastIndexByte(at, '.'), 0)]
+	}
+	c.problems = append(c.problems, problem{line: c.lines[at], text: fmt.Sprintf(format, args...)})
+}
+
+func (c *checker) check(at string, err error) {
+	if err != nil {
+		c.problemf(at, "%v", err)
 	}
 }
 
+// err returns all problems as one error, or nil.
+func (c *checker) err() error {
+	if len(c.problems) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(c.problems, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
+	var lines []string
+	for _, p := range slices.Compact(c.problems) {
+		lines = append(lines, fmt.Sprintf("%s:%d: %s", c.file, p.line, p.text))
+	}
+	return fault.Invalid.Errorf("%s", fault.Redact(strings.Join(lines, "\n")))
+}
+
+// claims has the place of the first use of each value that must not repeat.
+type claims map[string]string
+
+// unique reports a value that is already taken. Values are compared by their key.
+func (c *checker) unique(taken claims, at, what, value, key string) {
+	claim := what + " " + key
+	if first, repeated := taken[claim]; repeated {
+		c.problemf(at, "the %s %s is already used on line %d: give each its own", what, value, c.lines[first])
+		return
+	}
+	taken[claim] = at
+}
+
+var (
+	namePattern     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+	notAlphanumeric = regexp.MustCompile(`[^a-z0-9]`)
+)
+
 func (c *checker) name(taken claims, at, what, name string) {
-	switch at = join(at, "name"); {
+	at = join(at, "name")
+	switch {
 	case name == "":
 		c.problemf(at, "this %s has no name: add \"name:\"", what)
 	case !namePattern.MatchString(name):
@@ -44,96 +102,56 @@ func (c *checker) name(taken claims, at, what, name string) {
 
 // oneOf checks a choice; the first is the default.
 func (c *checker) oneOf(at string, value *string, choices ...string) {
-	if *value = cmp.Or(*value, choices[0]); !slices.Contains(choices, *value) {
-		c.problemf(at, "%q is not a choice here: did you mean %q? The choices are %s", *value, nearest(*value, choices), strings.Join(choices, ", "))
+	*value = cmp.Or(*value, choices[0])
+	if !slices.Contains(choices, *value) {
+		c.problemf(at, "%q is not a choice here: did you mean %q? The choices are %s",
+			*value, nearest(*value, choices), commas(choices))
 	}
 }
 
-func (c *checker) config(config *Config) {
-	if len(config.Projects) == 0 {
-		c.problemf("projects", "there are no projects: list at least one under \"projects:\"")
-	}
-	c.gitHub(config.GitHub)
-	c.actions(config.Actions)
-	c.signIn(config)
-	c.notifications(config.Notifications)
-	taken := claims{}
-	for i, project := range config.Projects {
-		c.name(taken, join("projects", i), "project", project.Name)
-		c.project(join("projects", i), project)
+func (c *checker) globs(at string, globs []string) {
+	for i, glob := range globs {
+		c.check(join(at, i), inputs.CheckGlob(glob))
 	}
 }
 
-func (c *checker) project(at string, p *Project) {
-	if len(p.Components) == 0 {
-		c.problemf(join(at, "components"), "the project has no components: list at least one, with a name, a repo and an image")
-	}
-	c.oneOf(join(at, "baseImage"), &p.BaseImage, plan.BasePolicies...)
-	taken := claims{}
-	for i, component := range p.Components {
-		component.Strict, component.BaseImage = cmp.Or(component.Strict, &p.Strict), cmp.Or(component.BaseImage, p.BaseImage)
-		c.component(taken, join(join(at, "components"), i), component)
-	}
-	c.operation(at, p)
-	c.releaseLines(join(at, "lines"), p)
-	c.writeBack(join(at, "writeBack"), p)
-	if p.AliasUnchanged == "false" {
-		p.AliasUnchanged = ""
-	}
-	c.oneOf(join(at, "aliasUnchanged"), &p.AliasUnchanged, "off", AliasFinal)
-	if p.Approvals < 0 {
-		c.problemf(join(at, "approvals"), "approvals is negative: write how many managers besides the proposer must approve")
+// path makes a path in the file absolute.
+func (c *checker) path(name *string) {
+	if *name != "" && !filepath.IsAbs(*name) {
+		*name = filepath.Join(c.dir, *name)
 	}
 }
 
-func (c *checker) component(taken claims, at string, component *Component) {
-	c.name(taken, at, "component", component.Name)
-	if component.Repo == "" {
-		c.problemf(join(at, "repo"), "this component has no repo: add \"repo:\" with a URL or a path")
-	} else {
-		component.Repository = c.repository(at, component.Repo, &component.Auth)
+// url checks an address to which secrets are sent.
+func (c *checker) url(at, text string) *url.URL {
+	address, err := url.Parse(text)
+	if err != nil || address.Host == "" || address.User != nil {
+		c.problemf(at, "this is not a URL without credentials, such as https://example.com")
+		return &url.URL{}
 	}
-	if component.Image == "" {
-		c.problemf(join(at, "image"), "this component has no image: add \"image:\", such as ghcr.io/org/app")
-	} else {
-		c.check(join(at, "image"), imageref.CheckName(component.Image))
-		c.unique(taken, join(at, "image"), "image", component.Image, imageref.Repository(component.Image))
+	isSafe := address.Scheme == "https" || address.Scheme == "http" && isLoopback(address.Hostname())
+	if !isSafe {
+		c.problemf(at, "this URL must start with https://; plain http is only for loopback")
 	}
-	if key := component.ConfigKey; key != "" {
-		if !keyPattern.MatchString(key) {
-			c.problemf(join(at, "configKey"), "%q is not a key: write names joined by dots, such as restProxy.image", key)
+	return address
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}
+
+// nearest returns the known word that a word is most likely a slip for.
+func nearest(word string, known []string) string {
+	word = strings.ToLower(word)
+	distance := func(candidate string) int {
+		candidate = strings.ToLower(candidate)
+		edits := levenshtein.ComputeDistance(word, candidate)
+		// A word that was cut short, or run on, is close however many letters differ.
+		if strings.HasPrefix(word, candidate) || strings.HasPrefix(candidate, word) {
+			return min(edits, 2)
 		}
-		c.unique(taken, join(at, "configKey"), "configKey", key, strings.ToLower(key))
+		return edits
 	}
-	var err error
-	for i, platform := range component.Build.Platforms {
-		if !platformPattern.MatchString(platform) {
-			c.problemf(join(join(at, "build.platforms"), i), "%q is not a platform: write one such as linux/arm64", platform)
-		}
-	}
-	component.Build, err = inputs.NewBuild(component.Build)
-	c.check(join(at, "build"), err)
-	for key, globs := range map[string][]string{"include": component.Include, "exclude": component.Exclude, "stamps": component.Stamps} {
-		for i, glob := range globs {
-			c.check(join(join(at, key), i), inputs.CheckGlob(glob))
-		}
-	}
-	if first, repeated := taken["lead"]; component.Lead && repeated {
-		c.problemf(join(at, "lead"), "a project has one lead, and line %d names it: remove one of the two", c.lines[first])
-	} else if component.Lead {
-		taken["lead"] = join(at, "lead")
-	}
-	c.oneOf(join(at, "baseImage"), &component.BaseImage, plan.BasePolicies...)
-	c.publish(join(at, "publish"), component)
-}
-
-// secret checks a pair of keys such as tokenEnv and tokenFile. It never repeats the value, which may be the secret itself.
-func (c *checker) secret(at, key, variable string, file *string) {
-	c.path(file)
-	if variable != "" && !variablePattern.MatchString(variable) {
-		c.problemf(join(at, key+"Env"), "%sEnv takes the name of an environment variable, in capitals, and not the secret itself", key)
-	}
-	if variable != "" && *file != "" {
-		c.problemf(join(at, key+"File"), "%[1]sEnv and %[1]sFile are both set: keep one", key)
-	}
+	return slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
 }

@@ -22,7 +22,7 @@ func TestDefaults(t *testing.T) {
 	config, err := Parse("/etc/holdfast/holdfast.yaml", []byte(minimal))
 	testkit.NoError(t, err)
 	c := config.Projects[0].Components[0]
-	testkit.Equal(t, "defaults", []any{c.Source.String(), c.Build.Dockerfile, c.Publish.Via, c.Publish.Timeout, c.BaseImage, c.Rules().Strict},
+	testkit.Equal(t, "defaults", []any{c.Repository.String(), c.Build.Dockerfile, c.Publish.Via, c.Publish.Timeout, c.BaseImage, c.Rules().Strict},
 		[]any{"/etc/proxy", "Dockerfile", "tag", time.Hour, "notify", false})
 }
 
@@ -92,7 +92,7 @@ func TestExamplesAreValid(t *testing.T) {
 		t.Fatalf("no examples: %v", err)
 	}
 	for _, file := range files {
-		if _, err := Load(file); err != nil {
+		if _, err := Parse(file, []byte(testkit.ReadFile(t, file))); err != nil {
 			t.Error(err)
 		}
 	}

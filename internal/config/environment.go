@@ -64,18 +64,41 @@ func (p *Project) Environment(name string) (*Environment, error) {
 		}
 		names = append(names, environment.Name)
 	}
-	return nil, fault.Invalid.Errorf("%s has no environment %q: it has %s", p.Name, name, cmp.Or(strings.Join(names, ", "), "none; add one under \"environments:\""))
+	known := cmp.Or(commas(names), "none; add one under \"environments:\"")
+	return nil, fault.Invalid.Errorf("%s has no environment %q: it has %s", p.Name, name, known)
 }
 
 func (c *checker) environment(taken claims, at string, e *Environment) {
 	c.name(taken, at, "environment", e.Name)
 	c.path(&e.Kubeconfig)
-	if c.path(&e.Listing); e.Listing != "" && e.Kubeconfig+e.Context != "" {
+	c.path(&e.Listing)
+	if e.Listing != "" && (e.Kubeconfig != "" || e.Context != "") {
 		c.problemf(join(at, "listing"), "a listing stands in for a cluster: keep either it, or kubeconfig and context")
 	}
+	c.scope(at, e)
+	c.oneOf(join(at, "apply"), &e.Apply, "holdfast", ApplyExternal)
+	e.Settle = cmp.Or(e.Settle, defaultSettle)
+	e.Timeout = cmp.Or(e.Timeout, defaultWait)
+	c.duration(at, "soak", e.Soak)
+	c.duration(at, "settle", e.Settle)
+	c.duration(at, "timeout", e.Timeout)
+	e.Policy = waves.Policy{Extra: waves.Resources{}, Order: e.Order, AllowReducedCapacity: e.AllowReducedCapacity}
+	c.budget(join(at, "budget"), e.Budget, &e.Policy)
+}
+
+func (c *checker) duration(at, key string, length time.Duration) {
+	if length < 0 {
+		c.problemf(join(at, key), "%s is negative: write a length of time, such as 90s", key)
+	}
+}
+
+// scope checks the namespaces and the ConfigMap.
+func (c *checker) scope(at string, e *Environment) {
+	taken := claims{}
 	for i, namespace := range e.Namespaces {
-		c.objectName(join(join(at, "namespaces"), i), "namespace", namespace)
-		c.unique(taken, join(join(at, "namespaces"), i), "namespace", namespace, at+" "+namespace)
+		place := join(at, "namespaces", i)
+		c.objectName(place, "namespace", namespace)
+		c.unique(taken, place, "namespace", namespace, namespace)
 	}
 	if m := e.ConfigMap; m != nil {
 		if m.Namespace == "" && len(e.Namespaces) > 0 {
@@ -88,20 +111,12 @@ func (c *checker) environment(taken claims, at string, e *Environment) {
 			e.Namespaces = append(e.Namespaces, m.Namespace)
 		}
 	} else if len(e.Managed) > 0 {
-		c.problemf(join(at, "managed"), "managed workloads take their images from the controller's ConfigMap: add \"configMap:\", or remove managed")
+		c.problemf(join(at, "managed"),
+			"managed workloads take their images from the controller's ConfigMap: add \"configMap:\", or remove managed")
 	}
 	if len(e.Namespaces) == 0 {
 		c.problemf(join(at, "namespaces"), "this environment has no namespaces: list those that its workloads run in")
 	}
-	c.oneOf(join(at, "apply"), &e.Apply, "holdfast", ApplyExternal)
-	e.Settle, e.Timeout = cmp.Or(e.Settle, defaultSettle), cmp.Or(e.Timeout, defaultWait)
-	for key, length := range map[string]time.Duration{"soak": e.Soak, "settle": e.Settle, "timeout": e.Timeout} {
-		if length < 0 {
-			c.problemf(join(at, key), "%s is negative: write a length of time, such as 90s", key)
-		}
-	}
-	e.Policy = waves.Policy{Extra: waves.Resources{}, Order: e.Order, AllowReducedCapacity: e.AllowReducedCapacity}
-	c.budget(join(at, "budget"), e.Budget, &e.Policy)
 }
 
 func (c *checker) objectName(at, what, name string) {
@@ -118,9 +133,12 @@ func (c *checker) budget(at string, budget map[string]string, policy *waves.Poli
 	}
 	for _, name := range slices.Sorted(maps.Keys(budget)) {
 		quantity, err := resource.ParseQuantity(budget[name])
-		switch place := join(at, name); {
-		case !slices.Contains(plain, name) && !strings.Contains(name, "/") && !strings.HasPrefix(name, "hugepages-"):
-			c.problemf(place, "a budget has no %q: did you mean %q? It takes %s, and devices such as nvidia.com/gpu", name, nearest(name, plain), strings.Join(plain, ", "))
+		place := join(at, name)
+		isExtended := strings.Contains(name, "/") || strings.HasPrefix(name, "hugepages-")
+		switch {
+		case !slices.Contains(plain, name) && !isExtended:
+			c.problemf(place, "a budget has no %q: did you mean %q? It takes %s, and devices such as nvidia.com/gpu",
+				name, nearest(name, plain), commas(plain))
 		case err != nil || quantity.Sign() < 0:
 			c.problemf(place, "%q is not an amount of %s: write one such as 2, 500m or 8Gi", budget[name], name)
 		case name != workloads:

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/version"
@@ -47,20 +46,21 @@ func (p *Project) Line(name string) (*Line, error) {
 		}
 		names = append(names, line.Name)
 	}
-	return nil, fault.NotFound.Errorf("%s has no line %q: it has %s", p.Name, name, strings.Join(names, ", "))
+	return nil, fault.NotFound.Errorf("%s has no line %q: it has %s", p.Name, name, commas(names))
 }
 
 var seriesName = regexp.MustCompile(`^v?(\d+(\.\d+)?)$`)
 
 // releaseLines leaves main first in the list, whether or not the file names it.
 func (c *checker) releaseLines(at string, p *Project) {
-	taken, main := claims{}, &Line{Name: MainLine}
+	taken := claims{}
+	main := &Line{Name: MainLine}
 	for i, line := range p.Lines {
 		at := join(at, i)
 		c.name(taken, at, "line", line.Name)
 		for _, name := range slices.Sorted(maps.Keys(line.Branches)) {
 			_, err := p.Component(name)
-			c.check(join(join(at, "branches"), name), err)
+			c.check(join(at, "branches", name), err)
 		}
 		if series := seriesName.FindStringSubmatch(line.Name); series != nil {
 			line.Versions = cmp.Or(line.Versions, series[1]+".x")
@@ -79,5 +79,6 @@ func (c *checker) releaseLines(at string, p *Project) {
 			c.check(join(at, "versions"), err)
 		}
 	}
-	p.Lines = append([]*Line{main}, slices.DeleteFunc(p.Lines, func(line *Line) bool { return line == main })...)
+	others := slices.DeleteFunc(p.Lines, func(line *Line) bool { return line == main })
+	p.Lines = append([]*Line{main}, others...)
 }

@@ -1,10 +1,9 @@
 package config
 
 import (
-	"maps"
 	"slices"
 
-	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/event"
 )
 
 // The forms of a notification.
@@ -26,40 +25,40 @@ type Notification struct {
 	Events     []string `yaml:"events"`
 }
 
-// Address returns where to post.
-func (n *Notification) Address() (string, error) {
-	if n.URL != "" {
-		return n.URL, nil
-	}
-	return secret(n.URLEnv, n.URLFile)
-}
+// SecretURL returns where the address is, if URL is not set.
+func (n *Notification) SecretURL() Secret { return Secret{Env: n.URLEnv, File: n.URLFile} }
 
-// Secret returns the key that signs each post, or "".
-func (n *Notification) Secret() (string, error) { return secret(n.SecretEnv, n.SecretFile) }
+// SigningKey returns where the key is that signs each post.
+func (n *Notification) SigningKey() Secret { return Secret{Env: n.SecretEnv, File: n.SecretFile} }
 
-// Wants reports whether an event is posted here.
-func (n *Notification) Wants(event string) bool {
-	return len(n.Events) == 0 || slices.Contains(n.Events, event)
+// Wants reports whether a topic is posted here.
+func (n *Notification) Wants(topic event.Topic) bool {
+	return len(n.Events) == 0 || slices.Contains(n.Events, string(topic))
 }
 
 func (c *checker) notifications(all []*Notification) {
-	taken, events := claims{}, slices.Compact(slices.Sorted(maps.Values(store.Events)))
+	var topics []string
+	for _, topic := range event.Topics() {
+		topics = append(topics, string(topic))
+	}
+	taken := claims{}
 	for i, n := range all {
 		at := join("notifications", i)
 		c.name(taken, at, "notification", n.Name)
 		c.secret(at, "url", n.URLEnv, &n.URLFile)
 		c.secret(at, "secret", n.SecretEnv, &n.SecretFile)
 		c.oneOf(join(at, "format"), &n.Format, FormatJSON, FormatSlack)
-		if (n.URL == "") == (n.URLEnv+n.URLFile == "") {
+		hasURL := n.URL != ""
+		if hasURL == n.SecretURL().IsSet() {
 			c.problemf(at, "a notification needs exactly one of url, urlEnv and urlFile")
-		} else if n.URL != "" {
+		} else if hasURL {
 			c.url(join(at, "url"), n.URL)
 		}
-		if n.Format == FormatJSON && n.SecretEnv+n.SecretFile == "" {
+		if n.Format == FormatJSON && !n.SigningKey().IsSet() {
 			c.problemf(at, "a JSON notification is signed: add secretEnv or secretFile")
 		}
 		for j := range n.Events {
-			c.oneOf(join(join(at, "events"), j), &n.Events[j], events...)
+			c.oneOf(join(at, "events", j), &n.Events[j], topics...)
 		}
 	}
 }

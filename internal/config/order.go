@@ -9,7 +9,8 @@ import (
 	"github.com/holdfast-release/holdfast/internal/kuberef"
 )
 
-// Gate is something that must be in the cluster before a component is rolled out. It has one of CRD, Deployment and Object.
+// Gate is something that must be in the cluster before a component is rolled out.
+// It has one of CRD, Deployment and Object.
 type Gate struct {
 	CRD string `yaml:"crd"`
 	// Deployment is a name, or namespace/name.
@@ -25,7 +26,8 @@ func (g Gate) Awaits() (object kuberef.Object, condition string) {
 	case g.Object != nil:
 		return *g.Object, ""
 	case g.CRD != "":
-		return kuberef.Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: g.CRD}, "Established"
+		object = kuberef.Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: g.CRD}
+		return object, "Established"
 	}
 	object = kuberef.Object{APIVersion: "apps/v1", Kind: "Deployment", Name: g.Deployment}
 	if namespace, name, found := strings.Cut(g.Deployment, "/"); found {
@@ -46,25 +48,32 @@ func (g Gate) String() string {
 func (c *checker) order(at string, p *Project) {
 	needs := map[string][]string{}
 	for i, component := range p.Components {
-		place := join(join(at, "components"), i)
+		place := join(at, "components", i)
 		needs[component.Name] = component.Needs
 		for j, name := range component.Needs {
-			c.known(join(join(place, "needs"), j), p, name)
+			c.known(join(place, "needs", j), p, name)
 		}
 		for j, gate := range component.Gates {
-			c.gate(join(join(place, "gates"), j), gate)
+			c.gate(join(place, "gates", j), gate)
 		}
 	}
-	var cycle []string
-	if p.Depths, cycle = compat.Depths(needs); cycle != nil {
-		first := slices.IndexFunc(p.Components, func(component *Component) bool { return component.Name == cycle[0] })
-		c.problemf(join(join(join(at, "components"), first), "needs"), "these components need each other, so none could go first: %s", strings.Join(cycle, " needs "))
+	depths, cycle := compat.Depths(needs)
+	p.Depths = depths
+	if cycle != nil {
+		first := slices.Index(p.ComponentNames(), cycle[0])
+		c.problemf(join(at, "components", first, "needs"),
+			"these components need each other, so none could go first: %s", strings.Join(cycle, " needs "))
 	}
 }
 
 func (c *checker) gate(at string, g Gate) {
-	set := slices.DeleteFunc([]bool{g.CRD != "", g.Deployment != "", g.Object != nil}, func(is bool) bool { return !is })
-	if len(set) != 1 {
+	given := 0
+	for _, isGiven := range []bool{g.CRD != "", g.Deployment != "", g.Object != nil} {
+		if isGiven {
+			given++
+		}
+	}
+	if given != 1 {
 		c.problemf(at, "a gate has exactly one of crd, deployment and object")
 		return
 	}
@@ -82,6 +91,7 @@ var apiVersionPattern = regexp.MustCompile(`^([a-z0-9][a-z0-9.-]*/)?v[a-z0-9]+$`
 
 func (c *checker) kind(at, apiVersion, kind string) {
 	if !apiVersionPattern.MatchString(apiVersion) || kind == "" {
-		c.problemf(join(at, "apiVersion"), "give the object's apiVersion and kind, such as serving.kserve.io/v1beta1 and InferenceService")
+		c.problemf(join(at, "apiVersion"),
+			"give the object's apiVersion and kind, such as serving.kserve.io/v1beta1 and InferenceService")
 	}
 }

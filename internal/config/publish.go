@@ -58,12 +58,16 @@ func (c *Component) Candidate(commit string) (imageref.Ref, error) {
 }
 
 // Inputs returns the inputs of the workflow that builds a version.
-func (c *Component) Inputs(commit, version string) (inputs map[string]string, err error) {
-	inputs = map[string]string{}
+func (c *Component) Inputs(commit, version string) (map[string]string, error) {
+	values := releaseOf{buildOf: c.buildOf(commit), Version: version, Image: c.Image}
+	inputs := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(c.Publish.Inputs)) {
-		if inputs[name], err = fill(c.Publish.Inputs[name], releaseOf{buildOf: c.buildOf(commit), Version: version, Image: c.Image}); err != nil {
-			return nil, fmt.Errorf("the input %s cannot be filled in (%w): it may use {{.Version}}, {{.Image}}, {{.Commit}}, {{.ShortCommit}} and {{.Component}}", name, err)
+		text, err := fill(c.Publish.Inputs[name], values)
+		if err != nil {
+			return nil, fmt.Errorf("the input %s cannot be filled in (%w): "+
+				"it may use {{.Version}}, {{.Image}}, {{.Commit}}, {{.ShortCommit}} and {{.Component}}", name, err)
 		}
+		inputs[name] = text
 	}
 	return inputs, nil
 }
@@ -71,7 +75,8 @@ func (c *Component) Inputs(commit, version string) (inputs map[string]string, er
 func (c *checker) publish(at string, component *Component) {
 	p := &component.Publish
 	c.oneOf(join(at, "via"), &p.Via, plan.Vias...)
-	if p.Timeout = cmp.Or(p.Timeout, defaultTimeout); p.Timeout < 0 {
+	p.Timeout = cmp.Or(p.Timeout, defaultTimeout)
+	if p.Timeout < 0 {
 		c.problemf(join(at, "timeout"), "the timeout is negative: write one such as 45m")
 	}
 	_, err := component.Inputs("", "")
@@ -83,7 +88,7 @@ func (c *checker) publish(at string, component *Component) {
 		c.problemf(join(at, "inputs"), "inputs are only used with \"via: dispatch\": add that, or remove them")
 	case p.Via == plan.ViaDispatch && p.Workflow == "", strings.ContainsAny(p.Workflow, "/?#%"):
 		c.problemf(join(at, "workflow"), "workflow must be the name of a file in .github/workflows, such as build.yml")
-	case p.Via == plan.ViaDispatch && component.WebURL == "":
+	case p.Via == plan.ViaDispatch && component.Repository.Forge == "":
 		c.problemf(join(at, "via"), "\"via: dispatch\" needs a repository on GitHub: for Enterprise, set github.url")
 	case p.Via == plan.ViaPromote:
 		c.candidate(join(at, "from"), component)
@@ -93,7 +98,8 @@ func (c *checker) publish(at string, component *Component) {
 func (c *checker) candidate(at string, component *Component) {
 	const example = `"registry.example/ci/app:sha-{{.Commit}}"`
 	first, err := fill(component.Publish.From, component.buildOf(strings.Repeat("a", 40)))
-	switch second, _ := fill(component.Publish.From, component.buildOf(strings.Repeat("b", 40))); {
+	second, _ := fill(component.Publish.From, component.buildOf(strings.Repeat("b", 40)))
+	switch {
 	case component.Publish.From == "":
 		c.problemf(at, "\"via: promote\" needs the image that CI pushes for a commit: add from, such as %s", example)
 	case err != nil:

@@ -69,7 +69,8 @@ var hints = map[string]hint{
 func Schema() ([]byte, error) {
 	schema := schemaOf(reflect.TypeFor[Config]())
 	// Editors know no later draft as well as this one.
-	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "holdfast.yaml"
+	schema.Schema = "http://json-schema.org/draft-07/schema#"
+	schema.Title = "holdfast.yaml"
 	text, err := json.MarshalIndent(schema, "", "  ")
 	return append(text, '\n'), err
 }
@@ -97,12 +98,19 @@ func schemaOf(t reflect.Type) *jsonschema.Schema {
 
 func schemaOfStruct(t reflect.Type) *jsonschema.Schema {
 	nothing := &jsonschema.Schema{Not: &jsonschema.Schema{}}
-	schema := &jsonschema.Schema{Types: []string{"object", "null"}, Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing}
+	schema := &jsonschema.Schema{
+		Types:                []string{"object", "null"},
+		Properties:           map[string]*jsonschema.Schema{},
+		AdditionalProperties: nothing,
+	}
 	for key, field := range fields(t) {
-		property, h := schemaOf(field), hints[t.Name()+"."+key]
-		schema.Properties[key], property.Description = property, h.about
+		h := hints[t.Name()+"."+key]
+		property := schemaOf(field)
+		property.Description = h.about
+		schema.Properties[key] = property
 		for _, choice := range h.choices {
-			if property.Enum = append(property.Enum, choice); choice == "false" {
+			property.Enum = append(property.Enum, choice)
+			if choice == "false" {
 				property.Enum = append(property.Enum, false)
 			}
 		}

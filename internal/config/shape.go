@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -17,7 +16,8 @@ const maxNodes = 1_000_000
 
 // shape checks a node against the type that will hold it, and records the line of each place.
 func (c *checker) shape(node *yaml.Node, t reflect.Type, at string) {
-	if c.nodes++; c.nodes == maxNodes {
+	c.nodes++
+	if c.nodes == maxNodes {
 		c.problemf("", "the file's aliases expand to more than %d values", maxNodes)
 	}
 	if c.nodes >= maxNodes {
@@ -28,12 +28,13 @@ func (c *checker) shape(node *yaml.Node, t reflect.Type, at string) {
 		t = t.Elem()
 	}
 	key := cmp.Or(at[strings.LastIndexByte(at, '.')+1:], "the file")
-	if key[0] <= '9' {
+	isItem := key[0] <= '9' // A list's items are numbered.
+	if isItem {
 		key = "this item"
 	}
 	switch kind := t.Kind(); {
 	case node.Tag == "!!null":
-		if key == "this item" {
+		if isItem {
 			c.problemf(at, "this item is empty: fill it in or remove it")
 		}
 	case kind == reflect.Slice && node.Kind == yaml.SequenceNode:
@@ -46,7 +47,7 @@ func (c *checker) shape(node *yaml.Node, t reflect.Type, at string) {
 	case (kind == reflect.Struct || kind == reflect.Map) && node.Kind == yaml.MappingNode:
 		c.mapping(node, t, at)
 	case kind == reflect.Struct:
-		c.problemf(at, "%s must be a mapping, with keys such as %s", key, strings.Join(slices.Sorted(maps.Keys(fields(t))), ", "))
+		c.problemf(at, "%s must be a mapping, with keys such as %s", key, commas(keysOf(t)))
 	case kind == reflect.Map:
 		c.problemf(at, "%s must be a mapping: write {name: value}", key)
 	case node.Kind != yaml.ScalarNode:
@@ -97,30 +98,22 @@ func (c *checker) mapping(node *yaml.Node, t reflect.Type, at string) {
 		} else if field, known := fields(t)[key.Value]; known {
 			c.shape(value, field, place)
 		} else {
-			keys := slices.Sorted(maps.Keys(fields(t)))
-			c.problemf(place, "unknown key %q: did you mean %q? The keys here are %s", key.Value, nearest(key.Value, keys), strings.Join(keys, ", "))
+			c.problemf(place, "unknown key %q: did you mean %q? The keys here are %s",
+				key.Value, nearest(key.Value, keysOf(t)), commas(keysOf(t)))
 		}
 	}
 }
+
+func keysOf(t reflect.Type) []string { return slices.Sorted(maps.Keys(fields(t))) }
 
 // fields returns the keys of a struct, as the YAML decoder names them.
 func fields(t reflect.Type) map[string]reflect.Type {
 	keys := map[string]reflect.Type{}
 	for field := range t.Fields() {
-		if key := cmp.Or(field.Tag.Get("yaml"), strings.ToLower(field.Name)); field.IsExported() && key != "-" {
+		key := cmp.Or(field.Tag.Get("yaml"), strings.ToLower(field.Name))
+		if field.IsExported() && key != "-" {
 			keys[key] = field.Type
 		}
 	}
 	return keys
-}
-
-func nearest(word string, known []string) string {
-	distance := func(candidate string) int {
-		word, candidate := strings.ToLower(word), strings.ToLower(candidate)
-		if strings.HasPrefix(word, candidate) || strings.HasPrefix(candidate, word) {
-			return min(2, levenshtein.ComputeDistance(word, candidate))
-		}
-		return levenshtein.ComputeDistance(word, candidate)
-	}
-	return slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
 }

@@ -2,30 +2,82 @@ package config
 
 import (
 	"cmp"
-	"strings"
+	"regexp"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 )
 
-func (c *checker) signIn(config *Config) {
-	if config.URL = strings.TrimSuffix(config.URL, "/"); config.URL != "" && c.url("url", config.URL).Path != "" {
-		c.problemf("url", "Holdfast is served at the root of its host: remove the path")
-	}
-	people := config.SignIn
-	if people == nil {
+// SignIn is the OIDC provider through which people sign in to the dashboard.
+type SignIn struct {
+	Issuer           string   `yaml:"issuer"`
+	ClientID         string   `yaml:"clientId"`
+	ClientSecretEnv  string   `yaml:"clientSecretEnv"`
+	ClientSecretFile string   `yaml:"clientSecretFile"`
+	Scopes           []string `yaml:"scopes"`
+	GroupsClaim      string   `yaml:"groupsClaim"`
+	// Roles has the groups of each role.
+	Roles map[access.Role][]string `yaml:"roles"`
+}
+
+// ClientSecret returns where the client's secret is.
+func (s *SignIn) ClientSecret() Secret {
+	return Secret{Env: s.ClientSecretEnv, File: s.ClientSecretFile}
+}
+
+func (c *checker) signIn(s *SignIn) {
+	if s == nil {
 		return
 	}
-	c.url("signIn.issuer", people.Issuer)
-	c.secret("signIn", "clientSecret", people.ClientSecretEnv, &people.ClientSecretFile)
-	people.ClientSecret = func() (string, error) { return secret(people.ClientSecretEnv, people.ClientSecretFile) }
-	if people.GroupsClaim = cmp.Or(people.GroupsClaim, "groups"); people.Scopes == nil {
-		people.Scopes = []string{"email", "groups"}
+	c.url("signIn.issuer", s.Issuer)
+	c.secret("signIn", "clientSecret", s.ClientSecretEnv, &s.ClientSecretFile)
+	s.GroupsClaim = cmp.Or(s.GroupsClaim, "groups")
+	if s.Scopes == nil {
+		s.Scopes = []string{"email", "groups"}
 	}
-	if people.ClientID == "" || len(people.Roles) == 0 {
+	if s.ClientID == "" || len(s.Roles) == 0 {
 		c.problemf("signIn", "signIn needs a clientId, and roles such as {manager: [release-managers]}")
 	}
-	for role := range people.Roles {
+	for role := range s.Roles {
 		_, err := access.ParseRole(string(role))
 		c.check(join("signIn.roles", role), err)
 	}
+}
+
+// Actions lets GitHub Actions jobs sign in with their OIDC token, so that no secret is stored.
+type Actions struct {
+	Issuer   string  `yaml:"issuer"`
+	Audience string  `yaml:"audience"`
+	Grants   []Grant `yaml:"grants"`
+}
+
+// Grant gives a role to the jobs of one repository. It goes by the id, as a name can pass to someone else.
+type Grant struct {
+	RepositoryID string      `yaml:"repositoryId"`
+	Refs         []string    `yaml:"refs"`
+	Role         access.Role `yaml:"role"`
+}
+
+var repositoryID = regexp.MustCompile(`^\d+$`)
+
+func (c *checker) actions(a *Actions) {
+	if a == nil {
+		return
+	}
+	a.Issuer = cmp.Or(a.Issuer, "https://token.actions.githubusercontent.com")
+	c.url("actions.issuer", a.Issuer)
+	if a.Audience == "" {
+		c.problemf("actions.audience",
+			"actions needs an audience of your own, such as Holdfast's URL, so that tokens meant for other services are refused")
+	}
+	for i := range a.Grants {
+		c.grant(join("actions.grants", i), &a.Grants[i])
+	}
+}
+
+func (c *checker) grant(at string, grant *Grant) {
+	if !repositoryID.MatchString(grant.RepositoryID) || len(grant.Refs) == 0 {
+		c.problemf(at, "a grant needs the repository's numeric repositoryId, and refs such as [refs/heads/main]")
+	}
+	c.globs(join(at, "refs"), grant.Refs)
+	c.oneOf(join(at, "role"), (*string)(&grant.Role), string(access.Viewer), string(access.CI))
 }

@@ -29,7 +29,8 @@ type WriteBack struct {
 	Timeout time.Duration `yaml:"timeout"`
 	Files   []*Consumer   `yaml:"files"`
 
-	Repository `yaml:"-"`
+	// Repository is Repo and Auth, parsed.
+	Repository Repository `yaml:"-"`
 }
 
 // InLead reports whether the files are in the lead's repository, whose tag then waits for them.
@@ -44,23 +45,15 @@ type Consumer struct {
 	Options consumer.Options `yaml:"-"`
 }
 
-// Lead returns the component that carries the product's version, or nil.
-func (p *Project) Lead() *Component {
-	for _, component := range p.Components {
-		if component.Lead {
-			return component
-		}
-	}
-	return nil
-}
-
 func (c *checker) writeBack(at string, p *Project) {
-	w, lead := p.WriteBack, p.Lead()
+	w := p.WriteBack
+	lead := p.Lead()
 	switch {
 	case w == nil:
 		return
 	case w.Repo != "":
-		if w.Repository = c.repository(at, w.Repo, &w.Auth); lead != nil && len(c.problems) == 0 && w.Source.Key() == lead.Source.Key() {
+		w.Repository = c.repository(at, w.Repo, &w.Auth)
+		if lead != nil && len(c.problems) == 0 && w.Repository.Key() == lead.Repository.Key() {
 			c.problemf(join(at, "repo"), "this is the lead's repository, which is the default: remove repo")
 		}
 	case lead == nil:
@@ -72,7 +65,7 @@ func (c *checker) writeBack(at string, p *Project) {
 		w.Repository = lead.Repository
 	}
 	c.oneOf(join(at, "via"), &w.Via, ViaPullRequest, ViaCommit)
-	if w.Via == ViaPullRequest && w.WebURL == "" {
+	if w.Via == ViaPullRequest && w.Repository.Forge == "" {
 		c.problemf(join(at, "via"), "a pull request needs a repository on GitHub: set github.url, or use \"via: commit\"")
 	}
 	w.Timeout = cmp.Or(w.Timeout, defaultMergeTimeout)
@@ -80,12 +73,13 @@ func (c *checker) writeBack(at string, p *Project) {
 		c.problemf(join(at, "files"), "writeBack has no files: list one, such as {path: config/default/config-defaults.yaml}")
 	}
 	for i, file := range w.Files {
-		c.consumer(join(join(at, "files"), i), p, file)
+		c.consumer(join(at, "files", i), p, file)
 	}
 }
 
 func (c *checker) consumer(at string, p *Project, file *Consumer) {
-	if file.Path = strings.TrimPrefix(path.Clean(file.Path), "/"); file.Path == "." || strings.HasPrefix(file.Path, "..") {
+	file.Path = strings.TrimPrefix(path.Clean(file.Path), "/")
+	if file.Path == "." || strings.HasPrefix(file.Path, "..") {
 		c.problemf(join(at, "path"), "this file needs a path from the repository's root")
 	}
 	if file.Pin != "" {
@@ -97,7 +91,7 @@ func (c *checker) consumer(at string, p *Project, file *Consumer) {
 		if err == nil && pattern.Component() != "" {
 			_, err = p.Component(pattern.Component())
 		}
-		c.check(join(join(at, "patterns"), i), err)
+		c.check(join(at, "patterns", i), err)
 		file.Options.Patterns = append(file.Options.Patterns, pattern)
 	}
 }

@@ -5,32 +5,42 @@ import (
 	"errors"
 	"time"
 
-	"github.com/holdfast-release/holdfast/internal/notify"
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/app"
 )
 
-const (
-	announceInterval = time.Second
-	pruneInterval    = time.Hour
-	// mirrorLife is far above any poll interval, so only the mirrors of repositories that left the configuration go.
-	mirrorLife = 7 * 24 * time.Hour
-)
-
-func (d *Daemon) announce(ctx context.Context) error {
-	return notify.Deliver(ctx, d.Store, d.Config.Load())
-}
+func announce(ctx context.Context, s *app.Services) error         { return s.Notify.Deliver(ctx) }
+func prune(ctx context.Context, s *app.Services) error            { return s.Ops.Prune(ctx) }
+func pollRepositories(ctx context.Context, s *app.Services) error { return s.Watch.Poll(ctx) }
+func pollEnvironments(ctx context.Context, s *app.Services) error { return s.Rollouts.Poll(ctx) }
 
 // verify skips a project that another replica has just checked.
-func (d *Daemon) verify(ctx context.Context) (failures error) {
-	for _, project := range d.Config.Load().Projects {
-		last, err := d.Store.Verification(ctx, project.Name)
+func (d *Daemon) verify(ctx context.Context, s *app.Services) (failures error) {
+	for _, project := range s.Config.Projects {
+		last, err := s.Watch.Verification(ctx, access.System, project)
 		if err == nil && (last.CheckedAt == nil || time.Since(*last.CheckedAt) > d.VerifyInterval/2) {
-			_, err = d.Verify(ctx, project)
+			_, err = s.Watch.Verify(ctx, access.System, project)
 		}
 		failures = errors.Join(failures, err)
 	}
 	return failures
 }
 
-func (d *Daemon) prune(ctx context.Context) error {
-	return errors.Join(d.Store.Prune(ctx), d.Mirrors.Prune(time.Now().Add(-mirrorLife)))
+// sweeper returns the chore that queues whatever is unfinished, in case its job was lost.
+func sweeper() func(context.Context, *app.Services) error {
+	isFirst := true
+	return func(ctx context.Context, s *app.Services) error {
+		late := time.Now().Add(-sweepGrace)
+		releasesDue := late
+		if isFirst {
+			// A release may pause for long, and its worker may be the process that this one replaces.
+			releasesDue = time.Now().Add(time.Hour)
+		}
+		isFirst = false
+		return errors.Join(
+			s.Runner.Sweep(ctx, s.Releases, releasesDue),
+			s.Runner.Sweep(ctx, s.Rollouts, late),
+			s.Watch.Sweep(ctx),
+		)
+	}
 }

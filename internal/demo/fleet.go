@@ -30,23 +30,17 @@ var fleet = []workload{
 	{"triton-large", 2, "mesh adapter proxy", "memory: 4608Mi, nvidia.com/gpu: 1"},
 }
 
-// install saves the listing of an environment that runs a release. The demo has no cluster, so its environments are such listings.
+// install saves the listing of an environment that runs a release. The demo has no cluster, only such listings.
 func (w *World) install(environment string, release matrix.Matrix) error {
 	components := map[string]matrix.Component{}
 	for _, c := range release.Components {
 		components[c.Name] = c
 	}
-	spec := func(of workload) string {
-		var containers []string
-		for name := range strings.FieldsSeq(of.components) {
-			containers = append(containers, fmt.Sprintf(`{name: %s, image: %q, args: [--leader-elect], resources: {requests: {memory: 512Mi}}}`, name, components[name].Reference(matrix.PinAuto)))
-		}
-		if of.requests != "" {
-			containers = append(containers, fmt.Sprintf(`{name: server, image: "example.test/%s:1", resources: {requests: {%s}}}`, of.Name, of.requests))
-		}
-		return "{containers: [" + strings.Join(containers, ", ") + "]}"
+	functions := template.FuncMap{
+		"workloads": func() []workload { return fleet },
+		"spec":      func(of workload) string { return of.podSpec(components) },
 	}
-	listing, err := template.New("").Funcs(template.FuncMap{"workloads": func() []workload { return fleet }, "spec": spec}).Parse(string(w.sample("listing.yaml")))
+	listing, err := template.New("").Funcs(functions).Parse(string(w.sample("listing.yaml")))
 	if err != nil {
 		return err
 	}
@@ -55,4 +49,20 @@ func (w *World) install(environment string, release matrix.Matrix) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(w.dir, environment+".yaml"), text.Bytes(), 0o600)
+}
+
+// podSpec returns the workload's containers, in YAML.
+func (w workload) podSpec(components map[string]matrix.Component) string {
+	const (
+		sidecar = `{name: %s, image: %q, args: [--leader-elect], resources: {requests: {memory: 512Mi}}}`
+		server  = `{name: server, image: "example.test/%s:1", resources: {requests: {%s}}}`
+	)
+	var containers []string
+	for name := range strings.FieldsSeq(w.components) {
+		containers = append(containers, fmt.Sprintf(sidecar, name, components[name].Reference(matrix.PinAuto)))
+	}
+	if w.requests != "" {
+		containers = append(containers, fmt.Sprintf(server, w.Name, w.requests))
+	}
+	return "{containers: [" + strings.Join(containers, ", ") + "]}"
 }

@@ -76,7 +76,8 @@ func (w *World) sample(name string) []byte {
 }
 
 func (w *World) pushBase(ctx context.Context, name, edition string) error {
-	_, err := sample.Image{Layers: []map[string]string{{"etc/edition": name + " " + edition}}}.Push(ctx, w.host()+"/base/"+name)
+	image := sample.Image{Layers: []map[string]string{{"etc/edition": name + " " + edition}}}
+	_, err := image.Push(ctx, w.host()+"/base/"+name)
 	return err
 }
 
@@ -106,7 +107,8 @@ func (w *World) commit(ctx context.Context, component, message string, additions
 	if err != nil {
 		return err
 	}
-	id, err := tree.Commit(message, &git.CommitOptions{Author: &object.Signature{Name: "Holdfast demo", Email: "demo@example.test", When: time.Now()}})
+	author := &object.Signature{Name: "Holdfast demo", Email: "demo@example.test", When: time.Now()}
+	id, err := tree.Commit(message, &git.CommitOptions{Author: author})
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,9 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/identity"
 	"github.com/holdfast-release/holdfast/internal/registry"
+	"github.com/holdfast-release/holdfast/internal/remote"
 )
 
 // Status is how a check ended.
@@ -58,6 +60,13 @@ func (r Report) Count(status Status) (n int) {
 type Setup struct {
 	Config                              *config.Config
 	DatabaseURL, DataDir, WebhookSecret string
+
+	Repos    *remote.Repos
+	Registry *registry.Client
+	// Jobs and People are nil unless the configuration has them.
+	Jobs   *identity.Actions
+	People *identity.People
+
 	// Timeout bounds each check.
 	Timeout time.Duration
 }
@@ -72,9 +81,11 @@ const checksAtOnce = 8
 
 // Examine runs every check. It tells progress how many there are.
 func Examine(ctx context.Context, setup Setup, progress func(format string, args ...any)) Report {
-	checks, images := serviceChecks(setup), registry.New()
+	checks := serviceChecks(setup)
 	for _, project := range setup.Config.Projects {
-		checks = slices.Concat(checks, repositoryChecks(project), imageChecks(images, project), environmentChecks(project))
+		checks = append(checks, repositoryChecks(setup.Repos, project)...)
+		checks = append(checks, imageChecks(setup.Registry, project)...)
+		checks = append(checks, environmentChecks(project)...)
 	}
 	progress("Running %d checks.", len(checks))
 	report := Report{Findings: make([]Finding, len(checks))}
@@ -111,11 +122,14 @@ func (c check) within(ctx context.Context, timeout time.Duration) (f Finding) {
 	if ctx.Err() != nil {
 		f = Finding{Status: Failed, Message: fmt.Sprintf("no answer within %s", timeout), Remedy: unreachable}
 	}
-	f.Check, f.Subject, f.Message = c.name, c.subject, fault.Redact(f.Message)
+	f.Check = c.name
+	f.Subject = c.subject
+	f.Message = fault.Redact(f.Message)
 	return f
 }
 
-const unreachable = "Check the address, and that this machine can reach it (DNS, firewall, HTTPS_PROXY). If the service is down, try again later."
+const unreachable = "Check the address, and that this machine can reach it (DNS, firewall, HTTPS_PROXY). " +
+	"If the service is down, try again later."
 
 func passed(format string, args ...any) Finding {
 	return Finding{Status: OK, Message: fmt.Sprintf(format, args...)}

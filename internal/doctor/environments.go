@@ -15,26 +15,41 @@ func environmentChecks(project *config.Project) (checks []check) {
 	for _, env := range project.Environments {
 		checks = append(checks, check{"cluster", project.Name + "/" + env.Name, func(ctx context.Context) Finding {
 			if env.Listing != "" {
-				content, err := os.ReadFile(env.Listing)
-				if err == nil {
-					_, err = kube.ReadListing(string(content), env.Scope())
-				}
-				return outcome(err, "its listing can be read", "Save the output of \"kubectl get -o yaml\" there.")
+				return tryListing(env)
 			}
-			needs, lacking, err := permissions(ctx, project, env)
-			switch {
-			case err != nil:
-				return failed(err, "Check the environment's kubeconfig and context, and that its credentials have not expired.")
-			case len(lacking) > 0:
-				return Finding{Status: Failed, Message: "may not " + strings.Join(lacking, "; "), Remedy: "Grant these to Holdfast's account: deploy/rbac.yaml has the roles, and the Helm chart makes them from its rbac values."}
-			}
-			return passed("grants all %d permissions", needs)
+			return tryCluster(ctx, project, env)
 		}})
 	}
 	return checks
 }
 
-func permissions(ctx context.Context, project *config.Project, env *config.Environment) (count int, lacking []string, err error) {
+func tryListing(env *config.Environment) Finding {
+	content, err := os.ReadFile(env.Listing)
+	if err == nil {
+		_, err = kube.ReadListing(string(content), env.Scope())
+	}
+	return outcome(err, "its listing can be read", "Save the output of \"kubectl get -o yaml\" there.")
+}
+
+func tryCluster(ctx context.Context, project *config.Project, env *config.Environment) Finding {
+	count, lacking, err := permissions(ctx, project, env)
+	if err != nil {
+		return failed(err, "Check the environment's kubeconfig and context, and that its credentials have not expired.")
+	}
+	if len(lacking) == 0 {
+		return passed("grants all %d permissions", count)
+	}
+	return Finding{
+		Status:  Failed,
+		Message: "may not " + strings.Join(lacking, "; "),
+		Remedy: "Grant these to Holdfast's account: deploy/rbac.yaml has the roles, " +
+			"and the Helm chart makes them from its rbac values.",
+	}
+}
+
+func permissions(
+	ctx context.Context, project *config.Project, env *config.Environment,
+) (count int, lacking []string, err error) {
 	client, err := kube.Connect(env.Kubeconfig, env.Context, env.Scope())
 	if err != nil {
 		return 0, nil, err
@@ -55,7 +70,8 @@ func permissions(ctx context.Context, project *config.Project, env *config.Envir
 		if err != nil {
 			return 0, nil, err
 		}
-		needs = append(needs, slices.DeleteFunc(more, func(p kube.Permission) bool { return slices.Contains(needs, p) })...)
+		more = slices.DeleteFunc(more, func(p kube.Permission) bool { return slices.Contains(needs, p) })
+		needs = append(needs, more...)
 	}
 	for _, need := range needs {
 		allowed, err := client.May(ctx, need)

@@ -12,30 +12,40 @@ import (
 )
 
 func imageChecks(images *registry.Client, project *config.Project) (checks []check) {
-	readable := func(image string) check {
-		return check{"registry-read", image, func(ctx context.Context) Finding {
-			if strings.HasPrefix(image, scaffold.Placeholder) {
-				return Finding{Status: Failed, Message: "this name is a placeholder", Remedy: "Write the image that CI pushes."}
-			}
-			found, err := images.HasImages(ctx, image)
-			if err == nil && !found {
-				return Finding{Status: Warning, Message: "has no image yet", Remedy: "If it should have one, check the name."}
-			}
-			return outcome(err, "can be read", "Check the name, and run \"docker login\" as this user, or set DOCKER_CONFIG to a folder with a config.json.")
-		}}
-	}
 	for _, c := range project.Components {
-		checks = append(checks, readable(c.Image))
+		checks = append(checks, readCheck(images, c.Image))
 		promotes := c.Publish.Via == plan.ViaPromote
-		if candidate, err := c.Candidate(strings.Repeat("0", 40)); promotes && err == nil && imageref.Repository(candidate.Name) != imageref.Repository(c.Image) {
-			checks = append(checks, readable(imageref.Repository(candidate.Name)))
+		if candidate, err := c.Candidate(strings.Repeat("0", 40)); promotes && err == nil {
+			if name := imageref.Repository(candidate.Name); name != imageref.Repository(c.Image) {
+				checks = append(checks, readCheck(images, name))
+			}
 		}
 		// In every other case it is CI that pushes.
-		if (promotes || project.AliasUnchanged == config.AliasFinal) && !strings.HasPrefix(c.Image, scaffold.Placeholder) {
-			checks = append(checks, check{"registry-push", c.Image, func(ctx context.Context) Finding {
-				return outcome(images.CheckPush(ctx, c.Image), "takes a push", "Log in as an account that may push to it: promote and aliasUnchanged write tags.")
-			}})
+		pushes := promotes || project.AliasUnchanged == config.AliasFinal
+		if pushes && !strings.HasPrefix(c.Image, scaffold.Placeholder) {
+			checks = append(checks, pushCheck(images, c.Image))
 		}
 	}
 	return checks
+}
+
+func readCheck(images *registry.Client, image string) check {
+	return check{"registry-read", image, func(ctx context.Context) Finding {
+		if strings.HasPrefix(image, scaffold.Placeholder) {
+			return Finding{Status: Failed, Message: "this name is a placeholder", Remedy: "Write the image that CI pushes."}
+		}
+		found, err := images.HasImages(ctx, image)
+		if err == nil && !found {
+			return Finding{Status: Warning, Message: "has no image yet", Remedy: "If it should have one, check the name."}
+		}
+		return outcome(err, "can be read",
+			"Check the name, and run \"docker login\" as this user, or set DOCKER_CONFIG to a folder with a config.json.")
+	}}
+}
+
+func pushCheck(images *registry.Client, image string) check {
+	return check{"registry-push", image, func(ctx context.Context) Finding {
+		return outcome(images.CheckPush(ctx, image), "takes a push",
+			"Log in as an account that may push to it: promote and aliasUnchanged write tags.")
+	}}
 }

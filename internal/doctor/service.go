@@ -1,46 +1,53 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 
+	"github.com/holdfast-release/holdfast/internal/notify"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
 
 func serviceChecks(setup Setup) []check {
 	checks := []check{
 		{"data-dir", setup.DataDir, func(context.Context) Finding {
-			return outcome(checkWritable(setup.DataDir), "can be written", "Give this user the folder, or name another with --data-dir or HOLDFAST_DATA_DIR.")
+			return outcome(checkWritable(setup.DataDir), "can be written",
+				"Give this user the folder, or name another with --data-dir or HOLDFAST_DATA_DIR.")
 		}},
 		{"database", "state", func(ctx context.Context) Finding { return database(ctx, setup) }},
-		{"webhook", "HOLDFAST_WEBHOOK_SECRET", func(context.Context) Finding {
-			if setup.WebhookSecret == "" {
-				return Finding{Status: Warning, Message: "not set, so a server finds changes only by polling", Remedy: "Set it to the secret of the webhook on GitHub."}
-			}
-			return passed("is set")
-		}},
+		{"webhook", "HOLDFAST_WEBHOOK_SECRET", func(context.Context) Finding { return webhook(setup.WebhookSecret) }},
 	}
-	if people := setup.Config.SignIn; people != nil {
-		checks = append(checks, check{"sign-in", people.Issuer, func(ctx context.Context) Finding {
-			return issuer(people.Check(ctx), "Set signIn.issuer exactly as the provider's /.well-known/openid-configuration spells it, and provide the client's secret.")
+	const asSpelt = "exactly as the provider's /.well-known/openid-configuration spells it"
+	if setup.People != nil {
+		checks = append(checks, check{"sign-in", setup.Config.SignIn.Issuer, func(ctx context.Context) Finding {
+			return issuer(setup.People.Check(ctx), "Set signIn.issuer "+asSpelt+", and provide the client's secret.")
 		}})
 	}
-	if actions := setup.Config.Actions; actions != nil {
-		checks = append(checks, check{"actions", actions.Issuer, func(ctx context.Context) Finding {
-			return issuer(actions.Check(ctx), "Set actions.issuer exactly as the provider's /.well-known/openid-configuration spells it.")
+	if setup.Jobs != nil {
+		checks = append(checks, check{"actions", setup.Config.Actions.Issuer, func(ctx context.Context) Finding {
+			return issuer(setup.Jobs.Check(ctx), "Set actions.issuer "+asSpelt+".")
 		}})
 	}
-	for _, n := range setup.Config.Notifications {
-		checks = append(checks, check{"notification", n.Name, func(context.Context) Finding {
-			_, addressErr := n.Address()
-			_, secretErr := n.Secret()
-			return outcome(cmp.Or(addressErr, secretErr), "its address and secret can be read; nothing was posted", "Provide the variable or the file that the notification names.")
+	for _, target := range setup.Config.Notifications {
+		checks = append(checks, check{"notification", target.Name, func(context.Context) Finding {
+			return outcome(notify.Check(target), "its address and secret can be read; nothing was posted",
+				"Provide the variable or the file that the notification names.")
 		}})
 	}
 	return checks
+}
+
+func webhook(secret string) Finding {
+	if secret != "" {
+		return passed("is set")
+	}
+	return Finding{
+		Status:  Warning,
+		Message: "not set, so a server finds changes only by polling",
+		Remedy:  "Set it to the secret of the webhook on GitHub.",
+	}
 }
 
 // issuer keeps its remedy for every error, as discovery does not tell a wrong address from an outage.
@@ -72,12 +79,14 @@ func database(ctx context.Context, setup Setup) Finding {
 	}
 	switch {
 	case err != nil:
-		return failed(err, "Check --database-url or HOLDFAST_DATABASE_URL: the address, the password, and that the user owns the database.")
+		return failed(err, "Check --database-url or HOLDFAST_DATABASE_URL: "+
+			"the address, the password, and that the user owns the database.")
 	case c.Schema == 0:
 		return passed("%s, empty: the first command sets it up", c.Engine())
 	case c.Schema < c.Known:
 		f := passed("%s, at schema %d: the next command moves it to %d", c.Engine(), c.Schema, c.Known)
-		f.Status, f.Remedy = Warning, "Run \"holdfast backup FILE\" first."
+		f.Status = Warning
+		f.Remedy = "Run \"holdfast backup FILE\" first."
 		return f
 	}
 	return passed("%s, at schema %d", c.Engine(), c.Schema)

@@ -9,22 +9,24 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
 func newActions(issuer string) *Actions {
-	return &Actions{Issuer: issuer, Audience: "holdfast", Grants: []Grant{
+	return NewActions(&config.Actions{Issuer: issuer, Audience: "holdfast", Grants: []config.Grant{
 		{RepositoryID: "7", Refs: []string{"refs/heads/main", "refs/tags/v*"}, Role: access.CI},
 		{RepositoryID: "7", Refs: []string{"refs/heads/**"}, Role: access.Viewer},
-	}}
+	}})
 }
 
-func newPeople(issuer, secret string) *People {
-	return &People{
-		Issuer: issuer, ClientID: "holdfast", GroupsClaim: "teams", ClientSecret: func() (string, error) { return secret, nil },
+func newPeople(t *testing.T, issuer, secret string) *People {
+	t.Setenv("CLIENT_SECRET", secret)
+	return NewPeople(&config.SignIn{
+		Issuer: issuer, ClientID: "holdfast", GroupsClaim: "teams", ClientSecretEnv: "CLIENT_SECRET",
 		Roles: map[access.Role][]string{access.Admin: {"platform"}, access.Manager: {"release"}},
-	}
+	})
 }
 
 func job(id, ref string) testkit.Claims {
@@ -77,7 +79,7 @@ func TestTokensThatProveNothing(t *testing.T) {
 func TestAnIssuerThatIsDownIsNoRejection(t *testing.T) {
 	down := "http://" + testkit.FreeAddress(t)
 	_, err := newActions(down).Authenticate(t.Context(), "a.b.c")
-	for _, err := range []error{err, newActions(down).Check(t.Context()), newPeople(down, "").Check(t.Context())} {
+	for _, err := range []error{err, newActions(down).Check(t.Context()), newPeople(t, down, "").Check(t.Context())} {
 		testkit.Equal(t, "the kind", fault.KindOf(err), fault.Unavailable)
 	}
 }
@@ -115,7 +117,7 @@ func TestAPersonGetsTheHighestRoleOfTheirGroups(t *testing.T) {
 	} {
 		c.claims["sub"] = "42"
 		issuer.SignInAs(c.claims)
-		actor, err := signIn(t, newPeople(issuer.URL, testkit.ClientSecret), func(*Attempt) {})
+		actor, err := signIn(t, newPeople(t, issuer.URL, testkit.ClientSecret), func(*Attempt) {})
 		testkit.Equal(t, name, actor, c.want)
 		testkit.Equal(t, name+" is forbidden", fault.KindOf(err) == fault.Forbidden, c.want.Name == "")
 	}
@@ -135,7 +137,7 @@ func TestASignInBelongsToOneBrowser(t *testing.T) {
 		{testkit.ClientSecret, func(a *Attempt) { a.Verifier = "other" }, "the provider refused"},
 		{"s3cret", func(*Attempt) {}, "the provider refused"},
 	} {
-		_, err := signIn(t, newPeople(issuer.URL, c.secret), c.alter)
+		_, err := signIn(t, newPeople(t, issuer.URL, c.secret), c.alter)
 		if fault.KindOf(err) != fault.Forbidden || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), c.secret) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}

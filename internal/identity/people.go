@@ -5,7 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"slices"
 	"time"
 
@@ -13,21 +13,23 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/secret"
 )
 
 // People signs people in to the dashboard through an OIDC provider.
 type People struct {
-	Issuer           string                   `yaml:"issuer"`
-	ClientID         string                   `yaml:"clientId"`
-	ClientSecretEnv  string                   `yaml:"clientSecretEnv"`
-	ClientSecretFile string                   `yaml:"clientSecretFile"`
-	Scopes           []string                 `yaml:"scopes"`
-	GroupsClaim      string                   `yaml:"groupsClaim"`
-	Roles            map[access.Role][]string `yaml:"roles"`
+	settings *config.SignIn
+	issuer   issuer
+}
 
-	ClientSecret func() (string, error) `yaml:"-"`
-	issuer       issuer
+// NewPeople returns nil for nil.
+func NewPeople(settings *config.SignIn) *People {
+	if settings == nil {
+		return nil
+	}
+	return &People{settings: settings, issuer: issuer{url: settings.Issuer}}
 }
 
 // Attempt is what a browser keeps between leaving for the provider and coming back.
@@ -36,14 +38,28 @@ type Attempt struct{ State, Nonce, Verifier string }
 // AttemptLife is how long someone has to sign in at the provider.
 const AttemptLife = 10 * time.Minute
 
+// Check reports an issuer that does not answer for itself, or a client secret that cannot be read.
+func (p *People) Check(ctx context.Context) error {
+	_, _, err := p.client(ctx, "")
+	return err
+}
+
 func (p *People) client(ctx context.Context, callback string) (*oauth2.Config, *oidc.Provider, error) {
-	provider, err := p.issuer.discover(ctx, p.Issuer)
+	provider, err := p.issuer.discover(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	secret, err := p.ClientSecret()
-	scopes := append([]string{oidc.ScopeOpenID}, p.Scopes...)
-	return &oauth2.Config{ClientID: p.ClientID, ClientSecret: secret, Endpoint: provider.Endpoint(), RedirectURL: callback, Scopes: scopes}, provider, err
+	clientSecret, err := secret.Read(p.settings.ClientSecret())
+	if err != nil {
+		return nil, nil, err
+	}
+	return &oauth2.Config{
+		ClientID:     p.settings.ClientID,
+		ClientSecret: clientSecret,
+		Endpoint:     provider.Endpoint(),
+		RedirectURL:  callback,
+		Scopes:       append([]string{oidc.ScopeOpenID}, p.settings.Scopes...),
+	}, provider, nil
 }
 
 // Begin returns the provider's address to which the browser goes.
@@ -53,13 +69,17 @@ func (p *People) Begin(ctx context.Context, callback string) (string, Attempt, e
 		return "", Attempt{}, err
 	}
 	attempt := Attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	return client.AuthCodeURL(attempt.State, oidc.Nonce(attempt.Nonce), oauth2.S256ChallengeOption(attempt.Verifier)), attempt, nil
+	address := client.AuthCodeURL(attempt.State, oidc.Nonce(attempt.Nonce), oauth2.S256ChallengeOption(attempt.Verifier))
+	return address, attempt, nil
 }
 
 // Finish returns the person who came back with a code, in the highest role that their groups have.
-func (p *People) Finish(ctx context.Context, callback string, attempt Attempt, state, code string) (access.Actor, error) {
+func (p *People) Finish(
+	ctx context.Context, callback string, attempt Attempt, state, code string,
+) (access.Actor, error) {
 	if attempt.State == "" || attempt.State != state {
-		return access.Actor{}, fault.Forbidden.Errorf("this sign-in did not start in this browser, or took too long: try again")
+		return access.Actor{}, fault.Forbidden.Errorf(
+			"this sign-in did not start in this browser, or took too long: try again")
 	}
 	client, provider, err := p.client(ctx, callback)
 	if err != nil {
@@ -67,12 +87,13 @@ func (p *People) Finish(ctx context.Context, callback string, attempt Attempt, s
 	}
 	token, err := client.Exchange(oidc.ClientContext(ctx, httpClient), code, oauth2.VerifierOption(attempt.Verifier))
 	if err != nil {
-		return access.Actor{}, fault.Redacted(fault.Forbidden.Errorf("the provider refused the sign-in: %w", err), client.ClientSecret, code)
+		refusal := fault.Forbidden.Errorf("the provider refused the sign-in: %w", err)
+		return access.Actor{}, fault.Redacted(refusal, client.ClientSecret, code)
 	}
 	raw, _ := token.Extra("id_token").(string)
-	id, err := provider.Verifier(&oidc.Config{ClientID: p.ClientID}).Verify(ctx, raw)
+	id, err := provider.Verifier(&oidc.Config{ClientID: p.settings.ClientID}).Verify(ctx, raw)
 	if err == nil && id.Nonce != attempt.Nonce {
-		err = fmt.Errorf("it belongs to another sign-in")
+		err = errors.New("it belongs to another sign-in")
 	}
 	if err != nil {
 		return access.Actor{}, fault.Forbidden.Errorf("%w: %w", ErrRejected, err)
@@ -80,24 +101,39 @@ func (p *People) Finish(ctx context.Context, callback string, attempt Attempt, s
 	return p.actor(id)
 }
 
+// personClaims is an ID token's claims. Providers differ on each, and a claim of another shape is as good as none.
+type personClaims map[string]json.RawMessage
+
+func (c personClaims) verifiedEmail() (email string) {
+	if verified := string(c["email_verified"]); verified == "true" || verified == `"true"` {
+		_ = json.Unmarshal(c["email"], &email)
+	}
+	return email
+}
+
+// groups reads a list, or a single group as text.
+func (c personClaims) groups(claim string) (groups []string) {
+	var single string
+	if json.Unmarshal(c[claim], &single) == nil && single != "" {
+		return []string{single}
+	}
+	_ = json.Unmarshal(c[claim], &groups)
+	return groups
+}
+
 func (p *People) actor(id *oidc.IDToken) (access.Actor, error) {
-	var claims map[string]json.RawMessage
+	var claims personClaims
 	if err := id.Claims(&claims); err != nil {
 		return access.Actor{}, err
 	}
-	// Providers differ on each of these, and a claim of another shape is as good as none.
-	var email, group string
-	var groups []string
-	_ = json.Unmarshal(claims[p.GroupsClaim], &groups)
-	_ = json.Unmarshal(claims[p.GroupsClaim], &group)
-	if verified := string(claims["email_verified"]); verified == "true" || verified == `"true"` {
-		_ = json.Unmarshal(claims["email"], &email)
-	}
-	name := "oidc:" + cmp.Or(email, id.Subject)
+	name := "oidc:" + cmp.Or(claims.verifiedEmail(), id.Subject)
+	groups := claims.groups(p.settings.GroupsClaim)
+	isMember := func(group string) bool { return group == "*" || slices.Contains(groups, group) }
 	for _, role := range slices.Backward(access.Roles) {
-		if slices.ContainsFunc(p.Roles[role], func(g string) bool { return g == "*" || g != "" && g == group || slices.Contains(groups, g) }) {
+		if slices.ContainsFunc(p.settings.Roles[role], isMember) {
 			return access.Actor{Name: name, Role: role}, nil
 		}
 	}
-	return access.Actor{}, fault.Forbidden.Errorf("%s is in no group that has a role: ask an admin to list one under signIn.roles", name)
+	return access.Actor{}, fault.Forbidden.Errorf(
+		"%s is in no group that has a role: ask an admin to list one under signIn.roles", name)
 }

@@ -49,7 +49,8 @@ func Parse(text string) (Ref, error) {
 // CheckName reports text that is not the name of an image, without a tag or a digest.
 func CheckName(image string) error {
 	if _, err := name.NewRepository(image); err != nil || strings.Contains(image, "://") {
-		return fmt.Errorf("%q is not an image name: write it in lower case, with no scheme, tag or digest, like ghcr.io/org/app",
+		return fmt.Errorf("%q is not an image name: write it in lower case, "+
+			"with no scheme, tag or digest, like ghcr.io/org/app",
 			fault.Redact(image))
 	}
 	return nil

@@ -34,6 +34,8 @@ const (
 	Environment Task = "environment"
 )
 
+var tasks = []Task{Scan, Release, Review, Rollout, Environment}
+
 // Job names something to look at.
 type Job struct {
 	Task    Task   `json:"task"`
@@ -57,13 +59,15 @@ const (
 
 // Queue is the job queue. A nil Queue drops what it is given, for a command that does its own work.
 type Queue struct {
+	store    *store.Store
+	log      *slog.Logger
 	client   *river.Client[*sql.Tx]
 	handlers map[Task]Handler
 	hurried  chan Job
 }
 
-// Open prepares the queue's tables. Nothing runs before Start.
-func Open(ctx context.Context, s *store.Store, handlers map[Task]Handler, logger *slog.Logger) (*Queue, error) {
+// Open prepares the queue's tables. Nothing runs before Run.
+func Open(ctx context.Context, s *store.Store, logger *slog.Logger) (*Queue, error) {
 	var driver riverdriver.Driver[*sql.Tx] = riversqlite.New(s.Pool())
 	if s.IsPostgres() {
 		driver = riverdatabasesql.New(s.Pool())
@@ -72,28 +76,44 @@ func Open(ctx context.Context, s *store.Store, handlers map[Task]Handler, logger
 	if err := migrate(ctx, s, driver, logger); err != nil {
 		return nil, err
 	}
-	q := &Queue{handlers: handlers, hurried: make(chan Job)}
+	q := &Queue{store: s, log: logger, hurried: make(chan Job)}
 	config := &river.Config{
-		Logger: logger, Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{}, PollOnly: true,
-		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 500 * time.Millisecond,
-		MaxAttempts: maxAttempts, JobTimeout: jobTimeout, RescueStuckJobsAfter: jobTimeout + time.Hour, SoftStopTimeout: stopGrace,
-		CompletedJobRetentionPeriod: time.Hour, CancelledJobRetentionPeriod: time.Hour, DiscardedJobRetentionPeriod: 24 * time.Hour,
+		Logger:            logger,
+		Workers:           river.NewWorkers(),
+		Queues:            map[string]river.QueueConfig{},
+		PollOnly:          true,
+		FetchCooldown:     5 * time.Millisecond,
+		FetchPollInterval: 500 * time.Millisecond,
+
+		MaxAttempts:          maxAttempts,
+		JobTimeout:           jobTimeout,
+		RescueStuckJobsAfter: jobTimeout + time.Hour,
+		SoftStopTimeout:      stopGrace,
+
+		CompletedJobRetentionPeriod: time.Hour,
+		CancelledJobRetentionPeriod: time.Hour,
+		DiscardedJobRetentionPeriod: 24 * time.Hour,
 	}
-	for task := range handlers {
+	for _, task := range tasks {
 		config.Queues[string(task)] = river.QueueConfig{MaxWorkers: workersPerTask}
 	}
-	river.AddWorker(config.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Job]) error {
-		again, err := q.handlers[job.Args.Task](ctx, job.Args)
-		if err != nil && ctx.Err() == nil {
-			logger.Error("a job failed", "task", job.Args.Task, "project", job.Args.Project, "subject", job.Args.Subject, "error", err)
-		} else if again > 0 {
-			return river.JobSnooze(again)
-		}
-		return err
-	}))
+	river.AddWorker(config.Workers, river.WorkFunc(q.work))
 	var err error
 	q.client, err = river.NewClient(driver, config)
 	return q, err
+}
+
+func (q *Queue) work(ctx context.Context, queued *river.Job[Job]) error {
+	job := queued.Args
+	again, err := q.handlers[job.Task](ctx, job)
+	if err != nil && ctx.Err() == nil {
+		q.log.Error("a job failed", "task", job.Task, "project", job.Project, "subject", job.Subject, "error", err)
+		return err
+	}
+	if again > 0 {
+		return river.JobSnooze(again)
+	}
+	return err
 }
 
 func migrate(ctx context.Context, s *store.Store, driver riverdriver.Driver[*sql.Tx], logger *slog.Logger) error {
@@ -116,10 +136,19 @@ func (q *Queue) Add(ctx context.Context, tx *store.Store, jobs ...Job) error {
 	}
 	var params []river.InsertManyParams
 	for _, job := range jobs {
-		params = append(params, river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: string(job.Task)}})
+		options := &river.InsertOpts{Queue: string(job.Task)}
+		params = append(params, river.InsertManyParams{Args: job, InsertOpts: options})
 	}
 	_, err := q.client.InsertManyTx(ctx, tx.Tx(), params)
 	return err
+}
+
+// AddNow is Add in a transaction of its own.
+func (q *Queue) AddNow(ctx context.Context, jobs ...Job) error {
+	if q == nil || len(jobs) == 0 {
+		return nil
+	}
+	return q.store.Transaction(ctx, func(tx *store.Store) error { return q.Add(ctx, tx, jobs...) })
 }
 
 // Hurry also starts a queued job at once, if a worker is free: River looks for new jobs only now and then.
@@ -133,7 +162,8 @@ func (q *Queue) Hurry(job Job) {
 }
 
 // Run works on jobs until ctx ends, and returns when the last has stopped.
-func (q *Queue) Run(ctx context.Context) error {
+func (q *Queue) Run(ctx context.Context, handlers map[Task]Handler) error {
+	q.handlers = handlers
 	if err := q.client.Start(ctx); err != nil && ctx.Err() == nil {
 		return err
 	}
@@ -154,7 +184,7 @@ func (q *Queue) Run(ctx context.Context) error {
 	return nil
 }
 
-// quiet drops River's account of its routine.
+// quiet drops River's routine log lines.
 type quiet struct{ slog.Handler }
 
 func (q quiet) Enabled(ctx context.Context, level slog.Level) bool {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
@@ -12,8 +13,10 @@ import (
 func TestWhatEachEventSays(t *testing.T) {
 	const pages = "https://holdfast.example/projects/shop/"
 	for _, c := range []struct {
-		action, subject      string
-		topic, message, page string
+		action        event.Kind
+		subject       string
+		topic         event.Topic
+		message, page string
 	}{
 		{"release.propose", "v1.2.0", "release.waiting", "shop v1.2.0 waits for approval. ada proposed it.", "releases/v1.2.0"},
 		{"github.pull-request", "v1.2.0", "release.waiting", "shop v1.2.0 waits for its write-back to be merged: why", "releases/v1.2.0"},
@@ -22,11 +25,15 @@ func TestWhatEachEventSays(t *testing.T) {
 		{"release.damaged", "v1.2.0", "release.damaged", "shop v1.2.0 is no longer as it was published: why", "releases/v1.2.0"},
 		{"rollout.halted", "prod #7", "rollout.halted", "shop prod #7 has halted its rollout: why", "rollouts/7"},
 	} {
-		record := store.AuditRecord{ID: 3, Actor: "ada", Action: c.action, Project: "shop", Subject: c.subject, Detail: "why"}
-		want := Event{ID: 3, Event: c.topic, Project: "shop", Subject: c.subject, Message: c.message}
-		testkit.Equal(t, c.action+" with no URL", eventOf(store.Announcement{Record: record}, ""), want)
+		announced := store.Announced{About: event.Subject{Release: c.subject}}
+		if c.action == event.RolloutHalted {
+			announced.About = event.Subject{Environment: "prod", Rollout: 7}
+		}
+		announced.Record = event.Record{ID: 3, Actor: "ada", Action: c.action, Project: "shop", Subject: c.subject, Detail: "why"}
+		want := Message{ID: 3, Topic: c.topic, Project: "shop", Subject: c.subject, Text: c.message}
+		testkit.Equal(t, string(c.action)+" with no URL", messageOf(announced, ""), want)
 		want.URL = pages + c.page
-		testkit.Equal(t, c.action, eventOf(store.Announcement{Record: record}, "https://holdfast.example"), want)
+		testkit.Equal(t, string(c.action), messageOf(announced, "https://holdfast.example"), want)
 	}
 }
 
@@ -35,7 +42,7 @@ func TestSlackGetsPlainText(t *testing.T) {
 		"<!channel> & co":         `\u0026lt;!channel\u0026gt; \u0026amp; co`,
 		strings.Repeat("é", 4000): strings.Repeat("é", 3000),
 	} {
-		body, err := encode(config.FormatSlack, Event{Message: message, URL: "https://holdfast.example"})
+		body, err := encode(config.FormatSlack, Message{Text: message, URL: "https://holdfast.example"})
 		testkit.NoError(t, err)
 		testkit.Equal(t, "the body", string(body), `{"text":"`+want+` https://holdfast.example","mrkdwn":false}`)
 	}

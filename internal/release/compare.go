@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/matrix"
@@ -24,15 +25,17 @@ type Difference struct {
 	From    matrix.Component `json:"from"`
 	To      matrix.Component `json:"to"`
 	RepoURL string           `json:"repoUrl,omitempty"`
-	// Commits are the first-parent commits that To's image has and From's lacks, unless Error says why they are not known.
+	// Commits are the first-parent commits that To's image has and From's lacks. Error is why they are not known.
 	Commits []plan.Change `json:"commits"`
 	Error   string        `json:"error,omitempty"`
 }
 
 // Compare compares two published releases.
-func (s *Service) Compare(ctx context.Context, project *config.Project, from, to string) (Comparison, error) {
-	older, olderErr := s.Matrix(ctx, project, from)
-	newer, newerErr := s.Matrix(ctx, project, to)
+func (s *Service) Compare(
+	ctx context.Context, by access.Actor, project *config.Project, from, to string,
+) (Comparison, error) {
+	older, olderErr := s.Matrix(ctx, by, project, from)
+	newer, newerErr := s.Matrix(ctx, by, project, to)
 	if err := cmp.Or(olderErr, newerErr); err != nil {
 		return Comparison{}, err
 	}
@@ -41,21 +44,26 @@ func (s *Service) Compare(ctx context.Context, project *config.Project, from, to
 		if slices.ContainsFunc(comparison.Components, func(d Difference) bool { return d.Name == c.Name }) {
 			continue
 		}
-		d := Difference{Name: c.Name}
+		d := Difference{Name: c.Name, Commits: []plan.Change{}}
 		d.From, _ = older.Find(c.Name)
 		d.To, _ = newer.Find(c.Name)
-		if component, err := project.Component(c.Name); err == nil && d.From.Commit != d.To.Commit && d.From.Commit != "" && d.To.Commit != "" {
-			d.RepoURL = component.WebURL
-			err := s.Mirrors.With(ctx, component.Source, func(repo *gitrepo.Repo) (err error) {
-				d.Commits, err = mainline(repo, d.From.Commit, d.To.Commit)
-				return err
-			})
-			if err != nil {
-				d.Error = err.Error()
-			}
+		hasMoved := d.From.Commit != "" && d.To.Commit != "" && d.From.Commit != d.To.Commit
+		if component, err := project.Component(c.Name); err == nil && hasMoved {
+			s.addCommits(ctx, component, &d)
 		}
-		d.Commits = append([]plan.Change{}, d.Commits...)
 		comparison.Components = append(comparison.Components, d)
 	}
 	return comparison, nil
+}
+
+func (s *Service) addCommits(ctx context.Context, component *config.Component, d *Difference) {
+	d.RepoURL = component.Repository.WebURL
+	err := s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) error {
+		commits, err := mainline(repo, d.From.Commit, d.To.Commit)
+		d.Commits = append([]plan.Change{}, commits...)
+		return err
+	})
+	if err != nil {
+		d.Error = err.Error()
+	}
 }

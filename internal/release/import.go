@@ -2,11 +2,12 @@ package release
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
@@ -41,66 +42,103 @@ type ImportedComponent struct {
 }
 
 // Import puts a project's past releases on record, from a version on; "" is all. It writes nothing outside Holdfast.
-func (s *Service) Import(ctx context.Context, by access.Actor, project *config.Project, since string, dryRun bool) (Import, error) {
+func (s *Service) Import(
+	ctx context.Context, by access.Actor, project *config.Project, since string, dryRun bool,
+) (result Import, err error) {
+	if err := by.Authorise(access.ImportReleases, project.Name); err != nil {
+		return Import{}, err
+	}
 	var first version.Version
 	if since != "" {
-		var err error
 		if first, err = version.Parse(since); err != nil {
 			return Import{}, err
 		}
 	}
-	unlock, err := s.lock(ctx, project)
-	if err != nil {
-		return Import{}, err
-	}
-	defer unlock()
-	history, err := s.Store.History(ctx, project.Name)
-	if err != nil {
-		return Import{}, err
-	}
-	past, skipped, err := s.Past(ctx, project, history, first)
-	if err != nil {
-		return Import{}, err
-	}
-	result := Import{Releases: []ImportedRelease{}, Skipped: append([]watch.Skipped{}, skipped...)}
-	var records []*store.Release
-	counted := map[string]bool{}
-	for _, release := range past {
-		_, known := history.Find(release.Version)
-		result.add(release.Plan, known, counted)
-		if !known {
-			records = append(records, &store.Release{
-				Project: project.Name, Version: release.Plan.Version, VersionKey: release.Version.Key(), State: plan.Published, Proposer: by.Name,
-				Request: plan.Request{Version: release.Plan.Version}, Plan: release.Plan, Progress: plan.Progress{Steps: []plan.Step{}}, Imported: true,
-				Shipped: release.Shipped, CreatedAt: release.Time, PublishedAt: &release.Time,
-			})
+	err = s.Runner.Exclusively(ctx, lockName(project), func() error {
+		history, err := s.Store.History(ctx, project.Name)
+		if err != nil {
+			return err
 		}
-	}
-	if dryRun || len(records) == 0 {
-		return result, nil
-	}
-	return result, s.Store.Transaction(ctx, func(tx *store.Store) error {
-		for _, r := range records {
-			if err := tx.CreateRelease(ctx, r); err != nil {
+		past, skipped, err := s.Watch.Past(ctx, project, history, first)
+		if err != nil {
+			return err
+		}
+		result = summariseImport(past, skipped, history)
+		unknown := slices.DeleteFunc(past, func(release watch.PastRelease) bool {
+			_, known := history.Find(release.Version)
+			return known
+		})
+		if dryRun || len(unknown) == 0 {
+			return nil
+		}
+		return s.storeImported(ctx, by, project, unknown)
+	})
+	return result, err
+}
+
+func (s *Service) storeImported(
+	ctx context.Context, by access.Actor, project *config.Project, past []watch.PastRelease,
+) error {
+	return s.Store.Transaction(ctx, func(tx *store.Store) error {
+		for _, release := range past {
+			if err := tx.CreateRelease(ctx, importedRecord(by, project, release)); err != nil {
 				return err
 			}
 		}
-		record := store.AuditRecord{Actor: by.Name, Action: "release.import", Project: project.Name, Subject: fmt.Sprintf("%s to %s", records[0].Version, records[len(records)-1].Version)}
-		return errors.Join(tx.Audit(ctx, record), s.Request(ctx, tx, project))
+		span := event.Subject{Name: fmt.Sprintf("%s to %s", past[0].Plan.Version, past[len(past)-1].Plan.Version)}
+		imported := event.Event{Kind: event.ReleasesImported, Actor: by.Name, Project: project.Name, Subject: span}
+		if err := tx.Audit(ctx, imported); err != nil {
+			return err
+		}
+		return s.Watch.QueueScans(ctx, tx, project)
 	})
 }
 
-// add counts each tag once, though one can come back after a hotfix.
-func (i *Import) add(p plan.Plan, known bool, counted map[string]bool) {
-	release := ImportedRelease{Version: p.Version, Known: known}
-	for _, c := range p.Components {
-		release.Components = append(release.Components, ImportedComponent{Name: c.Name, Tag: c.Tag, Digest: c.Digest, Verdict: string(c.Outcome)})
-		isNew := !counted[c.Name+" "+c.Tag]
-		if counted[c.Name+" "+c.Tag] = true; isNew && c.Baseline != nil && !c.Lead {
-			if i.Tags++; c.Outcome == inputs.Unchanged {
-				i.UnchangedTags++
-			}
-		}
+func importedRecord(by access.Actor, project *config.Project, release watch.PastRelease) *store.Release {
+	return &store.Release{
+		Project:     project.Name,
+		Version:     release.Plan.Version,
+		VersionKey:  release.Version.Key(),
+		State:       plan.Published,
+		Imported:    true,
+		Proposer:    by.Name,
+		Request:     plan.Request{Version: release.Plan.Version},
+		Plan:        release.Plan,
+		Progress:    plan.Progress{Steps: []plan.Step{}},
+		Shipped:     release.Shipped,
+		CreatedAt:   release.Time,
+		PublishedAt: &release.Time,
 	}
-	i.Releases = append(i.Releases, release)
+}
+
+func summariseImport(past []watch.PastRelease, skipped []watch.Skipped, history plan.History) Import {
+	result := Import{Releases: []ImportedRelease{}, Skipped: append([]watch.Skipped{}, skipped...)}
+	// Each tag counts once, though it can come back after a hotfix.
+	type tag struct{ component, name string }
+	seen := map[tag]bool{}
+	for _, p := range past {
+		release := ImportedRelease{Version: p.Plan.Version}
+		_, release.Known = history.Find(p.Version)
+		for _, c := range p.Plan.Components {
+			imported := ImportedComponent{Name: c.Name, Tag: c.Tag, Digest: c.Digest, Verdict: string(c.Outcome)}
+			release.Components = append(release.Components, imported)
+			if !seen[tag{c.Name, c.Tag}] {
+				result.count(c)
+			}
+			seen[tag{c.Name, c.Tag}] = true
+		}
+		result.Releases = append(result.Releases, release)
+	}
+	return result
+}
+
+// count counts a component's new tag, unless it is the lead's or has nothing to be compared with.
+func (i *Import) count(c plan.Component) {
+	if c.Baseline == nil || c.Lead {
+		return
+	}
+	i.Tags++
+	if c.Outcome == inputs.Unchanged {
+		i.UnchangedTags++
+	}
 }

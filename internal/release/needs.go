@@ -10,19 +10,20 @@ import (
 // unpublishedNeed returns a component that another needs, directly or not, and whose image is still to come; or "".
 // The lead is built from the others' digests, so it is last whoever needs it.
 func unpublishedNeed(project *config.Project, steps []plan.Step, name string) string {
-	for needed, i := []string{name}, 0; i < len(needed); i++ {
-		component, err := project.Component(needed[i])
+	progress := plan.Progress{Steps: steps}
+	queue := []string{name}
+	for i := 0; i < len(queue); i++ {
+		component, err := project.Component(queue[i])
 		if err != nil {
 			continue
 		}
-		if i > 0 && !component.Lead && slices.ContainsFunc(steps, func(step plan.Step) bool {
-			return step.Kind == plan.ImageStep && step.Component == component.Name && step.Status != plan.Done
-		}) {
+		step := progress.Step(plan.ImageStep, component.Name)
+		if component.Name != name && !component.Lead && step != nil && step.Status != plan.Done {
 			return component.Name
 		}
-		for _, next := range component.Needs {
-			if !slices.Contains(needed, next) {
-				needed = append(needed, next)
+		for _, needed := range component.Needs {
+			if !slices.Contains(queue, needed) {
+				queue = append(queue, needed)
 			}
 		}
 	}

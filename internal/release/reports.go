@@ -1,12 +1,13 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/imageref"
@@ -14,6 +15,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/weblink"
 )
 
 // Build is an image that a release waits for a CI job to build and report.
@@ -27,8 +29,11 @@ type Build struct {
 }
 
 // Builds returns what CI should build now.
-func (s *Service) Builds(ctx context.Context, project *config.Project) ([]Build, error) {
-	history, err := s.Store.History(ctx, project.Name)
+func (s *Service) Builds(ctx context.Context, by access.Actor, project *config.Project) ([]Build, error) {
+	history, err := s.History(ctx, by, project)
+	if err != nil {
+		return nil, err
+	}
 	var builds []Build
 	for _, past := range history {
 		if past.State != plan.Running {
@@ -38,22 +43,42 @@ func (s *Service) Builds(ctx context.Context, project *config.Project) ([]Build,
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range r.Plan.Components {
-			if step := r.Progress.Step(plan.ImageStep, c.Name); c.Via == plan.ViaReport && step != nil && step.Candidate == nil && isSettled(r, c) {
-				builds = append(builds, Build{Version: r.Version, Component: c.Name, Repo: c.Repo, Commit: r.Progress.Settled(c).Commit, Image: c.Image, Build: c.Build})
-			}
-		}
+		builds = append(builds, awaitedBuilds(r)...)
 	}
-	return builds, err
+	return builds, nil
 }
 
-// isSettled is false for a lead whose commit the write-back may still change.
-func isSettled(r *store.Release, c plan.Component) bool {
-	step := r.Progress.Step(plan.WriteBackStep, "")
-	return !c.Lead || step == nil || step.Status == plan.Done
+func awaitedBuilds(r *store.Release) (builds []Build) {
+	for _, c := range r.Plan.Components {
+		if step := reportStep(r, c.Name); step == nil || step.Candidate != nil {
+			continue
+		}
+		builds = append(builds, Build{
+			Version:   r.Version,
+			Component: c.Name,
+			Repo:      c.Repo,
+			Commit:    r.Progress.Settled(c).Commit,
+			Image:     c.Image,
+			Build:     c.Build,
+		})
+	}
+	return builds
 }
 
-// Report is a CI job's word on a build.
+// reportStep returns the step that takes CI's report on a component, or nil if there is none for now.
+func reportStep(r *store.Release, component string) *plan.Step {
+	c := r.Plan.Component(component)
+	if c == nil || c.Via != plan.ViaReport {
+		return nil
+	}
+	// The write-back may still change the lead's commit.
+	if writeBack := r.Progress.Step(plan.WriteBackStep, ""); c.Lead && writeBack != nil && writeBack.Status != plan.Done {
+		return nil
+	}
+	return r.Progress.Step(plan.ImageStep, component)
+}
+
+// Report is the outcome of a build, as a CI job gives it.
 type Report struct {
 	Commit string `json:"commit" doc:"The commit that was built."`
 	Digest string `json:"digest,omitempty" doc:"The image's digest, in the component's own image repository."`
@@ -61,60 +86,83 @@ type Report struct {
 	Failed bool   `json:"failed,omitempty"`
 }
 
-// Report takes a build's outcome, once the registry and the plan agree with it.
-func (s *Service) Report(ctx context.Context, by access.Actor, project *config.Project, name, component string, report Report) (View, error) {
-	if address, err := url.Parse(report.RunURL); report.RunURL != "" && (err != nil || address.Scheme != "https" && address.Scheme != "http" || address.User != nil) {
-		return View{}, fault.Invalid.Errorf("runUrl must be an http or https URL without credentials")
+func (report Report) check() error {
+	if report.RunURL != "" && !weblink.IsSafe(report.RunURL) {
+		return fault.Invalid.Errorf("runUrl must be an http or https URL without credentials")
 	}
 	if !report.Failed && !matrix.DigestPattern.MatchString(report.Digest) {
-		return View{}, fault.Invalid.Errorf("the digest must be sha256: and 64 hex digits")
+		return fault.Invalid.Errorf("the digest must be sha256: and 64 hex digits")
 	}
-	return s.change(ctx, by, project, name, func(r *store.Release) (string, string, error) {
-		planned, step := r.Plan.Component(component), r.Progress.Step(plan.ImageStep, component)
-		if step == nil || planned.Via != plan.ViaReport || !isSettled(r, *planned) {
-			return "", "", fault.Refused.Errorf("%s does not wait for a report on %q", r.Version, component)
+	return nil
+}
+
+// Report takes a build's outcome, once the registry and the plan agree with it.
+func (s *Service) Report(
+	ctx context.Context, by access.Actor, project *config.Project, name, component string, report Report,
+) (View, error) {
+	if err := cmp.Or(by.Authorise(access.ReportBuild, project.Name), report.check()); err != nil {
+		return View{}, err
+	}
+	return s.decide(ctx, by, project, name, func(r *store.Release) (change, error) {
+		made, err := takeReport(r, component, report)
+		if err != nil || made.kind != event.BuildReported {
+			return made, err
 		}
-		c := r.Progress.Settled(*planned)
-		switch {
-		case report.Commit != c.Commit:
-			return "", "", fault.Refused.Errorf("%s: the plan is for %s, not for %q", c.Name, c.Commit, report.Commit)
-		case step.Candidate != nil && step.Candidate.Digest == report.Digest:
-			return "", "", nil
-		case step.Candidate != nil && (step.MayHaveTagged || step.Status == plan.Done):
-			return "", "", fault.Refused.Errorf("%s: its image is already %s", c.Name, step.Candidate.Digest)
-		case r.State != plan.Running && r.State != plan.Failed:
-			return "", "", fault.Refused.Errorf("%s is %s", r.Version, r.State)
-		}
-		if step.URL = fault.Redact(report.RunURL); report.Failed {
-			step.Status, step.Detail = plan.Stopped, "CI reports that the build failed"
-			r.State, r.Progress.Error = plan.Failed, fmt.Sprintf("%s: %s: %s", c.Name, step.Detail, step.URL)
-			return "release.fail", r.Progress.Error, nil
-		}
-		step.Candidate = &plan.Candidate{Reference: c.Image + "@" + report.Digest, Commit: c.Commit, Digest: report.Digest}
-		return "build.report", c.Name + " is " + report.Digest, s.checkReported(ctx, project, c, step.Candidate.Ref())
+		return made, s.checkReported(ctx, project, component, *reportStep(r, component).Candidate)
 	})
 }
 
-func (s *Service) checkReported(ctx context.Context, project *config.Project, c plan.Component, reference imageref.Ref) error {
-	digest, err := s.Registry.Digest(ctx, reference)
-	if err == nil && digest == "" {
-		err = fault.Refused.Errorf("%s: the registry has no %s: push it before you report it", c.Name, reference)
+func takeReport(r *store.Release, component string, report Report) (change, error) {
+	step := reportStep(r, component)
+	if step == nil {
+		return change{}, fault.Refused.Errorf("%s does not wait for a report on %q", r.Version, component)
 	}
+	c := r.Progress.Settled(*r.Plan.Component(component))
+	switch {
+	case report.Commit != c.Commit:
+		return change{}, fault.Refused.Errorf("%s: the plan is for %s, not for %q", c.Name, c.Commit, report.Commit)
+	case step.Candidate != nil && step.Candidate.Digest == report.Digest:
+		return change{}, nil
+	case step.Candidate != nil && (step.MayHaveTagged || step.Status == plan.Done):
+		return change{}, fault.Refused.Errorf("%s: its image is already %s", c.Name, step.Candidate.Digest)
+	case r.State != plan.Running && r.State != plan.Failed:
+		return change{}, fault.Refused.Errorf("%s is %s", r.Version, r.State)
+	}
+	step.URL = fault.Redact(report.RunURL)
+	if report.Failed {
+		step.Status = plan.Stopped
+		step.Detail = "CI reports that the build failed"
+		r.State = plan.Failed
+		r.Progress.Error = fmt.Sprintf("%s: %s: %s", c.Name, step.Detail, step.URL)
+		return change{event.ReleaseFailed, r.Progress.Error}, nil
+	}
+	reference := imageref.ByDigest(c.Image, report.Digest)
+	step.Candidate = &plan.Candidate{Reference: reference.String(), Commit: c.Commit, Digest: report.Digest}
+	return change{event.BuildReported, c.Name + " is " + report.Digest}, nil
+}
+
+// checkReported refuses an image that is not in the registry, or whose label names another commit.
+func (s *Service) checkReported(ctx context.Context, project *config.Project, name string, built plan.Candidate) error {
+	digest, err := s.Registry.Digest(ctx, built.Ref())
 	if err != nil {
 		return err
 	}
-	revision, err := s.Registry.Revision(ctx, reference)
+	if digest == "" {
+		return fault.Refused.Errorf("%s: the registry has no %s: push it before you report it", name, built.Ref())
+	}
+	revision, err := s.Registry.Revision(ctx, built.Ref())
 	if err != nil || revision == "" {
 		return err
 	}
-	component, err := project.Component(c.Name)
+	component, err := project.Component(name)
 	if err != nil {
 		return err
 	}
-	return s.Mirrors.With(ctx, component.Source, func(repo *gitrepo.Repo) error {
+	return s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) error {
 		// A label that names no commit of this repository was inherited from the base image.
-		if labelled, err := repo.Resolve(revision); err == nil && labelled.ID != c.Commit {
-			return fault.Refused.Errorf("%s: the image's label says that it was built from %s, not from %s", c.Name, labelled.ID, c.Commit)
+		if labelled, err := repo.Resolve(revision); err == nil && labelled.ID != built.Commit {
+			return fault.Refused.Errorf("%s: the image's label says that it was built from %s, not from %s",
+				name, labelled.ID, built.Commit)
 		}
 		return nil
 	})

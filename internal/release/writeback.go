@@ -3,160 +3,171 @@ package release
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/forge"
-	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/runner"
+	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/version"
+	"github.com/holdfast-release/holdfast/internal/writeback"
 )
 
-// writer carries out a write-back.
-type writer struct {
-	*run
-	*config.WriteBack
-	step *plan.Step
-	edit
-	draft gitrepo.Draft
+// sharesLeadTag reports whether a component's git tag is the lead's, which is made only after the write-back.
+func sharesLeadTag(project *config.Project, c *config.Component) bool {
+	return !c.Lead && project.WriteBack.InLead() && c.Repository.Key() == project.WriteBack.Repository.Key()
 }
 
-func (r *run) writeBack(ctx context.Context, step *plan.Step) error {
-	w := &writer{run: r, WriteBack: r.project.WriteBack, step: step}
-	if w.WriteBack == nil || w.Via == config.ViaPullRequest && w.GitHub == nil {
-		return fmt.Errorf("the plan has a write-back that the configuration can no longer make")
+// supersededBy returns the higher release that a write-back outside the lead would undo, or "".
+// The lead has a branch for each line, but another repository has one for all.
+func (s *Service) supersededBy(ctx context.Context, project *config.Project, name string) (string, error) {
+	v, err := version.Parse(name)
+	if err != nil || project.WriteBack.InLead() {
+		return "", err
 	}
-	higher, err := r.supersededBy(ctx, r.project, r.Version)
-	if err == nil && higher != "" && step.PullRequest != 0 && w.GitHub != nil {
-		err = w.GitHub.ClosePull(ctx, step.PullRequest)
+	history, err := s.Store.History(ctx, project.Name)
+	if err != nil {
+		return "", runner.Storage(err)
 	}
-	switch {
-	case err != nil:
-		return err
-	case higher != "":
-		return r.finish(ctx, step, "left out: the files follow "+higher+", which is higher")
-	case step.PullRequest != 0:
-		return w.awaitMerge(ctx)
-	}
-	return w.withDraft(ctx, func(repo *gitrepo.Repo) error {
-		if step.Diff = cmp.Or(w.diff, step.Diff); len(w.files) == 0 {
-			return r.finish(ctx, step, "the files already name this release")
-		}
-		if w.Via == config.ViaCommit {
-			return w.commit(ctx, repo)
-		}
-		return w.propose(ctx, repo)
-	})
-}
-
-func (w *writer) branch() string { return w.Release.Plan.WriteBack.Branch }
-func (w *writer) title() string  { return fmt.Sprintf("Release %s %s", w.Project, w.Version) }
-
-// ownBranch has the plan's id, so that a new plan never meets an old one's pull request.
-func (w *writer) ownBranch() string {
-	return fmt.Sprintf("holdfast/%s-%s-%.8s-%d", w.Project, w.Version, w.Release.Plan.ID, w.Release.ID)
-}
-
-// detached reports whether the lead is released from a commit that was asked for by name, and not from its branch's head.
-func (w *writer) detached() bool {
-	return w.InLead() && (w.Release.Request.From != "" || w.Release.Plan.Lead().Ref != w.branch())
-}
-
-func (w *writer) withDraft(ctx context.Context, use func(*gitrepo.Repo) error) error {
-	return w.Mirrors.With(ctx, w.Source, func(repo *gitrepo.Repo) (err error) {
-		if w.edit, err = prepareEdit(repo, w.project, &w.Release.Plan, w.Progress.Entries(w.Release.Plan)); err != nil {
-			return err
-		}
-		if w.draft, err = repo.Draft(w.base, w.files, w.title()+"\n\nPoint the image references at this release.\n", w.CreatedAt); err != nil {
-			return err
-		}
-		return use(repo)
-	})
-}
-
-// push returns where the branch is if that is neither old nor the draft.
-func (w *writer) push(ctx context.Context, repo *gitrepo.Repo, branch, old string) (instead string, err error) {
-	if instead, err = repo.Push(ctx, branch, old, w.draft); instead == w.draft.ID {
+	published := history.Below(version.Version{})
+	if len(published) == 0 || published[0].Version.Compare(v) <= 0 {
 		return "", nil
 	}
-	if err != nil || instead != "" {
-		return instead, err
-	}
-	return "", w.save(ctx, "git.push", fmt.Sprintf("%s of %s is at %s", branch, w.Source, w.draft.ID))
+	return published[0].Version.String(), nil
 }
 
-func (w *writer) commit(ctx context.Context, repo *gitrepo.Repo) error {
-	instead, err := w.push(ctx, repo, w.branch(), w.base.ID)
-	// The draft is known here only if an earlier try pushed it, and others have built on it since.
-	_, unknown := repo.Commit(w.draft.ID)
-	switch {
-	case err != nil:
-	case instead == "" || unknown == nil:
-		return w.settle(ctx, w.draft.ID, "committed to "+w.branch())
-	case !w.InLead():
-		err = fault.Unavailable.Errorf("%s moved during the write-back", w.branch())
-	case !w.detached():
-		err = w.moved(instead)
-	default:
-		if _, err = w.push(ctx, repo, w.ownBranch(), ""); err == nil {
-			return w.settle(ctx, w.draft.ID, fmt.Sprintf("committed to %s, as %s has moved on", w.ownBranch(), w.branch()))
+// editRequest is as much of a write-back as its edit needs.
+// In the lead, that goes on the planned commit, as the result is what gets tagged.
+func editRequest(project *config.Project, p *plan.Plan, m matrix.Matrix) writeback.Request {
+	w := project.WriteBack
+	request := writeback.Request{
+		Repository: w.Repository,
+		Files:      w.Files,
+		Matrix:     withLeadByTag(m),
+		Via:        w.Via,
+		Branch:     p.WriteBack.Branch,
+	}
+	if lead := p.Lead(); lead != nil && w.InLead() {
+		request.Base = lead.Commit
+	}
+	return request
+}
+
+// withLeadByTag drops the lead's digest. Its image is built from the pinned files, so they can only name its tag.
+func withLeadByTag(m matrix.Matrix) matrix.Matrix {
+	m.Components = slices.Clone(m.Components)
+	for i, c := range m.Components {
+		if c.Lead {
+			m.Components[i] = matrix.Component{
+				Name: c.Name, Image: c.Image, Tag: m.Version, ConfigKey: c.ConfigKey, FormerImages: c.FormerImages, Lead: true,
+			}
 		}
 	}
-	return err
+	return m
 }
 
-func (w *writer) propose(ctx context.Context, repo *gitrepo.Repo) error {
-	if _, err := w.push(ctx, repo, w.ownBranch(), ""); err != nil {
-		return err
+func (r *run) writeBackRequest(ctx context.Context, step *plan.Step) writeback.Request {
+	request := editRequest(r.project, &r.Plan, matrixSoFar(r.project, r.Release))
+	// With the plan's id in the name, a new plan never meets an old one's pull request.
+	request.OwnBranch = fmt.Sprintf("holdfast/%s-%s-%.8s-%d", r.Project, r.Version, r.Plan.ID, r.ID)
+	// A lead that --from or --ref names by commit need not be at its branch's head.
+	request.Detached = request.Base != "" && (r.Request.From != "" || r.Plan.Lead().Ref != request.Branch)
+	request.Title = fmt.Sprintf("Release %s %s", r.Project, r.Version)
+	request.Body = fmt.Sprintf("Holdfast opened this for the plan `%s`. It points the image references at %s.\n\n"+
+		"The release waits until it is merged.", r.Plan.ID, r.Version)
+	request.Time = r.CreatedAt
+	request.OnPush = func(push writeback.Push) error {
+		step.Diff = push.Diff
+		return r.record(ctx, event.GitPushed, fmt.Sprintf("%s of %s is at %s", push.Branch, request.Repository, push.Commit))
 	}
-	body := fmt.Sprintf("Holdfast opened this for the plan `%s`. It points the image references at %s.\n\nThe release waits until it is merged.", w.Release.Plan.ID, w.Version)
-	pull, made, err := w.GitHub.OpenPull(ctx, forge.Proposal{Branch: w.ownBranch(), Base: w.branch(), Title: w.title(), Body: body})
+	return request
+}
+
+// writeBack takes the write-back's step.
+func (r *run) writeBack(ctx context.Context, step *plan.Step) error {
+	w := r.project.WriteBack
+	if w == nil || !r.service.WriteBack.CanWrite(w) {
+		return errors.New("the plan has a write-back that the configuration can no longer make")
+	}
+	higher, err := r.service.supersededBy(ctx, r.project, r.Version)
 	if err != nil {
 		return err
 	}
-	w.step.PullRequest, w.step.URL = pull.Number, pull.URL
-	w.wait(w.step, "waiting for "+pull.URL+" to be merged")
-	return w.saveIf(ctx, made, "github.pull-request", pull.URL)
-}
-
-func (w *writer) awaitMerge(ctx context.Context) error {
-	pull, err := w.GitHub.Pull(ctx, w.step.PullRequest)
-	switch {
-	case err != nil:
-		return err
-	case pull.MergeCommit == "" && !pull.Open:
-		return fault.Refused.Errorf("%s was closed without being merged: reopen it and retry the release", pull.URL)
-	case pull.MergeCommit == "":
-		if w.wait(w.step, "waiting for "+pull.URL+" to be merged") > w.Timeout {
-			return fmt.Errorf("%s was not merged within %s: merge it, then retry the release", pull.URL, w.Timeout)
-		}
-		return nil
-	case !w.InLead():
-		return w.settle(ctx, "", "merged in "+pull.URL)
-	}
-	return w.withDraft(ctx, func(repo *gitrepo.Repo) error {
-		switch merged, err := repo.Commit(pull.MergeCommit); {
-		case fault.KindOf(err) == fault.NotFound:
-			return fault.Unavailable.Errorf("the merge of %s is not in the repository yet", pull.URL)
-		case err != nil:
+	if higher != "" {
+		if err := r.service.closePullRequest(ctx, r.project, step); err != nil {
 			return err
-		case merged.Tree == w.draft.Tree:
-			return w.settle(ctx, merged.ID, "merged in "+pull.URL)
-		case w.detached() && pull.Head == w.draft.ID:
-			return w.settle(ctx, w.draft.ID, fmt.Sprintf("merged in %s; %s has moved on, so the lead is tagged on the pull request's own commit", pull.URL, w.branch()))
 		}
-		return w.moved(pull.MergeCommit)
-	})
-}
-
-func (w *writer) moved(commit string) error {
-	return fault.Refused.Errorf("%s of %s is at %.10s, which differs from the planned %.10s by more than the write-back; plan the lead again with \"holdfast replan %s\"",
-		w.branch(), w.Release.Plan.Lead().Name, commit, w.base.ID, w.Version)
-}
-
-func (w *writer) settle(ctx context.Context, commit, detail string) error {
-	if w.InLead() {
-		w.step.Commit = commit
+		return r.finish(ctx, step, "left out: the files follow "+higher+", which is higher")
 	}
-	return w.finish(ctx, w.step, detail)
+
+	request := r.writeBackRequest(ctx, step)
+	var result writeback.Result
+	if step.PullRequest == 0 {
+		result, err = r.service.WriteBack.Write(ctx, request)
+	} else {
+		result, err = r.service.WriteBack.Follow(ctx, request, step.PullRequest)
+	}
+	step.Diff = cmp.Or(result.Diff, step.Diff)
+	if moved, ok := errors.AsType[*writeback.MovedError](err); ok {
+		return fault.Refused.Errorf("%s of %s is at %.10s, which differs from the planned %.10s "+
+			"by more than the write-back; plan the lead again with \"holdfast replan %s\"",
+			moved.Branch, r.Plan.Lead().Name, moved.Found, moved.Base, r.Version)
+	}
+	if err != nil {
+		return err
+	}
+	if result.Outcome == writeback.Proposed {
+		return r.awaitMerge(ctx, step, result)
+	}
+	if w.InLead() {
+		step.Commit = result.Commit
+	}
+	return r.finish(ctx, step, describeWriteBack(request, result))
+}
+
+func (r *run) awaitMerge(ctx context.Context, step *plan.Step, result writeback.Result) error {
+	isFirstLook := step.PullRequest == 0
+	step.PullRequest = result.Pull.Number
+	step.URL = result.Pull.URL
+	waited := wait(step, "waiting for "+step.URL+" to be merged")
+	if limit := r.project.WriteBack.Timeout; !isFirstLook && waited > limit {
+		return fmt.Errorf("%s was not merged within %s: merge it, then retry the release", step.URL, limit)
+	}
+	return r.recordIf(ctx, result.Opened, event.PullRequestOpened, step.URL)
+}
+
+func describeWriteBack(request writeback.Request, result writeback.Result) string {
+	switch result.Outcome {
+	case writeback.Committed:
+		return "committed to " + request.Branch
+	case writeback.CommittedDetached:
+		return fmt.Sprintf("committed to %s, as %s has moved on", request.OwnBranch, request.Branch)
+	case writeback.Merged:
+		return "merged in " + result.Pull.URL
+	case writeback.MergedDetached:
+		return fmt.Sprintf("merged in %s; %s has moved on, so the lead is tagged on the pull request's own commit",
+			result.Pull.URL, request.Branch)
+	}
+	return "the files already name this release"
+}
+
+// closePullRequest closes the pull request of a write-back's step, if there is such a step and it has one.
+func (s *Service) closePullRequest(ctx context.Context, project *config.Project, step *plan.Step) error {
+	if step == nil || step.PullRequest == 0 || project.WriteBack == nil {
+		return nil
+	}
+	return s.WriteBack.Close(ctx, project.WriteBack.Repository, step.PullRequest)
+}
+
+// abandonWriteBack tidies up after a write-back that is given up. If it cannot, the pull request is merely stale.
+func (s *Service) abandonWriteBack(ctx context.Context, project *config.Project, r *store.Release) {
+	step := r.Progress.Step(plan.WriteBackStep, "")
+	if err := s.closePullRequest(ctx, project, step); err != nil {
+		step.Detail = "its pull request is still open: " + err.Error()
+	}
 }

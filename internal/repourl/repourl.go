@@ -36,7 +36,8 @@ func Parse(text, dir string) (Location, error) {
 	hasCredential := endpoint.Password != "" || endpoint.User != "" && endpoint.Protocol != "ssh"
 	if hasCredential || strings.Contains(text, "?") {
 		return Location{}, fault.Invalid.Errorf(
-			"the repository URL holds a credential or a query: remove it, and give the token in HOLDFAST_GIT_TOKEN or under auth")
+			"the repository URL holds a credential or a query: remove it, " +
+				"and give the token in HOLDFAST_GIT_TOKEN or under auth")
 	}
 	if defaultPorts[endpoint.Protocol] == 0 {
 		return Location{}, fault.Invalid.Errorf("%s:// is not supported: use https, ssh or a local path", endpoint.Protocol)

@@ -4,163 +4,172 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
-	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/kube"
+	"github.com/holdfast-release/holdfast/internal/runner"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// A rollout looks again after several times as long as its last look took, so a large cluster is asked less often.
 const (
-	restFactor   = 4
-	shortestRest = 250 * time.Millisecond
-	// idleRest is the least for one that waits for a person or another program.
-	idleRest    = time.Second
-	longestRest = 15 * time.Second
-	// maxEvents bounds what a rollout that is left halted can gather.
-	maxEvents = 200
+	// pauseFactor scales the pause with how long the cluster took to read, so that a large one is asked less often.
+	pauseFactor = 4
+	// idlePause is the least for a rollout that waits for a person.
+	idlePause = time.Second
 )
 
-// run is one call of Advance.
-type run struct {
-	*site
-	*store.Rollout
-	service *Service
-	goal    waves.Goal
-	gates   gates
-	now     time.Time
-}
-
-// errStorage marks a failure of Holdfast's own database, which says nothing about the rollout.
-var errStorage = errors.New("storing the rollout")
-
-func storing(err error) error {
-	if err != nil {
-		return fmt.Errorf("%w: %w", errStorage, err)
-	}
-	return nil
-}
-
-// Advance takes the next step of a rollout, whose id is the subject of its job. It returns how long to wait
-// before calling it again, or 0 once the rollout has ended. One that is halted has not: its holds need tending.
-func (s *Service) Advance(ctx context.Context, project *config.Project, subject string) (rest time.Duration, err error) {
+// Advance takes the next step of a rollout, whose id is the subject of its job. It returns how long to wait before
+// calling it again, or 0 once the rollout has ended. One that is halted has not: its holds must be maintained.
+func (s *Service) Advance(ctx context.Context, project *config.Project, subject string) (time.Duration, error) {
 	id, err := strconv.ParseInt(subject, 10, 64)
 	if err != nil {
 		return 0, err
 	}
+	// This first read only finds the environment, whose lock covers the second.
 	asked, err := s.Store.Rollout(ctx, project.Name, id)
 	if err != nil || !isActive(asked) {
 		return 0, err
 	}
-	err = s.exclusively(ctx, project, asked.Environment, func(env *config.Environment, latest *store.Rollout) (err error) {
-		if latest.ID == id && isActive(latest) {
-			rest, err = (&run{site: &site{project: project, env: env}, Rollout: latest, service: s, now: store.Now()}).advance(ctx)
+	env, err := project.Environment(asked.Environment)
+	if err != nil {
+		return 0, err
+	}
+	return s.Runner.Advance(ctx, lockName(project.Name, env.Name), func() (runner.Work, error) {
+		r, err := s.latest(ctx, project, env)
+		if err != nil || r.ID != id || !isActive(r) {
+			return nil, err
 		}
-		return err
+		unread := &snapshot{project: project, env: env}
+		return &run{snapshot: unread, Rollout: r, service: s, was: r.State, now: store.Now()}, nil
 	})
-	return rest, err
 }
 
-func (r *run) advance(ctx context.Context) (time.Duration, error) {
-	was := r.State
-	here, err := visit(ctx, r.project, r.env, "")
-	rest := max(restFactor*time.Since(r.now), shortestRest)
-	if err = cmp.Or(needCluster(r.env), err); err == nil {
-		r.site, here.record = here, func(action, detail string) error { return r.audit(ctx, r.service.Store, action, detail) }
-		err = r.step(ctx)
-	}
-	switch {
-	case ctx.Err() != nil, errors.Is(err, errStorage):
-		return 0, errors.Join(ctx.Err(), err)
-	case was == waves.Halted:
-		// Its reason stays, whatever else goes wrong.
+// Finish advances a rollout until it ends, for a process that has no job queue.
+func (s *Service) Finish(ctx context.Context, project *config.Project, id int64) error {
+	return runner.Finish(ctx, func() (time.Duration, error) { return s.Advance(ctx, project, strconv.FormatInt(id, 10)) })
+}
+
+// Overdue implements runner.Source. It leaves out the environments that this replica does not have.
+func (s *Service) Overdue(ctx context.Context, before time.Time) (due []runner.Due, err error) {
+	rollouts, err := s.Store.OverdueRollouts(ctx, before)
+	for _, r := range rollouts {
+		project, err := s.Config.Project(r.Project)
 		if err != nil {
-			r.service.Log.Warn("the holds of a halted rollout cannot be tended", "project", r.Project, "environment", r.Environment, "error", err)
-			rest = longestRest
+			continue
 		}
-	case err == nil, errors.Is(err, kube.ErrChanged):
-		r.Progress.Error, r.Notes.FailingSince = "", time.Time{}
-	case fault.KindOf(err) == fault.Unavailable && r.since(&r.Notes.FailingSince) < r.env.Timeout:
-		r.Progress.Error, rest = err.Error(), max(rest, r.since(&r.Notes.FailingSince)/2)
-	default:
-		r.State, r.Progress.Error, r.Progress.Detail = waves.Halted, err.Error(), ""
+		if _, err := project.Environment(r.Environment); err == nil {
+			due = append(due, runner.Due{Job: jobOf(&r), Lock: lockName(r.Project, r.Environment)})
+		}
 	}
-	if r.State != waves.Running && r.State != waves.Aborting && r.Progress.Current() == nil || r.State == waves.Halted {
-		rest = max(rest, idleRest)
+	return due, err
+}
+
+// run is a rollout during one call of Advance. It implements runner.Work.
+type run struct {
+	*snapshot
+	*store.Rollout
+	service *Service
+	// was is the state before the step, and now the time at which the step began.
+	was waves.State
+	now time.Time
+	// readingTook is how long the cluster took to give the snapshot.
+	readingTook time.Duration
+
+	goal          waves.Goal
+	prerequisites prerequisites
+}
+
+// Step implements runner.Work.
+func (r *run) Step(ctx context.Context) error {
+	fresh, err := takeSnapshot(ctx, r.project, r.env, "")
+	r.readingTook = time.Since(r.now)
+	if err := cmp.Or(needCluster(r.env), err); err != nil {
+		return err
 	}
-	rest = min(rest, longestRest)
-	r.DueAt = store.Now().Add(rest)
+	fresh.record = func(kind event.Kind, detail string) error { return r.audit(ctx, r.service.Store, kind, detail) }
+	r.snapshot = fresh
+	return r.step(ctx)
+}
+
+// Outage implements runner.Work.
+func (r *run) Outage() runner.Outage {
+	return runner.Outage{Since: r.Notes.FailingSince, Patience: r.env.Timeout}
+}
+
+// Save implements runner.Work.
+func (r *run) Save(ctx context.Context, outcome runner.Outcome) (time.Duration, error) {
+	backOff := r.takeOutcome(outcome)
+	pause := runner.Bounded(max(pauseFactor*r.readingTook, backOff, r.leastPause()))
+	r.DueAt = store.Now().Add(pause)
 	if !r.State.HasEnded() {
-		return rest, r.save(ctx, was)
+		return pause, r.save(ctx, r.was)
 	}
 	var release string
 	if r.State == waves.Completed {
 		release = r.Version
 	}
-	r.Progress.Held, r.Progress.Detail, r.Progress.Planned = 0, "", []waves.Wave{}
+	clearPlan(r.Rollout)
 	if err := r.service.observe(ctx, r.project, r.env, release, false); err != nil {
 		return 0, err
 	}
-	return 0, r.save(ctx, was)
+	return 0, r.save(ctx, r.was)
+}
+
+// takeOutcome puts a step's error in the record. It returns how long to leave the cluster alone because of it.
+func (r *run) takeOutcome(outcome runner.Outcome) (backOff time.Duration) {
+	switch {
+	case r.was == waves.Halted && outcome.Err != nil:
+		// The reason for the halt stays, whatever else goes wrong.
+		r.service.Log.Warn("the holds of a halted rollout cannot be maintained",
+			"project", r.Project, "environment", r.Environment, "error", outcome.Err)
+		return runner.LongestPause
+	case r.was == waves.Halted:
+	case outcome.Result == runner.Succeeded, errors.Is(outcome.Err, kube.ErrChanged):
+		clearError(r.Rollout)
+	case outcome.Result == runner.Retry:
+		r.Progress.Error = outcome.Err.Error()
+		r.Notes.FailingSince = outcome.FailingSince
+		return outcome.BackOff
+	default:
+		r.State = waves.Halted
+		r.Progress.Error = outcome.Err.Error()
+		setDetail(r.Rollout, "")
+	}
+	return 0
+}
+
+func (r *run) leastPause() time.Duration {
+	isMoving := r.State == waves.Running || r.State == waves.Aborting || r.Progress.Current() != nil
+	if r.State == waves.Halted || !isMoving {
+		return idlePause
+	}
+	return 0
+}
+
+// stateEvents has the states that a step can reach.
+var stateEvents = map[waves.State]event.Kind{
+	waves.Gated:     event.RolloutGated,
+	waves.Halted:    event.RolloutHalted,
+	waves.Aborted:   event.RolloutAborted,
+	waves.Completed: event.RolloutCompleted,
 }
 
 // save stores the progress, and records a change of state.
 func (r *run) save(ctx context.Context, was waves.State) error {
-	return storing(r.service.Store.Transaction(ctx, func(tx *store.Store) error {
+	return runner.Storage(r.service.Store.Transaction(ctx, func(tx *store.Store) error {
 		if err := tx.SaveRollout(ctx, r.Rollout); err != nil || r.State == was {
 			return err
 		}
-		return r.audit(ctx, tx, "rollout."+string(r.State), r.Progress.Error)
+		return r.audit(ctx, tx, stateEvents[r.State], r.Progress.Error)
 	}))
 }
 
-func (r *run) audit(ctx context.Context, db *store.Store, action, detail string) error {
-	r.service.Log.Info(action, "project", r.Project, "environment", r.Environment, "rollout", r.ID, "detail", detail)
-	return storing(db.Audit(ctx, auditOf(access.System, r.Rollout, action, detail)))
-}
-
-// since returns how long ago a time was, and starts it if it is zero.
-func (r *run) since(start *time.Time) time.Duration {
-	if start.IsZero() {
-		*start = r.now
-	}
-	return r.now.Sub(*start)
-}
-
-// await says what the rollout waits for, and fails once that has been the same for too long.
-func (r *run) await(format string, args ...any) error {
-	what := fmt.Sprintf(format, args...)
-	if r.Progress.Detail != "Waiting until "+what+"." {
-		r.Progress.Detail, r.Notes.WaitingSince = "Waiting until "+what+".", r.now
-	}
-	if r.since(&r.Notes.WaitingSince) > r.env.Timeout {
-		return fmt.Errorf("waited %s in vain until %s", r.env.Timeout, what)
-	}
-	return nil
-}
-
-func (r *run) notice(format string, args ...any) {
-	r.Progress.Events = append(r.Progress.Events, waves.Event{At: r.now, Message: fmt.Sprintf(format, args...)})
-	r.Progress.Events = r.Progress.Events[max(len(r.Progress.Events)-maxEvents, 0):]
-}
-
-// Finish advances a rollout until it ends, for a process that has no job queue.
-func (s *Service) Finish(ctx context.Context, project *config.Project, id int64) error {
-	for {
-		rest, err := s.Advance(ctx, project, strconv.FormatInt(id, 10))
-		if rest == 0 || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(rest):
-		}
-	}
+func (r *run) audit(ctx context.Context, db *store.Store, kind event.Kind, detail string) error {
+	r.service.Log.Info(string(kind), "project", r.Project, "environment", r.Environment, "rollout", r.ID, "detail", detail)
+	return runner.Storage(db.Audit(ctx, eventOf(r.Rollout, access.System, kind, detail)))
 }

@@ -7,69 +7,92 @@ import (
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/kube"
+	"github.com/holdfast-release/holdfast/internal/runner"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// hold pauses the Deployments that would otherwise restart unpaced, but for those of the current wave.
-func (s *site) hold(ctx context.Context, goal waves.Goal, impact waves.Impact, notes waves.Notes, current *waves.Run) (again error) {
+// hold pauses the Deployments that would otherwise restart all at once, except those of the current wave.
+func (s *snapshot) hold(
+	ctx context.Context, goal waves.Goal, impact waves.Impact, notes waves.Notes, current *waves.Run,
+) error {
+	var tryAgain error
 	for _, e := range impact.Workloads {
 		w := e.Workload()
-		needed := e.Moves()
-		if goal.External {
-			// The other program may spell any reference anew, and would wait for ever on a paused controller.
-			needed = (needed || notes.WritesConfig && e.Role == waves.Managed) && e.Role != waves.Controller
-		}
-		if !needed || w.Kind != waves.Deployment || w.Paused || w.Replicas == 0 || e.Pods == 0 || current != nil && slices.Contains(current.Workloads, w.Key()) {
+		inWave := current != nil && slices.Contains(current.Workloads, w.Key())
+		if inWave || !needsHold(goal, notes, e) {
 			continue
 		}
 		edit := kube.Edit{Hold: s.holder()}
 		if e.Role != waves.Managed && w.Saved == nil {
 			edit.Save = goal.Own(w)
 		}
-		if err := s.edit(ctx, w, edit); errors.Is(err, kube.ErrChanged) {
-			again = err // One busy Deployment must not keep the rest from being held.
+		err := s.edit(ctx, w, edit)
+		if errors.Is(err, kube.ErrChanged) {
+			tryAgain = err // One busy Deployment must not keep the rest from being held.
 		} else if err != nil {
 			return err
 		}
 	}
-	return again
+	return tryAgain
+}
+
+func needsHold(goal waves.Goal, notes waves.Notes, e waves.Effect) bool {
+	w := e.Workload()
+	if w.Kind != waves.Deployment || w.Paused || w.Replicas == 0 || e.Pods == 0 {
+		return false
+	}
+	if !goal.External {
+		return e.Moves()
+	}
+	// A GitOps tool would wait for ever on a paused controller.
+	if e.Role == waves.Controller {
+		return false
+	}
+	// It may also spell any reference in the ConfigMap anew, which restarts the pods too.
+	return e.Moves() || notes.WritesConfig && e.Role == waves.Managed
 }
 
 // writeConfig saves the previous references and writes the new ones, in one write.
-func (s *site) writeConfig(ctx context.Context, goal waves.Goal, notes waves.Notes) error {
+func (s *snapshot) writeConfig(ctx context.Context, goal waves.Goal, notes waves.Notes) error {
 	if !notes.WritesConfig {
 		return nil
 	}
-	references, saved := goal.Configured, s.cluster.ConfigMap.Saved
+	references := goal.Configured
 	if goal.External {
 		references = nil
 	}
 	// A rollback keeps what the rollout that it undoes has saved.
+	saved := s.cluster.ConfigMap.Saved
 	if saved == nil {
 		saved = notes.Before
 	}
 	return s.configure(ctx, goal.Components, references, saved)
 }
 
-// unwritten returns the images that Holdfast itself has yet to set on a workload, or nil.
-func (s *site) unwritten(goal waves.Goal, w waves.Workload) waves.Images {
-	if goal.External || w.Kind != waves.Deployment || w.IsPausedByOthers() || goal.RoleOf(w) == waves.Managed {
+// apply takes a rollout from its holds to its first wave.
+func (r *run) apply(ctx context.Context) error {
+	if r.Progress.Phase == waves.Holding {
+		return r.afterHolding(ctx)
+	}
+	unsynced := r.lacking(r.goal, func(w waves.Workload) bool { return w.Kind == waves.Deployment })
+	if r.goal.External && len(unsynced) > 0 {
+		setDetail(r.Rollout, fmt.Sprintf("The holds are in place: sync %s now. Waiting until it reaches %s.",
+			titleOf(r.Rollout), firstFew(unsynced)))
 		return nil
 	}
-	if images := goal.Unwritten(w); len(images) > 0 {
-		return images
-	}
+	r.Progress.Phase = waves.Resuming
 	return nil
 }
 
 // afterHolding saves and writes the configuration, now that all is held.
 func (r *run) afterHolding(ctx context.Context) error {
-	if err := r.stillStands(ctx); err != nil {
+	if err := r.checkNotWithdrawn(ctx); err != nil {
 		return err
 	}
 	// A controller that is to be upgraded from outside is not held, but must be restorable too.
 	for _, w := range r.cluster.Workloads {
-		if r.goal.External && w.Saved == nil && w.Kind == waves.Deployment && r.goal.RoleOf(w) == waves.Controller && len(r.goal.Unwritten(w)) > 0 {
+		isController := w.Kind == waves.Deployment && r.goal.RoleOf(w) == waves.Controller
+		if r.goal.External && isController && w.Saved == nil && len(r.goal.Unwritten(w)) > 0 {
 			return r.edit(ctx, w, kube.Edit{Save: r.goal.Own(w)})
 		}
 	}
@@ -78,7 +101,7 @@ func (r *run) afterHolding(ctx context.Context) error {
 	}
 	// A bad template whose pods were refused would make them as soon as a wave of the rollback frees some room.
 	if r.goal.Back {
-		if err := r.setQuietly(ctx); err != nil {
+		if err := r.setImagesOfIdle(ctx); err != nil {
 			return err
 		}
 	}
@@ -86,33 +109,28 @@ func (r *run) afterHolding(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) apply(ctx context.Context) error {
-	if r.Progress.Phase == waves.Holding {
-		return r.afterHolding(ctx)
+// setImagesOfIdle sets the images of the Deployments that have no pods to replace.
+func (r *run) setImagesOfIdle(ctx context.Context) error {
+	for _, e := range r.assess().Workloads {
+		images := imagesToSet(r.goal, e.Workload())
+		if images == nil || e.Moves() {
+			continue
+		}
+		if err := r.edit(ctx, e.Workload(), kube.Edit{Images: images}); err != nil {
+			return err
+		}
 	}
-	if lacking := r.lacking(r.goal, func(w waves.Workload) bool { return w.Kind == waves.Deployment }); r.goal.External && len(lacking) > 0 {
-		r.Progress.Detail = fmt.Sprintf("The holds are in place: sync %s now. Waiting until it reaches %s.", describe(r.Rollout), some(lacking))
-		return nil
-	}
-	r.Progress.Phase = waves.Resuming
 	return nil
 }
 
-// stillStands keeps a release that is withdrawn meanwhile from going any further.
-func (r *run) stillStands(ctx context.Context) error {
+// checkNotWithdrawn keeps a release that is withdrawn meanwhile from going any further.
+func (r *run) checkNotWithdrawn(ctx context.Context) error {
 	releases, err := r.service.catalogue(ctx, r.project)
-	if err != nil || r.goal.Back || slices.Contains(releases.standing(), r.Version) {
-		return storing(err)
+	if err != nil {
+		return runner.Storage(err)
+	}
+	if r.goal.Back || releases.IsPublished(r.Version) {
+		return nil
 	}
 	return fmt.Errorf("%s has been withdrawn", r.Version)
-}
-
-// lacking returns the workloads, among some, whose templates are not at the goal.
-func (s *site) lacking(goal waves.Goal, among func(waves.Workload) bool) (keys []string) {
-	for _, w := range s.cluster.Workloads {
-		if among(w) && !w.IsPausedByOthers() && len(goal.Unwritten(w)) > 0 {
-			keys = append(keys, w.Key())
-		}
-	}
-	return keys
 }

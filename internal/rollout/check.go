@@ -1,12 +1,12 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/catalogue"
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
@@ -35,12 +35,16 @@ type Report struct {
 }
 
 // Check judges a mix of versions and, with an environment, the upgrade to it. It changes nothing.
-func (s *Service) Check(ctx context.Context, project *config.Project, q Question) (Report, error) {
+func (s *Service) Check(ctx context.Context, by access.Actor, project *config.Project, q Question) (Report, error) {
+	if err := by.Authorise(access.Preview, project.Name); err != nil {
+		return Report{}, err
+	}
 	switch {
 	case q.Version == "" && len(q.With) == 0:
 		return Report{}, fault.Invalid.Errorf("there is nothing to check: name a release, or the versions of some components")
 	case q.Environment != "" && len(q.With) > 0:
-		return Report{}, fault.Invalid.Errorf("only a whole release can be checked against an environment: leave out the other versions, or the environment")
+		return Report{}, fault.Invalid.Errorf("only a whole release can be checked against an environment: " +
+			"leave out the other versions, or the environment")
 	case q.Environment == "":
 		return s.checkMix(ctx, project, q)
 	}
@@ -56,40 +60,49 @@ func (s *Service) Check(ctx context.Context, project *config.Project, q Question
 }
 
 func (s *Service) checkMix(ctx context.Context, project *config.Project, q Question) (Report, error) {
-	c, err := s.catalogue(ctx, project)
-	var release matrix.Matrix
-	if err == nil && q.Version != "" {
-		release, err = c.release(q.Version)
-	}
+	releases, err := s.catalogue(ctx, project)
 	if err != nil {
 		return Report{}, err
 	}
+	var release matrix.Matrix
+	if q.Version != "" {
+		if release, err = releases.Release(q.Version); err != nil {
+			return Report{}, err
+		}
+	}
 	mix := compat.MixOf(release)
 	for _, name := range slices.Sorted(maps.Keys(q.With)) {
-		_, unknown := project.Component(name)
-		if _, malformed := version.Parse(q.With[name]); unknown != nil || malformed != nil {
-			return Report{}, cmp.Or(unknown, malformed)
+		if _, err := project.Component(name); err != nil {
+			return Report{}, err
+		}
+		if _, err := version.Parse(q.With[name]); err != nil {
+			return Report{}, err
 		}
 		mix[name] = q.With[name]
 	}
-	k, err := s.knowledge(ctx, project, c, project.Outside())
-	report := judge(k, mix, nil)
-	if q.Version != "" {
-		report.Findings = append(report.Findings, c.withdrawal(release.Version, compat.Warning)...)
+	knowledge, err := s.Evidence.Knowledge(ctx, project, project.Provided())
+	if err != nil {
+		return Report{}, err
 	}
-	return report, err
+	report := judge(knowledge, mix, nil)
+	if q.Version != "" {
+		report.Findings = append(report.Findings, checkWithdrawn(releases, release.Version, compat.Warning)...)
+	}
+	return report, nil
 }
 
 // judge applies the rules and the test results to a mix.
 func judge(k compat.Knowledge, mix compat.Mix, required []compat.Requirement) Report {
-	report, digests := Report{Mix: mix, Pairs: []compat.Cell{}}, compat.Digests{}
+	report := Report{Mix: mix, Pairs: []compat.Cell{}}
+	digests := compat.Digests{}
 	var entries []compat.Entry
 	for _, name := range slices.Sorted(maps.Keys(mix)) {
 		entry := k.Entry(name, mix[name])
 		for _, earlier := range entries {
 			report.Pairs = append(report.Pairs, k.Pair(earlier, entry))
 		}
-		entries, digests[name] = append(entries, entry), entry.Digest
+		entries = append(entries, entry)
+		digests[name] = entry.Digest
 	}
 	report.Findings = append(k.Rules.Check(mix, k.Outside), k.Results.Check(required, compat.BeforeRollout, digests)...)
 	report.OK = report.Findings.OK()
@@ -98,63 +111,81 @@ func judge(k compat.Knowledge, mix compat.Mix, required []compat.Requirement) Re
 
 // examine makes every check that comes before a rollout.
 func (s *Service) examine(ctx context.Context, p *preview) (Report, error) {
-	k, err := s.knowledge(ctx, p.project, p.catalogue, p.env.Provides)
+	knowledge, err := s.Evidence.Knowledge(ctx, p.project, p.env.Provides)
 	if err != nil {
 		return Report{}, err
 	}
-	from, to := p.mix(p.goal.Uses(p.cluster), p.running), compat.MixOf(p.target)
+	from := p.releases.Mix(p.goal.Uses(p.cluster), p.running)
+	to := compat.MixOf(p.target)
 	var report Report
+	findings := compat.Findings{}
+	// A rollback is spared these: what ran before is no worse for a rule or a test that it lacks.
 	if p.undoes == nil {
-		report = judge(k, to, p.project.RequiredTests)
-		report.Findings = slices.Concat(report.Findings, p.withdrawal(p.target.Version, compat.Error), p.leftovers())
-	} else {
-		// What ran before is no worse for a rule or a test that it lacks, and a rollback is often urgent.
-		report = Report{Findings: compat.Findings{}}
+		report = judge(knowledge, to, p.project.RequiredTests)
+		findings = append(findings, report.Findings...)
+		findings = append(findings, checkWithdrawn(p.releases, p.target.Version, compat.Error)...)
+		findings = append(findings, p.checkMarks()...)
 	}
-	var partWay compat.Findings
-	report.PartWay, partWay = k.Rules.CheckPartWay(from, to, p.impact.Moves(), k.Outside)
-	report.Findings = slices.Concat(report.Findings, partWay, p.route(&report), p.impact.Findings)
+	steps, partWay := knowledge.Rules.CheckPartWay(from, to, p.impact.Moves(), knowledge.Outside)
+	report.PartWay = steps
+	findings = append(findings, partWay...)
+	findings = append(findings, p.checkUpgradePath(&report)...)
+	findings = append(findings, p.impact.Findings...)
 	live, err := p.inspect(ctx, from, to)
-	report.Findings = append(append(compat.Findings{}, report.Findings...), live...)
-	report.OK = report.Findings.OK()
+	findings = append(findings, live...)
+	report.Findings = findings
+	report.OK = findings.OK()
 	return report, err
 }
 
-// route fills in the ways there and back, and returns what bars them.
-func (p *preview) route(report *Report) compat.Findings {
-	from, to, rules := p.running.Version, p.target.Version, p.project.Upgrades
+// checkUpgradePath fills in a report's ways there and back, and returns what bars them.
+func (p *preview) checkUpgradePath(report *Report) compat.Findings {
 	// A rollout in which nothing has moved is called off, and not rolled back.
-	if p.undoes != nil && isActive(p.undoes) && len(p.undoes.Progress.Waves) == 0 {
+	if isActive(p.undoes) && len(p.undoes.Progress.Waves) == 0 {
 		return nil
 	}
-	if report.From = from; from == "" || to == "" {
+	from := p.running.Version
+	to := p.target.Version
+	rules := p.project.Upgrades
+	report.From = from
+	if from == "" || to == "" {
 		if len(rules) == 0 {
 			return nil
 		}
 		return compat.Findings{{
-			Rule: "upgrade-path", Severity: compat.Warning, Objects: []string{p.env.Name},
-			Message: "One end of this move is no known release, so the way cannot be checked.", Remedy: "Read the past releases in with \"holdfast import\".",
+			Rule:     "upgrade-path",
+			Severity: compat.Warning,
+			Objects:  []string{p.env.Name},
+			Message:  "One end of this move is no known release, so the way cannot be checked.",
+			Remedy:   "Read the past releases in with \"holdfast import\".",
 		}}
 	}
-	report.Path, report.PathBack = rules.Path(from, to, p.standing()), rules.Path(to, from, p.standing())
-	findings := rules.Check(from, to, p.standing())
+	published := p.releases.Published()
+	report.Path = rules.Path(from, to, published)
+	report.PathBack = rules.Path(to, from, published)
+	findings := rules.Check(from, to, published)
 	if len(findings) > 0 || p.undoes != nil {
 		return findings
 	}
-	for _, f := range rules.Check(to, from, p.standing()) {
-		f.Rule, f.Severity, f.Message = "rollback-path", compat.Warning, "This could not simply be rolled back: "+f.Message
+	for _, f := range rules.Check(to, from, published) {
+		f.Rule = "rollback-path"
+		f.Severity = compat.Warning
+		f.Message = "This could not simply be rolled back: " + f.Message
 		findings = append(findings, f)
 	}
 	return findings
 }
 
-// withdrawal reports a release that no longer stands.
-func (c catalogue) withdrawal(release string, severity compat.Severity) compat.Findings {
-	if slices.Contains(c.standing(), release) {
+func checkWithdrawn(releases catalogue.Catalogue, version string, severity compat.Severity) compat.Findings {
+	if releases.IsPublished(version) {
 		return nil
 	}
 	return compat.Findings{{
-		Rule: "withdrawn", Severity: severity, Firm: true, Objects: []string{release},
-		Message: fmt.Sprintf("%s has been withdrawn.", release), Remedy: "Roll out another release. Only a rollback may return to this one.",
+		Rule:     "withdrawn",
+		Severity: severity,
+		Firm:     true,
+		Objects:  []string{version},
+		Message:  version + " has been withdrawn.",
+		Remedy:   "Roll out another release. Only a rollback may return to this one.",
 	}}
 }

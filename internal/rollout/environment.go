@@ -2,12 +2,15 @@ package rollout
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/catalogue"
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/jobs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/runner"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -22,11 +25,17 @@ type Environment struct {
 	SeenAt *time.Time `json:"seenAt,omitempty"`
 	Error  string     `json:"error,omitempty"`
 	// Rollout is its newest.
-	Rollout *View `json:"rollout,omitempty"`
+	Rollout *View          `json:"rollout,omitempty"`
+	Actions access.Actions `json:"actions" doc:"What the caller may do to the environment now."`
 }
 
 // Environment returns an environment's stored state, without reaching its cluster.
-func (s *Service) Environment(ctx context.Context, project *config.Project, name string) (Environment, error) {
+func (s *Service) Environment(
+	ctx context.Context, by access.Actor, project *config.Project, name string,
+) (Environment, error) {
+	if err := by.Authorise(access.Read, project.Name); err != nil {
+		return Environment{}, err
+	}
 	env, err := project.Environment(name)
 	if err != nil {
 		return Environment{}, err
@@ -35,18 +44,44 @@ func (s *Service) Environment(ctx context.Context, project *config.Project, name
 	if err != nil {
 		return Environment{}, err
 	}
-	view := Environment{Name: name, Sample: env.Listing != "", Standing: stored.Standing, SeenAt: stored.SeenAt, Error: stored.Error}
 	latest, err := s.Store.LatestRollout(ctx, project.Name, name)
-	if latest != nil {
-		view.Rollout = new(viewOf(latest))
+	if err != nil {
+		return Environment{}, err
 	}
-	return view, err
+	view := Environment{
+		Name:     name,
+		Sample:   env.Listing != "",
+		Standing: stored.Standing,
+		SeenAt:   stored.SeenAt,
+		Error:    stored.Error,
+		Actions:  by.Allowed(project.Name, environmentActions(env, latest)...),
+	}
+	if latest != nil {
+		view.Rollout = new(viewOfNewest(latest, by))
+	}
+	return view, nil
+}
+
+// environmentActions returns what an environment allows, with its newest rollout or nil.
+func environmentActions(env *config.Environment, latest *store.Rollout) []access.Action {
+	switch {
+	case env.Listing != "":
+		return []access.Action{access.LookAtEnvironment}
+	case isActive(latest):
+		return []access.Action{access.LookAtEnvironment, access.ReleaseHolds}
+	}
+	return []access.Action{access.LookAtEnvironment, access.ReleaseHolds, access.AdoptEnvironment, access.StartRollout}
 }
 
 // Environments returns the stored state of all of a project's environments.
-func (s *Service) Environments(ctx context.Context, project *config.Project) (views []Environment, err error) {
+func (s *Service) Environments(
+	ctx context.Context, by access.Actor, project *config.Project,
+) (views []Environment, err error) {
+	if err := by.Authorise(access.Read, project.Name); err != nil {
+		return nil, err
+	}
 	for _, env := range project.Environments {
-		view, err := s.Environment(ctx, project, env.Name)
+		view, err := s.Environment(ctx, by, project, env.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -55,19 +90,40 @@ func (s *Service) Environments(ctx context.Context, project *config.Project) (vi
 	return views, nil
 }
 
-// Observe looks at an environment and stores what it runs. A cluster's failure is stored too; only a failure to store is an error.
-func (s *Service) Observe(ctx context.Context, project *config.Project, name string) (Environment, error) {
+// Observe looks at an environment and stores what it runs.
+// A cluster's failure is stored too; only a failure to store is an error.
+func (s *Service) Observe(
+	ctx context.Context, by access.Actor, project *config.Project, name string,
+) (Environment, error) {
+	if err := by.Authorise(access.LookAtEnvironment, project.Name); err != nil {
+		return Environment{}, err
+	}
 	err := s.exclusively(ctx, project, name, func(env *config.Environment, latest *store.Rollout) error {
 		return s.observe(ctx, project, env, "", isActive(latest))
 	})
 	if err != nil {
 		return Environment{}, err
 	}
-	return s.Environment(ctx, project, name)
+	return s.Environment(ctx, by, project, name)
 }
 
-// observe takes a release as the one on record, unless that is "".
-func (s *Service) observe(ctx context.Context, project *config.Project, env *config.Environment, release string, rolling bool) error {
+// Poll asks for a look at every environment of every project.
+func (s *Service) Poll(ctx context.Context) error {
+	var looks []runner.Due
+	for _, project := range s.Config.Projects {
+		for _, env := range project.Environments {
+			job := jobs.Job{Task: jobs.Environment, Project: project.Name, Subject: env.Name}
+			looks = append(looks, runner.Due{Job: job, Lock: lockName(project.Name, env.Name)})
+		}
+	}
+	return s.Runner.QueueIdle(ctx, looks)
+}
+
+// observe stores what an environment runs. A release, unless it is "", becomes the one on record.
+// During a rollout, its marks are no finding.
+func (s *Service) observe(
+	ctx context.Context, project *config.Project, env *config.Environment, release string, duringRollout bool,
+) error {
 	stored, err := s.Store.Environment(ctx, project.Name, env.Name)
 	if err != nil {
 		return err
@@ -80,47 +136,35 @@ func (s *Service) observe(ctx context.Context, project *config.Project, env *con
 		stored.Standing.Release = release
 	}
 	var standing waves.Standing
-	here, err := visit(ctx, project, env, "")
+	live, err := takeSnapshot(ctx, project, env, "")
 	if err == nil {
-		standing, _, err = here.stand(releases, stored.Standing.Release)
+		standing, _, err = live.identify(releases, stored.Standing.Release)
 	}
 	if err != nil {
 		stored.Error = err.Error()
 		return s.Store.SaveEnvironment(ctx, stored)
 	}
-	if !rolling {
-		standing.Findings = append(standing.Findings, here.leftovers()...)
+	if !duringRollout {
+		standing.Findings = append(standing.Findings, live.checkMarks()...)
 	}
-	stored.Standing, stored.Error, stored.SeenAt = standing, "", new(store.Now())
+	stored.Standing = standing
+	stored.Error = ""
+	stored.SeenAt = new(store.Now())
 	return s.Store.SaveEnvironment(ctx, stored)
 }
 
-// survey returns a goal that only recognises the project's images, under any name that they have had.
-func (s *site) survey(releases []matrix.Matrix) (waves.Goal, error) {
-	components := s.components()
-	for i := range components {
-		for _, m := range releases {
-			if c, ok := m.Find(components[i].Name); ok && c.Image != components[i].Image && !slices.Contains(components[i].FormerImages, c.Image) {
-				components[i].FormerImages = append(components[i].FormerImages, c.Image)
-			}
-		}
-	}
-	goal, _, err := s.goal(components, matrix.Matrix{})
-	return goal, err
-}
-
-// stand works out which release runs, and how the pods differ from it.
-func (s *site) stand(c catalogue, recorded string) (waves.Standing, matrix.Matrix, error) {
-	goal, err := s.survey(c.releases)
+// identify works out which release runs, and how the pods differ from it.
+func (s *snapshot) identify(releases catalogue.Catalogue, recorded string) (waves.Standing, matrix.Matrix, error) {
+	goal, err := s.recognisingGoal(releases.Matrices)
 	if err != nil {
 		return waves.Standing{}, matrix.Matrix{}, err
 	}
 	uses := goal.Uses(s.cluster)
-	running := waves.Identify(uses, c.releases, recorded)
+	running := waves.Identify(uses, releases.Matrices, recorded)
 	standing := waves.Standing{Release: running.Version, Uses: uses, Drift: waves.Drift(uses, running)}
-	standing.Findings = s.project.Compatibility.Check(c.mix(uses, running), s.env.Provides)
+	standing.Findings = s.project.Compatibility.Check(releases.Mix(uses, running), s.env.Provides)
 	if running.Version != "" {
-		standing.Findings = append(standing.Findings, c.withdrawal(running.Version, compat.Warning)...)
+		standing.Findings = append(standing.Findings, checkWithdrawn(releases, running.Version, compat.Warning)...)
 	}
 	return standing, running, nil
 }

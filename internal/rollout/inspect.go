@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/holdfast-release/holdfast/internal/catalogue"
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/kube"
@@ -16,19 +17,24 @@ import (
 func (p *preview) inspect(ctx context.Context, from, to compat.Mix) (compat.Findings, error) {
 	elections, err := p.checkElections(ctx)
 	if p.client == nil {
-		return append(elections, compat.Finding{Rule: "sample", Severity: compat.Info, Message: "This is a listing, so Leases, gates, live values and admission were not checked."}), err
+		return append(elections, compat.Finding{
+			Rule:     "sample",
+			Severity: compat.Info,
+			Message:  "This is a listing, so Leases, gates, live values and admission were not checked.",
+		}), err
 	}
 	values, valuesErr := p.checkValues(ctx, from, to)
-	admission, admissionErr := p.tryWrites(ctx)
-	return slices.Concat(elections, values, p.checkGates(), admission), errors.Join(err, valuesErr, admissionErr)
+	admission, admissionErr := p.checkWrites(ctx)
+	return slices.Concat(elections, values, p.checkPrerequisites(), admission), errors.Join(err, valuesErr, admissionErr)
 }
 
-// leftovers reports the marks of a rollout.
-func (s *site) leftovers() compat.Findings {
-	goal := waves.Goal{Components: s.components()}
+// checkMarks reports the marks that a rollout has left in the cluster.
+func (s *snapshot) checkMarks() compat.Findings {
+	goal := waves.Goal{Components: catalogue.Configured(s.project)}
 	var marked []string
 	for _, w := range s.cluster.Workloads {
-		if s.holds(w) || (w.Holder != "" || w.Saved != nil) && goal.RoleOf(w) != "" {
+		hasMark := w.Holder != "" || w.Saved != nil
+		if s.holds(w) || hasMark && goal.RoleOf(w) != "" {
 			marked = append(marked, w.Key())
 		}
 	}
@@ -39,8 +45,12 @@ func (s *site) leftovers() compat.Findings {
 		return nil
 	}
 	return compat.Findings{{
-		Rule: "unfinished-rollout", Severity: compat.Error, Firm: true, Objects: marked, Message: "The cluster has the marks of a rollout that has not ended.",
-		Remedy: "Let it end. If its record is lost, \"holdfast rollout release-holds\" restores what ran before.",
+		Rule:     "unfinished-rollout",
+		Severity: compat.Error,
+		Firm:     true,
+		Objects:  marked,
+		Message:  "The cluster has the marks of a rollout that has not ended.",
+		Remedy:   "Let it end. If its record is lost, \"holdfast rollout release-holds\" restores what ran before.",
 	}}
 }
 
@@ -48,11 +58,7 @@ func (s *site) leftovers() compat.Findings {
 func (p *preview) checkElections(ctx context.Context) (findings compat.Findings, err error) {
 	for _, e := range p.impact.Workloads {
 		w := e.Workload()
-		isController := slices.ContainsFunc(e.Changes, func(change waves.Change) bool {
-			component, err := p.project.Component(change.Component)
-			return e.Role == waves.Controller || err == nil && component.Controller
-		})
-		if !isController || !e.Restarts || !w.Overlaps || w.AsksForElection() {
+		if !p.changesController(e) || !e.Restarts || !w.Overlaps || w.AsksForElection() {
 			continue
 		}
 		var holders []string
@@ -61,15 +67,26 @@ func (p *preview) checkElections(ctx context.Context) (findings compat.Findings,
 				return nil, err
 			}
 		}
-		if !w.HoldsLease(holders) {
-			findings = append(findings, compat.Finding{
-				Rule: "two-controllers", Severity: compat.Error, Objects: []string{w.Key()},
-				Message: fmt.Sprintf("%s is upgraded by rolling, has no flag for leader election and holds no Lease. The old and the new controller would each write their own templates.", w.Key()),
-				Remedy:  "Turn leader election on first, or set its strategy to {type: Recreate, rollingUpdate: null}.",
-			})
+		if w.HoldsLease(holders) {
+			continue
 		}
+		findings = append(findings, compat.Finding{
+			Rule:     "two-controllers",
+			Severity: compat.Error,
+			Objects:  []string{w.Key()},
+			Message: w.Key() + " is upgraded by rolling, has no flag for leader election and holds no Lease. " +
+				"The old and the new controller would each write their own templates.",
+			Remedy: "Turn leader election on first, or set its strategy to {type: Recreate, rollingUpdate: null}.",
+		})
 	}
 	return findings, nil
+}
+
+func (p *preview) changesController(e waves.Effect) bool {
+	return slices.ContainsFunc(e.Changes, func(change waves.Change) bool {
+		component, err := p.project.Component(change.Component)
+		return e.Role == waves.Controller || err == nil && component.Controller
+	})
 }
 
 func (p *preview) checkValues(ctx context.Context, from, to compat.Mix) (findings compat.Findings, err error) {
@@ -78,13 +95,17 @@ func (p *preview) checkValues(ctx context.Context, from, to compat.Mix) (finding
 		if value == "" {
 			continue
 		}
-		switch objects, served, err := p.client.Matching(ctx, rule.APIVersion, rule.Kind, rule.Path(), value); {
+		objects, served, err := p.client.Matching(ctx, rule.APIVersion, rule.Kind, rule.Path(), value)
+		switch {
 		case err != nil:
 			return nil, err
 		case !served:
 			findings = append(findings, compat.Finding{
-				Rule: "changed-value", Severity: compat.Warning, Objects: []string{rule.Kind}, Remedy: "If it should, correct the rule's apiVersion and kind.",
-				Message: fmt.Sprintf("The cluster serves no %s in %s, so none was checked.", rule.Kind, rule.APIVersion),
+				Rule:     "changed-value",
+				Severity: compat.Warning,
+				Objects:  []string{rule.Kind},
+				Message:  fmt.Sprintf("The cluster serves no %s in %s, so none was checked.", rule.Kind, rule.APIVersion),
+				Remedy:   "If it should, correct the rule's apiVersion and kind.",
 			})
 		case len(objects) > 0:
 			findings = append(findings, rule.Finding(value, objects))
@@ -93,64 +114,84 @@ func (p *preview) checkValues(ctx context.Context, from, to compat.Mix) (finding
 	return findings, nil
 }
 
-func (p *preview) checkGates() (findings compat.Findings) {
+// checkPrerequisites warns of the workloads that would wait for one. A rollback waits for none.
+func (p *preview) checkPrerequisites() (findings compat.Findings) {
+	if p.goal.Back {
+		return nil
+	}
 	for _, component := range p.project.Components {
-		var waiting []string
-		for _, e := range p.impact.Workloads {
-			if len(p.gates.closed[component.Name]) > 0 && e.Moves() && slices.Contains(p.goal.Runs(e.Workload()), component.Name) {
-				waiting = append(waiting, e.Key())
+		for _, missing := range p.prerequisites.missing[component.Name] {
+			waiting := p.moving(component.Name)
+			if len(waiting) == 0 {
+				continue
 			}
-		}
-		for _, gate := range p.gates.closed[component.Name] {
-			if len(waiting) > 0 && !p.goal.Back {
-				findings = append(findings, compat.Finding{
-					Rule: "gate", Severity: compat.Warning, Objects: waiting, Message: fmt.Sprintf("%s will be held until %s.", component.Name, gate),
-					Remedy: fmt.Sprintf("Install that before the rollout, or within %s of reaching it.", p.env.Timeout),
-				})
-			}
+			findings = append(findings, compat.Finding{
+				Rule:     "gate",
+				Severity: compat.Warning,
+				Objects:  waiting,
+				Message:  fmt.Sprintf("%s will be held until %s.", component.Name, missing),
+				Remedy:   fmt.Sprintf("Install that before the rollout, or within %s of reaching it.", p.env.Timeout),
+			})
 		}
 	}
 	return findings
 }
 
-// trial returns the site with writes that are only tried.
-func (s *site) trial() *site {
-	dry := *s
-	dry.client, dry.record = s.client.DryRun(), func(string, string) error { return nil }
-	return &dry
+// moving returns the workloads that run a component, and that the rollout restarts.
+func (p *preview) moving(component string) (keys []string) {
+	for _, e := range p.impact.Workloads {
+		if e.Moves() && slices.Contains(p.goal.Runs(e.Workload()), component) {
+			keys = append(keys, e.Key())
+		}
+	}
+	return keys
 }
 
-// tryWrites sends the rollout's writes as dry runs, so that admission or RBAC refuses before the first change and not after it.
-func (p *preview) tryWrites(ctx context.Context) (findings compat.Findings, err error) {
-	dry, notes := p.trial(), p.notes()
-	tried := []error{dry.hold(ctx, p.goal, p.impact, notes, nil), dry.writeConfig(ctx, p.goal, notes)}
-	for _, e := range p.impact.Workloads {
-		if w := e.Workload(); w.Kind == waves.Deployment && !w.IsPausedByOthers() {
-			if e.Moves() {
-				w.Holder = p.holder()
-			}
-			tried = append(tried, dry.resume(ctx, p.goal, w))
+// checkWrites lets admission or RBAC refuse before the rollout's first change, and not after it.
+func (p *preview) checkWrites(ctx context.Context) (findings compat.Findings, err error) {
+	reported := map[string]bool{}
+	for _, err := range p.tryWrites(ctx) {
+		if err == nil || errors.Is(err, kube.ErrChanged) || reported[err.Error()] {
+			continue
 		}
-	}
-	for _, wave := range p.impact.Waves {
-		w, _ := p.cluster.Find(wave.Workloads[0])
-		if at := slices.IndexFunc(w.Sets, func(set waves.ReplicaSet) bool { return set.Replicas > 0 }); wave.Reduced && at >= 0 {
-			tried = append(tried, dry.client.Shrink(ctx, w.Namespace, w.Sets[at]))
-		}
-	}
-	for _, err := range tried {
-		switch {
-		case err == nil, errors.Is(err, kube.ErrChanged):
-		case fault.KindOf(err) == fault.Unavailable:
+		if fault.KindOf(err) == fault.Unavailable {
 			return nil, err
-		case !slices.ContainsFunc(findings, func(f compat.Finding) bool { return f.Message == refusedWrite+err.Error() }):
-			findings = append(findings, compat.Finding{
-				Rule: "write-refused", Severity: compat.Error, Firm: true, Objects: []string{p.env.Name},
-				Message: refusedWrite + err.Error(), Remedy: "Mend what it names, or give Holdfast the rights in deploy/rbac.yaml.",
-			})
 		}
+		reported[err.Error()] = true
+		findings = append(findings, compat.Finding{
+			Rule:     "write-refused",
+			Severity: compat.Error,
+			Firm:     true,
+			Objects:  []string{p.env.Name},
+			Message:  "A dry run was refused: " + err.Error(),
+			Remedy:   "Mend what it names, or give Holdfast the rights in deploy/rbac.yaml.",
+		})
 	}
 	return findings, nil
 }
 
-const refusedWrite = "A dry run was refused: "
+// tryWrites sends the rollout's writes as dry runs, and returns the answer to each.
+func (p *preview) tryWrites(ctx context.Context) (answers []error) {
+	dry := p.dryRun()
+	notes := p.notes()
+	answers = append(answers, dry.hold(ctx, p.goal, p.impact, notes, nil))
+	answers = append(answers, dry.writeConfig(ctx, p.goal, notes))
+	for _, e := range p.impact.Workloads {
+		w := e.Workload()
+		if w.Kind != waves.Deployment || w.IsPausedByOthers() {
+			continue
+		}
+		if e.Moves() {
+			w.Holder = p.holder() // By its wave, it will have been held.
+		}
+		answers = append(answers, dry.resume(ctx, p.goal, w))
+	}
+	for _, wave := range p.impact.Waves {
+		w, _ := p.cluster.Find(wave.Workloads[0])
+		at := slices.IndexFunc(w.Sets, func(set waves.ReplicaSet) bool { return set.Replicas > 0 })
+		if wave.Reduced && at >= 0 {
+			answers = append(answers, dry.client.Shrink(ctx, w.Namespace, w.Sets[at]))
+		}
+	}
+	return answers
+}

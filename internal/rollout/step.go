@@ -7,20 +7,21 @@ import (
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// step does what one look at the cluster allows. After a write the look is out of date, so it stops there.
+// step does what one snapshot allows. After a write the snapshot is out of date, so it stops there.
 func (r *run) step(ctx context.Context) (err error) {
 	r.goal = r.Goal
 	r.goal.Managed = r.env.Managed // A halt may be cured by setting it.
-	if err := r.tend(ctx); err != nil || r.wrote || r.State == waves.Halted {
+	r.noticeNewWorkloads()
+	if err := r.maintainHolds(ctx); err != nil || r.wrote || r.State == waves.Halted {
 		return err
 	}
 	if r.State == waves.Aborting {
 		return r.abort(ctx)
 	}
-	if r.gates, err = r.readGates(ctx); err != nil {
+	if r.prerequisites, err = r.readPrerequisites(ctx); err != nil {
 		return err
 	}
-	r.goal.StartAfter = r.gates.startAfter
+	r.goal.StartAfter = r.prerequisites.startAfter
 	if r.Progress.Phase != waves.Holding {
 		if err := r.watchTemplates(); err != nil {
 			return err
@@ -47,21 +48,30 @@ func (r *run) assess() waves.Impact {
 	return waves.Assess(r.cluster, r.goal, r.env.Policy, r.Notes.Stage)
 }
 
-// tend does what cannot wait for a halt to end.
-func (r *run) tend(ctx context.Context) error {
+// noticeNewWorkloads notes the project's workloads that were not there at the start, with their images for a rollback.
+func (r *run) noticeNewWorkloads() {
+	for _, w := range r.cluster.Workloads {
+		if _, seen := r.Notes.Seen[w.Key()]; seen {
+			continue
+		}
+		role := r.goal.RoleOf(w)
+		if role == "" {
+			continue
+		}
+		r.notice("%s has appeared since the start.", w.Key())
+		r.Notes.Seen[w.Key()] = false
+		if role != waves.Managed {
+			r.Notes.Previous[w.Key()] = r.goal.Own(w)
+		}
+	}
+}
+
+// maintainHolds counts the holds, and frees those that have scaled to zero. That cannot wait for a halt to end.
+func (r *run) maintainHolds(ctx context.Context) error {
 	r.Progress.Held = 0
 	for _, w := range r.cluster.Workloads {
 		if r.holds(w) && w.Paused {
 			r.Progress.Held++
-		}
-		if _, seen := r.Notes.Seen[w.Key()]; seen {
-			continue
-		}
-		if role := r.goal.RoleOf(w); role != "" {
-			r.notice("%s has appeared since the start.", w.Key())
-			if r.Notes.Seen[w.Key()] = false; role != waves.Managed {
-				r.Notes.Previous[w.Key()] = r.goal.Own(w)
-			}
 		}
 	}
 	freed, err := r.freeIdle(ctx)
@@ -74,14 +84,17 @@ func (r *run) tend(ctx context.Context) error {
 // watchTemplates fails if a template that had the new references has lost them.
 func (r *run) watchTemplates() error {
 	for _, w := range r.cluster.Workloads {
-		reached, seen := r.Notes.Seen[w.Key()]
+		wasAtGoal, seen := r.Notes.Seen[w.Key()]
 		if !seen {
 			continue
 		}
 		unwritten := r.goal.Unwritten(w)
-		if r.Notes.Seen[w.Key()] = reached || len(unwritten) == 0; reached && len(unwritten) > 0 {
-			return fmt.Errorf("the template of %s has flipped back to %s: something else writes it, such as a second controller or a GitOps sync; stop that, then resume",
-				w.Key(), spell(w.Images.Beyond(unwritten)))
+		if len(unwritten) == 0 {
+			r.Notes.Seen[w.Key()] = true
+		} else if wasAtGoal {
+			return fmt.Errorf("the template of %s has flipped back to %s: something else writes it, "+
+				"such as a second controller or a GitOps sync; stop that, then resume",
+				w.Key(), listReferences(w.Images.Beyond(unwritten)))
 		}
 	}
 	return nil

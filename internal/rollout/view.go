@@ -3,9 +3,12 @@ package rollout
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/paging"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -20,9 +23,10 @@ type View struct {
 	Rollback bool        `json:"rollback"`
 	State    waves.State `json:"state" enum:"running,paused,gated,halted,aborting,completed,aborted,rolled-back"`
 	waves.Progress
-	Starter   string     `json:"starter"`
-	CreatedAt time.Time  `json:"createdAt"`
-	EndedAt   *time.Time `json:"endedAt,omitempty"`
+	Starter   string         `json:"starter"`
+	CreatedAt time.Time      `json:"createdAt"`
+	EndedAt   *time.Time     `json:"endedAt,omitempty"`
+	Actions   access.Actions `json:"actions" doc:"What the caller may do to the rollout now."`
 }
 
 // Title says what is rolled out.
@@ -33,31 +37,102 @@ func (v View) Title() string {
 	return v.Version
 }
 
+func titleOf(r *store.Rollout) string { return viewOf(r).Title() }
+
+// viewOf offers no action, as commands reach only an environment's newest rollout.
 func viewOf(r *store.Rollout) View {
-	if r == nil {
-		return View{}
-	}
 	return View{
-		ID: r.ID, Project: r.Project, Environment: r.Environment, Version: r.Version, Rollback: r.Goal.Back, State: r.State,
-		Progress: r.Progress, Starter: r.Starter, CreatedAt: r.CreatedAt, EndedAt: r.EndedAt,
+		ID:          r.ID,
+		Project:     r.Project,
+		Environment: r.Environment,
+		Version:     r.Version,
+		Rollback:    r.Goal.Back,
+		State:       r.State,
+		Progress:    r.Progress,
+		Starter:     r.Starter,
+		CreatedAt:   r.CreatedAt,
+		EndedAt:     r.EndedAt,
+		Actions:     access.Actions{},
 	}
+}
+
+func viewOfNewest(r *store.Rollout, reader access.Actor) View {
+	view := viewOf(r)
+	view.Actions = reader.Allowed(r.Project, possibleActions(r)...)
+	return view
+}
+
+// possibleActions returns what the state of an environment's newest rollout allows.
+func possibleActions(r *store.Rollout) (actions []access.Action) {
+	switch r.State {
+	case waves.Aborting, waves.Aborted:
+		return nil
+	case waves.Running:
+		actions = append(actions, access.PauseRollout, access.AbortRollout)
+	case waves.Paused, waves.Gated, waves.Halted:
+		actions = append(actions, access.ResumeRollout, access.AbortRollout)
+	}
+	if !r.Goal.Back {
+		actions = append(actions, access.RollBack)
+	}
+	return actions
+}
+
+// viewsOf returns the views of some of a project's rollouts.
+func (s *Service) viewsOf(
+	ctx context.Context, reader access.Actor, project *config.Project, rollouts ...store.Rollout,
+) (views []View, err error) {
+	isNewest := map[int64]bool{}
+	for _, env := range project.Environments {
+		if !slices.ContainsFunc(rollouts, func(r store.Rollout) bool { return r.Environment == env.Name }) {
+			continue
+		}
+		newest, err := s.Store.LatestRollout(ctx, project.Name, env.Name)
+		if err != nil {
+			return nil, err
+		}
+		isNewest[newest.ID] = true
+	}
+	for _, r := range rollouts {
+		if isNewest[r.ID] {
+			views = append(views, viewOfNewest(&r, reader))
+		} else {
+			views = append(views, viewOf(&r))
+		}
+	}
+	return views, nil
 }
 
 // Get returns one rollout.
-func (s *Service) Get(ctx context.Context, project *config.Project, id int64) (View, error) {
+func (s *Service) Get(ctx context.Context, by access.Actor, project *config.Project, id int64) (View, error) {
+	if err := by.Authorise(access.Read, project.Name); err != nil {
+		return View{}, err
+	}
 	r, err := s.Store.Rollout(ctx, project.Name, id)
-	return viewOf(r), err
+	if err != nil {
+		return View{}, err
+	}
+	views, err := s.viewsOf(ctx, by, project, *r)
+	if err != nil {
+		return View{}, err
+	}
+	return views[0], nil
 }
 
 // List returns a page of an environment's rollouts, or for "" of all, and where the next begins.
-func (s *Service) List(ctx context.Context, project *config.Project, environment string, page store.Page) ([]View, int64, error) {
+func (s *Service) List(
+	ctx context.Context, by access.Actor, project *config.Project, environment string, page paging.Page,
+) ([]View, int64, error) {
+	if err := by.Authorise(access.Read, project.Name); err != nil {
+		return nil, 0, err
+	}
 	if _, err := project.Environment(environment); environment != "" && err != nil {
 		return nil, 0, err
 	}
 	rollouts, next, err := s.Store.Rollouts(ctx, project.Name, environment, page)
-	var views []View
-	for i := range rollouts {
-		views = append(views, viewOf(&rollouts[i]))
+	if err != nil {
+		return nil, 0, err
 	}
+	views, err := s.viewsOf(ctx, by, project, rollouts...)
 	return views, next, err
 }

@@ -2,10 +2,12 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/kube"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -23,10 +25,12 @@ func (r *run) members(wave *waves.Run) []waves.Workload {
 	})
 }
 
-// resume sets a workload going. A plain one gets its images only now, so that a bad image never waits in a held template.
-func (s *site) resume(ctx context.Context, goal waves.Goal, w waves.Workload) error {
-	edit := kube.Edit{Free: s.holds(w), Images: s.unwritten(goal, w)}
-	edit.Restart = edit.Images == nil && slices.ContainsFunc(w.Live(), func(p waves.Pod) bool { return !p.Outdated && goal.StartedEarly(w, p) })
+// resume sets a workload going. One that no controller manages gets its images
+// only now, so that a bad image never waits in a held template.
+func (s *snapshot) resume(ctx context.Context, goal waves.Goal, w waves.Workload) error {
+	edit := kube.Edit{Free: s.holds(w), Images: imagesToSet(goal, w)}
+	startedEarly := func(p waves.Pod) bool { return !p.Outdated && goal.StartedEarly(w, p) }
+	edit.Restart = edit.Images == nil && slices.ContainsFunc(w.Live(), startedEarly)
 	if edit.Images != nil && w.Saved == nil {
 		edit.Save = goal.Own(w)
 	}
@@ -38,17 +42,12 @@ func (s *site) resume(ctx context.Context, goal waves.Goal, w waves.Workload) er
 
 // follow takes a wave from its start to its end.
 func (r *run) follow(ctx context.Context, wave *waves.Run) error {
-	number, members := len(r.Progress.Waves), r.members(wave)
-	r.Progress.Detail = fmt.Sprintf("Wave %d of %d is restarting %s.", number, number+len(r.Progress.Planned), some(wave.Workloads))
+	number := len(r.Progress.Waves)
+	total := number + len(r.Progress.Planned)
+	setDetail(r.Rollout, fmt.Sprintf("Wave %d of %d is restarting %s.", number, total, firstFew(wave.Workloads)))
+	members := r.members(wave)
 	if !r.Notes.Resumed {
-		for _, w := range members {
-			if err := r.resume(ctx, r.goal, w); err != nil {
-				return err
-			}
-		}
-		// Its time starts now, however long ago it was stored or halted.
-		r.Notes.Resumed, r.Notes.BlockedSince, wave.StartedAt = true, time.Time{}, r.now
-		return nil
+		return r.resumeWave(ctx, wave, members)
 	}
 	before := wave.Status
 	wave.Status = []waves.Status{}
@@ -58,45 +57,68 @@ func (r *run) follow(ctx context.Context, wave *waves.Run) error {
 	if !slices.Equal(before, wave.Status) || !slices.ContainsFunc(members, isBlocked) {
 		r.Notes.BlockedSince = time.Time{}
 	}
-	done := true
 	for i, status := range wave.Status {
-		if status.Failure != "" {
-			return fmt.Errorf("wave %d failed in %s: %s", number, status.Key, status.Failure)
-		}
-		if len(r.goal.Unwritten(members[i])) > 0 {
-			return fmt.Errorf("wave %d failed in %s: its template has lost the new images, so something else writes it; stop that, then resume", number, status.Key)
-		}
-		if err := r.unblock(ctx, members[i]); err != nil {
+		if err := r.followMember(ctx, wave, members[i], status); err != nil {
 			return fmt.Errorf("wave %d failed in %s: %w", number, status.Key, err)
 		}
-		if done = done && status.Done; !status.Done && r.now.Sub(wave.StartedAt) > r.env.Timeout+r.env.Soak {
-			return fmt.Errorf("wave %d failed in %s: after %s, %d of %d new pods are Ready and %d old ones remain", number, status.Key, r.env.Timeout, status.Ready, status.Replicas, status.Old)
+	}
+	if slices.ContainsFunc(wave.Status, func(status waves.Status) bool { return !status.Done }) {
+		wave.ReadyAt = nil
+	} else {
+		r.soak(wave)
+	}
+	return nil
+}
+
+func (r *run) resumeWave(ctx context.Context, wave *waves.Run, members []waves.Workload) error {
+	for _, w := range members {
+		if err := r.resume(ctx, r.goal, w); err != nil {
+			return err
 		}
 	}
-	r.soak(wave, done)
+	r.Notes.Resumed = true
+	r.Notes.BlockedSince = time.Time{}
+	// Its time starts now, however long ago it was stored or halted.
+	wave.StartedAt = r.now
+	return nil
+}
+
+// followMember returns why one of a wave's workloads has failed, or nil.
+func (r *run) followMember(ctx context.Context, wave *waves.Run, w waves.Workload, status waves.Status) error {
+	if status.Failure != "" {
+		return errors.New(status.Failure)
+	}
+	if len(r.goal.Unwritten(w)) > 0 {
+		return errors.New("its template has lost the new images, so something else writes it; stop that, then resume")
+	}
+	if err := r.unblock(ctx, w); err != nil {
+		return err
+	}
+	if !status.Done && r.now.Sub(wave.StartedAt) > r.env.Timeout+r.env.Soak {
+		return fmt.Errorf("after %s, %d of %d new pods are Ready and %d old ones remain",
+			r.env.Timeout, status.Ready, status.Replicas, status.Old)
+	}
 	return nil
 }
 
 // soak ends a wave once it has been Ready for long enough without a break.
-func (r *run) soak(wave *waves.Run, ready bool) {
-	if !ready {
-		wave.ReadyAt = nil
-		return
-	}
+func (r *run) soak(wave *waves.Run) {
 	if wave.ReadyAt == nil {
 		wave.ReadyAt = &r.now
 	}
 	if r.now.Sub(*wave.ReadyAt) < r.env.Soak {
-		r.Progress.Detail = fmt.Sprintf("Wave %d is Ready, and soaks for %s.", len(r.Progress.Waves), r.env.Soak)
+		setDetail(r.Rollout, fmt.Sprintf("Wave %d is Ready, and soaks for %s.", len(r.Progress.Waves), r.env.Soak))
 		return
 	}
-	wave.EndedAt, r.Notes.Done = &r.now, append(r.Notes.Done, wave.Workloads...)
+	wave.EndedAt = &r.now
+	r.Notes.Done = append(r.Notes.Done, wave.Workloads...)
 	if r.State == waves.Paused {
-		r.Progress.Detail = ""
+		setDetail(r.Rollout, "")
 	}
 }
 
-// unblock helps a workload whose new pods are refused: it wakes it where there is room, and makes room where that is allowed.
+// unblock helps a workload whose new pods are refused.
+// It wakes the ReplicaSet where there is room, and makes room where that is allowed.
 func (r *run) unblock(ctx context.Context, w waves.Workload) error {
 	set, blocked := w.Blocked()
 	if !blocked {
@@ -108,12 +130,19 @@ func (r *run) unblock(ctx context.Context, w waves.Workload) error {
 	room, _, _ := waves.Room(w, r.cluster.Quotas)
 	if room > 0 && r.now.Sub(r.Notes.WokenAt) > wakeInterval {
 		r.Notes.WokenAt = r.now
-		return r.did("replicaset.wake", w.Namespace+"/"+set.Name, r.client.Wake(ctx, w.Namespace, set))
+		if err := r.client.Wake(ctx, w.Namespace, set); err != nil {
+			return err
+		}
+		return r.recordWrite(event.ReplicaSetWoken, w.Namespace+"/"+set.Name)
 	}
-	if spare, found := w.Spare(); found && room == 0 && r.env.AllowReducedCapacity {
-		return r.did("replicaset.shrink", fmt.Sprintf("%s/%s to %d", w.Namespace, spare.Name, spare.Replicas-1), r.client.Shrink(ctx, w.Namespace, spare))
+	spare, found := w.Spare()
+	if !found || room != 0 || !r.env.AllowReducedCapacity {
+		return nil
 	}
-	return nil
+	if err := r.client.Shrink(ctx, w.Namespace, spare); err != nil {
+		return err
+	}
+	return r.recordWrite(event.ReplicaSetShrunk, fmt.Sprintf("%s/%s to %d", w.Namespace, spare.Name, spare.Replicas-1))
 }
 
 func isBlocked(w waves.Workload) bool {

@@ -2,32 +2,42 @@ package store
 
 import (
 	"context"
-	"time"
 
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/paging"
 )
 
-// AuditRecord is one write: who made it, and to what.
-type AuditRecord struct {
-	ID      int64     `json:"id"`
-	At      time.Time `json:"at"`
-	Actor   string    `json:"actor"`
-	Action  string    `json:"action"`
-	Project string    `json:"project,omitempty"`
-	Subject string    `json:"subject"`
-	Detail  string    `json:"detail,omitempty"`
-}
+type auditRecord event.Record
 
-// Audit adds a record, and announces it if it is one of the Events. Call it in the transaction of the write that it records.
-func (s *Store) Audit(ctx context.Context, record AuditRecord) error {
-	record.At, record.Actor, record.Detail = Now(), storable(record.Actor), storable(fault.Redact(record.Detail))
-	if err := s.db.WithContext(ctx).Create(&record).Error; err != nil || Events[record.Action] == "" {
+// Audit records an event, and queues its announcement if it has a topic.
+// Call it in the transaction of the write that it records.
+func (s *Store) Audit(ctx context.Context, e event.Event) error {
+	row := auditRecord{
+		At:      Now(),
+		Actor:   storable(e.Actor),
+		Action:  e.Kind,
+		Project: e.Project,
+		Subject: e.Subject.String(),
+		Detail:  storable(fault.Redact(e.Detail)),
+	}
+	if err := s.db.WithContext(ctx).Create(&row).Error; err != nil {
 		return err
 	}
-	return s.db.WithContext(ctx).Create(&Announcement{Record: record, Sent: []string{}, DueAt: record.At}).Error
+	if e.Kind.Topic() == "" {
+		return nil
+	}
+	announced := Announced{Record: event.Record(row), About: e.Subject}
+	return s.db.WithContext(ctx).Create(&Announcement{Record: announced, Sent: []string{}, DueAt: row.At}).Error
 }
 
 // AuditLog returns a page of records.
-func (s *Store) AuditLog(ctx context.Context, page Page) ([]AuditRecord, int64, error) {
-	return list(s.db.WithContext(ctx), page, func(r AuditRecord) int64 { return r.ID })
+func (s *Store) AuditLog(ctx context.Context, page paging.Page) ([]event.Record, int64, error) {
+	return list(s.db.WithContext(ctx).Model(&auditRecord{}), page, func(r event.Record) int64 { return r.ID })
+}
+
+// HasHappened reports whether the audit log has an event of a kind.
+func (s *Store) HasHappened(ctx context.Context, kind event.Kind) (bool, error) {
+	result := s.db.WithContext(ctx).Where("action = ?", kind).Limit(1).Find(&auditRecord{})
+	return result.RowsAffected > 0, result.Error
 }

@@ -28,7 +28,9 @@ func Backup(ctx context.Context, databaseURL, dataDir, file string) (Condition, 
 		return condition, err
 	}
 	if condition.Schema == 0 {
-		return condition, fault.Invalid.Errorf("%s holds nothing of Holdfast's: name the database with --data-dir or --database-url", cmp.Or(condition.File, "the database"))
+		return condition, fault.Invalid.Errorf("%s holds nothing of Holdfast's: "+
+			"name the database with --data-dir or --database-url",
+			cmp.Or(condition.File, "the database"))
 	}
 	s, err := dial(databaseURL, dataDir)
 	if err != nil {
@@ -67,7 +69,8 @@ func (s *Store) dump(ctx context.Context, databaseURL string, to *os.File) error
 	for name := range settings.RuntimeParams {
 		query.Del(name)
 	}
-	address.User, address.RawQuery = url.User(settings.User), strings.ReplaceAll(query.Encode(), "+", "%20")
+	address.User = url.User(settings.User)
+	address.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
 	args := []string{"--format=custom", "--no-password", "--dbname=" + address.String()}
 	var schema string
 	if err := s.pool.QueryRowContext(ctx, "SELECT quote_ident(current_schema())").Scan(&schema); err != nil {
@@ -79,8 +82,11 @@ func (s *Store) dump(ctx context.Context, databaseURL string, to *os.File) error
 	}
 	var complaint strings.Builder
 	command := exec.CommandContext(ctx, "pg_dump", args...)
-	command.Env, command.Stdout, command.Stderr = append(os.Environ(), "PGPASSWORD="+settings.Password), to, &complaint
-	switch err := command.Run(); {
+	command.Env = append(os.Environ(), "PGPASSWORD="+settings.Password)
+	command.Stdout = to
+	command.Stderr = &complaint
+	err = command.Run()
+	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("pg_dump is not on the PATH: install PostgreSQL's client, in the server's version or a later one")
 	case err != nil:

@@ -19,6 +19,7 @@ func (s *Store) CountRollouts(ctx context.Context) ([]StateCount, error) {
 }
 
 func countByState[T any](ctx context.Context, s *Store) (counts []StateCount, err error) {
-	err = s.db.WithContext(ctx).Model(new(T)).Select("project, state, COUNT(*) AS count").Group("project, state").Scan(&counts).Error
+	err = s.db.WithContext(ctx).Model(new(T)).
+		Select("project, state, COUNT(*) AS count").Group("project, state").Scan(&counts).Error
 	return counts, err
 }

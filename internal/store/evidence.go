@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/compat"
+	"github.com/holdfast-release/holdfast/internal/paging"
 )
 
 type testResult struct {
@@ -20,22 +21,35 @@ type testResult struct {
 
 func resultsOf(rows []testResult) (results compat.Results) {
 	for _, r := range rows {
-		results = append(results, compat.Result{ID: r.ID, Name: r.Name, Passed: r.Passed, Digests: r.Digests, URL: r.URL, Reporter: r.Reporter, At: r.At})
+		results = append(results, compat.Result{
+			ID: r.ID, Name: r.Name, Passed: r.Passed, Digests: r.Digests, URL: r.URL, Reporter: r.Reporter, At: r.At,
+		})
 	}
 	return results
 }
 
-// AddResult stores a test result, and fills in its id and time. A result is never changed: a later one takes its place.
+// AddResult stores a test result, and fills in its id and time.
+// A result is never changed: a later one takes its place.
 func (s *Store) AddResult(ctx context.Context, project string, r *compat.Result) error {
-	row := testResult{Project: project, Name: r.Name, Passed: r.Passed, Digests: r.Digests, URL: storable(r.URL), Reporter: storable(r.Reporter), At: Now()}
+	row := testResult{
+		Project:  project,
+		Name:     r.Name,
+		Passed:   r.Passed,
+		Digests:  r.Digests,
+		URL:      storable(r.URL),
+		Reporter: storable(r.Reporter),
+		At:       Now(),
+	}
 	err := s.db.WithContext(ctx).Create(&row).Error
-	r.ID, r.At = row.ID, row.At
+	r.ID = row.ID
+	r.At = row.At
 	return err
 }
 
 // Results returns a page of a project's test results.
-func (s *Store) Results(ctx context.Context, project string, page Page) (compat.Results, int64, error) {
-	rows, next, err := list(s.db.WithContext(ctx).Where("project = ?", project), page, func(r testResult) int64 { return r.ID })
+func (s *Store) Results(ctx context.Context, project string, page paging.Page) (compat.Results, int64, error) {
+	query := s.db.WithContext(ctx).Where("project = ?", project)
+	rows, next, err := list(query, page, func(r testResult) int64 { return r.ID })
 	return resultsOf(rows), next, err
 }
 

@@ -11,42 +11,47 @@ import (
 // historyMark changes with every write to a project's releases, by any process.
 type historyMark struct{ Releases, Revisions int64 }
 
-type keptHistory struct {
+type cachedHistory struct {
 	mark    historyMark
 	history plan.History
 }
 
 // histories spares each scan and each page the decoding of every release.
 type histories struct {
-	mutex sync.Mutex
-	kept  map[string]keptHistory
+	mutex  sync.Mutex
+	cached map[string]cachedHistory
 }
 
-// History returns what planning needs of every release that holds its version. The result is shared, and must not be modified.
+// History returns what planning needs of every release that holds its version.
+// The result is shared, and must not be modified.
 func (s *Store) History(ctx context.Context, project string) (plan.History, error) {
 	if s.histories == nil {
 		return s.readHistory(ctx, project) // What a transaction sees may be rolled back.
 	}
 	var mark historyMark
-	err := s.db.WithContext(ctx).Model(&Release{}).Select("COUNT(*) AS releases, COALESCE(SUM(revision), 0) AS revisions").Where("project = ?", project).Scan(&mark).Error
+	err := s.db.WithContext(ctx).Model(&Release{}).
+		Select("COUNT(*) AS releases, COALESCE(SUM(revision), 0) AS revisions").
+		Where("project = ?", project).Scan(&mark).Error
 	if err != nil {
 		return nil, err
 	}
 	s.histories.mutex.Lock()
 	defer s.histories.mutex.Unlock()
-	kept := s.histories.kept[project]
-	if kept.mark != mark {
-		if kept.history, err = s.readHistory(ctx, project); err != nil {
+	cached := s.histories.cached[project]
+	if cached.mark != mark {
+		if cached.history, err = s.readHistory(ctx, project); err != nil {
 			return nil, err
 		}
-		s.histories.kept[project] = keptHistory{mark: mark, history: kept.history}
+		s.histories.cached[project] = cachedHistory{mark: mark, history: cached.history}
 	}
-	return kept.history, nil
+	return cached.history, nil
 }
 
 func (s *Store) readHistory(ctx context.Context, project string) (plan.History, error) {
 	var rows []Release
-	if err := s.db.WithContext(ctx).Select("version", "state", "imported", "shipped").Where("project = ? AND holds_version", project).Find(&rows).Error; err != nil {
+	err := s.db.WithContext(ctx).Select("version", "state", "imported", "shipped").
+		Where("project = ? AND holds_version", project).Find(&rows).Error
+	if err != nil {
 		return nil, err
 	}
 	var past []plan.Past

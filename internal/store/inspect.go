@@ -55,11 +55,13 @@ func (s *Store) condition(ctx context.Context) (c Condition, err error) {
 	if c.Schema > c.Known {
 		return c, s.checkNewer(ctx, c.Schema, c.Known)
 	}
-	if !s.IsPostgres() || c.Schema > 0 && c.Schema == c.Known {
+	isCurrent := c.Schema > 0 && c.Schema == c.Known
+	if isCurrent || !s.IsPostgres() {
 		return c, nil
 	}
 	var mayCreate bool
-	if err := s.pool.QueryRowContext(ctx, "SELECT COALESCE(has_schema_privilege(current_schema(), 'CREATE'), false)").Scan(&mayCreate); err != nil || mayCreate {
+	const query = "SELECT COALESCE(has_schema_privilege(current_schema(), 'CREATE'), false)"
+	if err := s.pool.QueryRowContext(ctx, query).Scan(&mayCreate); err != nil || mayCreate {
 		return c, err
 	}
 	return c, errors.New("the database's user may not make tables: grant it USAGE and CREATE on the schema")

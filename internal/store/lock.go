@@ -61,7 +61,8 @@ func (s *Store) tryAdvisoryLock(ctx context.Context, name string) (unlock func()
 		_ = connection.Close()
 	}
 	var locked bool
-	if err := connection.QueryRowContext(ctx, "SELECT pg_try_advisory_lock("+advisoryKey+")", name).Scan(&locked); !locked {
+	err = connection.QueryRowContext(ctx, "SELECT pg_try_advisory_lock("+advisoryKey+")", name).Scan(&locked)
+	if !locked {
 		release(err)
 		return nil, err
 	}

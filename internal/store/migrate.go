@@ -52,9 +52,12 @@ func (s *Store) migrations() (*goose.Provider, error) {
 // checkNewer refuses a later schema, unless each later migration is marked as compatible.
 func (s *Store) checkNewer(ctx context.Context, current, known int64) error {
 	var unsafe []int64
-	err := s.db.WithContext(ctx).Table(goose.DefaultTablename).Where("version_id > ? AND version_id NOT IN (SELECT version FROM compatible_migrations)", known).Pluck("version_id", &unsafe).Error
+	err := s.db.WithContext(ctx).Table(goose.DefaultTablename).
+		Where("version_id > ? AND version_id NOT IN (SELECT version FROM compatible_migrations)", known).
+		Pluck("version_id", &unsafe).Error
 	if err == nil && len(unsafe) > 0 {
-		return fmt.Errorf("a newer Holdfast has moved it to schema %d, and this one knows only up to %d: upgrade Holdfast, or restore a backup", current, known)
+		return fmt.Errorf("a newer Holdfast has moved it to schema %d, and this one knows only up to %d: "+
+			"upgrade Holdfast, or restore a backup", current, known)
 	}
 	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/holdfast-release/holdfast/internal/forge"
 )
 
 // Deliveries are kept for a month, and no more than this many.
@@ -16,9 +18,11 @@ const (
 
 // Prune deletes what is of no more use. Releases, rollouts, test results and the audit log stay.
 func (s *Store) Prune(ctx context.Context) error {
-	db, now := s.db.WithContext(ctx), Now()
+	db := s.db.WithContext(ctx)
+	now := Now()
 	return errors.Join(
-		db.Where("received_at < ? OR id <= (SELECT MAX(id) FROM deliveries) - ?", now.Add(-deliveryLife), maxDeliveries).Delete(&Delivery{}).Error,
+		db.Where("received_at < ? OR id <= (SELECT MAX(id) FROM deliveries) - ?", now.Add(-deliveryLife), maxDeliveries).
+			Delete(&forge.Delivery{}).Error,
 		db.Where("expires_at < ?", now).Delete(&session{}).Error,
 		db.Where("seen_at < ? AND error = ''", now.Add(-scanLife)).Delete(&Scan{}).Error,
 	)

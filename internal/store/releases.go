@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/paging"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/version"
 )
@@ -37,7 +38,10 @@ type Release struct {
 
 // CreateRelease stores a new release. A version that is in use is fault.Refused.
 func (s *Store) CreateRelease(ctx context.Context, r *Release) error {
-	r.Format, r.HoldsVersion, r.DueAt, r.Proposer = Format, true, Now(), storable(r.Proposer)
+	r.Format = Format
+	r.HoldsVersion = true
+	r.DueAt = Now()
+	r.Proposer = storable(r.Proposer)
 	err := s.db.WithContext(ctx).Create(r).Error
 	if errors.Is(err, gorm.ErrDuplicatedKey) {
 		return fault.Refused.Errorf("%s %s already exists", r.Project, r.Version)
@@ -45,28 +49,22 @@ func (s *Store) CreateRelease(ctx context.Context, r *Release) error {
 	return err
 }
 
-// ErrOvertaken is a write from a process that lost its lock, as when PostgreSQL restarts.
-var ErrOvertaken = errors.New("another process has changed this record meanwhile")
-
 // SaveRelease stores a release's progress. Its plan stays frozen.
 func (s *Store) SaveRelease(ctx context.Context, r *Release) error {
-	return s.save(ctx, r, "progress")
+	return s.saveRelease(ctx, r)
 }
 
 // ReplacePlan is SaveRelease for a release that has been planned again.
 func (s *Store) ReplacePlan(ctx context.Context, r *Release) error {
 	r.Proposer = storable(r.Proposer)
-	return s.save(ctx, r, "progress", "plan", "proposer")
+	return s.saveRelease(ctx, r, "plan", "proposer")
 }
 
-func (s *Store) save(ctx context.Context, r *Release, columns ...string) error {
-	r.Format, r.Revision = Format, r.Revision+1
-	result := s.db.WithContext(ctx).Model(r).Where("revision = ? AND format <= ?", r.Revision-1, Format).
-		Select(append(columns, "format", "state", "holds_version", "revision", "shipped", "due_at", "published_at")).Updates(r)
-	if result.Error == nil && result.RowsAffected == 0 {
-		return ErrOvertaken
-	}
-	return result.Error
+func (s *Store) saveRelease(ctx context.Context, r *Release, moreColumns ...string) error {
+	r.Format = Format
+	r.Revision++
+	columns := []string{"state", "progress", "holds_version", "shipped", "due_at", "published_at"}
+	return s.update(ctx, r, r.Revision-1, append(columns, moreColumns...)...)
 }
 
 // Release returns the latest release of a version. One that is not there is fault.NotFound.
@@ -80,12 +78,14 @@ func (s *Store) Release(ctx context.Context, project string, v version.Version) 
 }
 
 // Releases returns a page of a project's releases.
-func (s *Store) Releases(ctx context.Context, project string, page Page) ([]Release, int64, error) {
-	return list(s.db.WithContext(ctx).Where("project = ?", project), page, func(r Release) int64 { return r.ID })
+func (s *Store) Releases(ctx context.Context, project string, page paging.Page) ([]Release, int64, error) {
+	query := s.db.WithContext(ctx).Where("project = ?", project)
+	return list(query, page, func(r Release) int64 { return r.ID })
 }
 
 // OverdueReleases returns the project and version of each running release that was due before a time.
 func (s *Store) OverdueReleases(ctx context.Context, before time.Time) (rows []Release, err error) {
-	err = s.db.WithContext(ctx).Select("project", "version").Where("state = 'running' AND due_at <= ?", before).Find(&rows).Error
+	err = s.db.WithContext(ctx).Select("project", "version").
+		Where("state = 'running' AND due_at <= ?", before).Find(&rows).Error
 	return rows, err
 }

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/paging"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
@@ -33,7 +33,9 @@ type Rollout struct {
 
 // CreateRollout stores a new rollout. A second one in an environment is fault.Refused.
 func (s *Store) CreateRollout(ctx context.Context, r *Rollout) error {
-	r.Format, r.DueAt, r.Starter = Format, Now(), storable(r.Starter)
+	r.Format = Format
+	r.DueAt = Now()
+	r.Starter = storable(r.Starter)
 	err := s.db.WithContext(ctx).Create(r).Error
 	if errors.Is(err, gorm.ErrDuplicatedKey) {
 		return fault.Refused.Errorf("another rollout is under way in %s", r.Environment)
@@ -43,15 +45,12 @@ func (s *Store) CreateRollout(ctx context.Context, r *Rollout) error {
 
 // SaveRollout stores a rollout's progress. The goal is never written again.
 func (s *Store) SaveRollout(ctx context.Context, r *Rollout) error {
-	if r.Format, r.Revision = Format, r.Revision+1; r.State.HasEnded() && r.EndedAt == nil {
+	r.Format = Format
+	r.Revision++
+	if r.State.HasEnded() && r.EndedAt == nil {
 		r.EndedAt = new(Now())
 	}
-	result := s.db.WithContext(ctx).Model(r).Where("revision = ? AND format <= ?", r.Revision-1, Format).
-		Select("format", "state", "revision", "progress", "notes", "due_at", "ended_at").Updates(r)
-	if result.Error == nil && result.RowsAffected == 0 {
-		return ErrOvertaken
-	}
-	return result.Error
+	return s.update(ctx, r, r.Revision-1, "state", "progress", "notes", "due_at", "ended_at")
 }
 
 // Rollout returns one rollout. One that is not there is fault.NotFound.
@@ -65,13 +64,14 @@ func (s *Store) Rollout(ctx context.Context, project string, id int64) (*Rollout
 }
 
 // Rollouts returns a page of a project's rollouts in an environment; for "", in all.
-func (s *Store) Rollouts(ctx context.Context, project, environment string, page Page) ([]Rollout, int64, error) {
-	return list(s.db.WithContext(ctx).Where(&Rollout{Project: project, Environment: environment}), page, func(r Rollout) int64 { return r.ID })
+func (s *Store) Rollouts(ctx context.Context, project, environment string, page paging.Page) ([]Rollout, int64, error) {
+	query := s.db.WithContext(ctx).Where(&Rollout{Project: project, Environment: environment})
+	return list(query, page, func(r Rollout) int64 { return r.ID })
 }
 
 // LatestRollout returns an environment's newest rollout, or nil.
 func (s *Store) LatestRollout(ctx context.Context, project, environment string) (*Rollout, error) {
-	rows, _, err := s.Rollouts(ctx, project, environment, Page{Limit: 1})
+	rows, _, err := s.Rollouts(ctx, project, environment, paging.Page{Limit: 1})
 	if len(rows) == 0 {
 		return nil, err
 	}
@@ -80,29 +80,7 @@ func (s *Store) LatestRollout(ctx context.Context, project, environment string) 
 
 // OverdueRollouts returns the id, project and environment of each unfinished rollout that was due before a time.
 func (s *Store) OverdueRollouts(ctx context.Context, before time.Time) (rows []Rollout, err error) {
-	err = s.db.WithContext(ctx).Select("id", "project", "environment").Where("ended_at IS NULL AND due_at <= ?", before).Find(&rows).Error
+	err = s.db.WithContext(ctx).Select("id", "project", "environment").
+		Where("ended_at IS NULL AND due_at <= ?", before).Find(&rows).Error
 	return rows, err
-}
-
-// Environment is the last look at an environment.
-type Environment struct {
-	Project string `gorm:"primaryKey"`
-	Name    string `gorm:"primaryKey"`
-	// Standing outlasts an Error.
-	Standing waves.Standing `gorm:"serializer:json"`
-	Error    string
-	SeenAt   *time.Time
-}
-
-// Environment returns the last look at an environment; it has only its names if there was none.
-func (s *Store) Environment(ctx context.Context, project, name string) (Environment, error) {
-	e := Environment{Project: project, Name: name}
-	err := s.db.WithContext(ctx).Find(&e).Error
-	return e, err
-}
-
-// SaveEnvironment stores a look.
-func (s *Store) SaveEnvironment(ctx context.Context, e Environment) error {
-	e.Error = storable(e.Error)
-	return s.db.WithContext(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&e).Error
 }

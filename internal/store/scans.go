@@ -18,7 +18,7 @@ type Scan struct {
 	Repo      string `gorm:"primaryKey"`
 	Requested int64
 	Done      int64
-	// Result holds the repository's components, by line. It outlasts an Error.
+	// Result holds the repository's components, by line. It stays as it was while there is an Error.
 	Result map[string][]plan.Component `gorm:"serializer:json"`
 	Error  string
 	SeenAt *time.Time
@@ -29,7 +29,8 @@ const takeOverAfter = 10 * time.Minute
 
 // IsPending reports whether a request has not been served, and is this binary's to serve.
 func (s Scan) IsPending() bool {
-	return s.Done < s.Requested && (s.Understood() == nil || s.SeenAt == nil || time.Since(*s.SeenAt) > takeOverAfter)
+	isAbandoned := s.SeenAt == nil || time.Since(*s.SeenAt) > takeOverAfter
+	return s.Done < s.Requested && (s.Understood() == nil || isAbandoned)
 }
 
 // RequestScans notes that repositories should be looked at.
@@ -52,8 +53,10 @@ func (s *Store) Scan(ctx context.Context, project, repo string) (scan Scan, err 
 
 // SaveScan stores an outcome, unless a later one is already there.
 func (s *Store) SaveScan(ctx context.Context, scan Scan) error {
-	scan.Format, scan.Error = Format, storable(scan.Error)
-	return s.db.WithContext(ctx).Model(&scan).Where("done < ?", scan.Done).Select("format", "done", "result", "error", "seen_at").Updates(&scan).Error
+	scan.Format = Format
+	scan.Error = storable(scan.Error)
+	return s.db.WithContext(ctx).Model(&scan).Where("done < ?", scan.Done).
+		Select("format", "done", "result", "error", "seen_at").Updates(&scan).Error
 }
 
 // Scans returns the watches of a project.

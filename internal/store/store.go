@@ -18,6 +18,7 @@ import (
 	"gorm.io/gorm/logger"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/paging"
 )
 
 // Store is the database, or a transaction in it.
@@ -50,7 +51,7 @@ func Open(ctx context.Context, databaseURL, dataDir string) (*Store, error) {
 
 // dial connects, and leaves the schema as it is.
 func dial(databaseURL, dataDir string) (*Store, error) {
-	s := &Store{histories: &histories{kept: map[string]keptHistory{}}}
+	s := &Store{histories: &histories{cached: map[string]cachedHistory{}}}
 	if file := sqliteFile(databaseURL, dataDir); file != "" {
 		return s, s.openSQLite(file)
 	}
@@ -72,7 +73,12 @@ func sqliteFile(databaseURL, dataDir string) string {
 }
 
 func (s *Store) connect(dialect gorm.Dialector) (err error) {
-	s.db, err = gorm.Open(dialect, &gorm.Config{Logger: logger.Discard, TranslateError: true, SkipDefaultTransaction: true, NowFunc: Now})
+	s.db, err = gorm.Open(dialect, &gorm.Config{
+		Logger:                 logger.Discard,
+		TranslateError:         true,
+		SkipDefaultTransaction: true,
+		NowFunc:                Now,
+	})
 	if err == nil {
 		s.pool, err = s.db.DB()
 	}
@@ -87,7 +93,8 @@ func (s *Store) openSQLite(file string) (err error) {
 		return err
 	}
 	// An immediate transaction waits for another process; a deferred one would fail when it first writes.
-	address := url.URL{Scheme: "file", Path: s.sqliteFile, RawQuery: "_pragma=busy_timeout(30000)&_txlock=immediate&_time_format=sqlite"}
+	const options = "_pragma=busy_timeout(30000)&_txlock=immediate&_time_format=sqlite"
+	address := url.URL{Scheme: "file", Path: s.sqliteFile, RawQuery: options}
 	if err := s.connect(sqlite.Open(address.String())); err != nil {
 		return err
 	}
@@ -133,7 +140,8 @@ func (s *Store) Pool() *sql.DB { return s.pool }
 func (s *Store) Transaction(ctx context.Context, do func(tx *Store) error) error {
 	return s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
 		tx := *s
-		tx.db, tx.histories = db, nil
+		tx.db = db
+		tx.histories = nil
 		return do(&tx)
 	})
 }
@@ -141,15 +149,8 @@ func (s *Store) Transaction(ctx context.Context, do func(tx *Store) error) error
 // Tx returns the transaction of a Store that Transaction made.
 func (s *Store) Tx() *sql.Tx { return s.db.Statement.ConnPool.(*sql.Tx) }
 
-// Page is a part of a list, newest first.
-type Page struct {
-	// Before is the id at which the last page ended, or 0.
-	Before int64
-	Limit  int
-}
-
 // list returns a page of a query, and the Before of the next page or 0.
-func list[T any](query *gorm.DB, page Page, id func(T) int64) (rows []T, next int64, err error) {
+func list[T any](query *gorm.DB, page paging.Page, id func(T) int64) (rows []T, next int64, err error) {
 	if page.Before > 0 {
 		query = query.Where("id < ?", page.Before)
 	}

@@ -9,7 +9,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/forge"
+	"github.com/holdfast-release/holdfast/internal/paging"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
@@ -85,9 +88,9 @@ func TestOneReleaseHoldsAVersion(t *testing.T) {
 	}
 	_, err = create()
 	testkit.NoError(t, err)
-	newest, next, err := s.Releases(ctx, "p", Page{Limit: 1})
+	newest, next, err := s.Releases(ctx, "p", paging.Page{Limit: 1})
 	testkit.NoError(t, err)
-	older, last, err := s.Releases(ctx, "p", Page{Limit: 1, Before: next})
+	older, last, err := s.Releases(ctx, "p", paging.Page{Limit: 1, Before: next})
 	testkit.NoError(t, err)
 	testkit.Equal(t, "pages", []any{newest[0].State, older[0].State, older[0].Request.Reason, last}, []any{plan.Running, plan.Cancelled, first.Request.Reason, int64(0)})
 }
@@ -107,17 +110,17 @@ func TestRequestDuringAScanIsNotLost(t *testing.T) {
 
 func TestOnlyATokensHashIsStored(t *testing.T) {
 	s, ctx := open(t, testkit.DatabaseURL(t)), t.Context()
-	secret, err := s.CreateToken(ctx, access.System, "ci", access.CI)
-	testkit.NoError(t, err)
-	tokens, _, err := s.Tokens(ctx, Page{Limit: 10})
-	testkit.NoError(t, err)
+	const secret = "s3cret"
+	testkit.NoError(t, s.CreateToken(ctx, access.Actor{Name: "ci", Role: access.CI}, secret))
+	var tokens []token
+	testkit.NoError(t, s.db.Find(&tokens).Error)
 	actorFor := func(secret string) string {
-		actor, _, err := s.Authenticate(ctx, secret)
+		actor, err := s.TokenHolder(ctx, secret)
 		testkit.NoError(t, err)
 		return actor.Name
 	}
 	testkit.Equal(t, "actors", []string{actorFor(secret), actorFor(tokens[0].Hash), actorFor("")}, []string{"ci", "", ""})
-	testkit.NoError(t, s.RevokeToken(ctx, access.System, "ci"))
+	testkit.NoError(t, s.DeleteToken(ctx, "ci"))
 	testkit.Equal(t, "after revoking", actorFor(secret), "")
 }
 
@@ -132,13 +135,13 @@ func TestErrorsHideThePassword(t *testing.T) {
 func TestPruneAndExpiry(t *testing.T) {
 	s, ctx := open(t, testkit.DatabaseURL(t)), t.Context()
 	for _, guid := range []string{"old", "new"} {
-		testkit.NoError(t, s.SaveDelivery(ctx, &Delivery{GUID: guid}))
+		testkit.NoError(t, s.SaveDelivery(ctx, &forge.Delivery{GUID: guid}))
 	}
-	testkit.NoError(t, s.db.Model(&Delivery{}).Where("guid = 'old'").Update("received_at", Now().Add(-deliveryLife-time.Hour)).Error)
+	testkit.NoError(t, s.db.Model(&forge.Delivery{}).Where("guid = 'old'").Update("received_at", Now().Add(-deliveryLife-time.Hour)).Error)
 	nameFor := func(life time.Duration) string {
-		secret, err := s.CreateSession(ctx, Browser, access.System, life, "")
-		testkit.NoError(t, err)
-		actor, err := s.Session(ctx, secret)
+		secret := life.String()
+		testkit.NoError(t, s.CreateSession(ctx, Browser, access.System, secret, life))
+		actor, err := s.SessionHolder(ctx, secret)
 		testkit.NoError(t, err)
 		return actor.Name
 	}
@@ -146,6 +149,25 @@ func TestPruneAndExpiry(t *testing.T) {
 	testkit.NoError(t, s.Prune(ctx))
 	var deliveries []string
 	var sessions int64
-	testkit.NoError(t, errors.Join(s.db.Model(&Delivery{}).Pluck("guid", &deliveries).Error, s.db.Model(&session{}).Count(&sessions).Error))
+	testkit.NoError(t, errors.Join(s.db.Model(&forge.Delivery{}).Pluck("guid", &deliveries).Error, s.db.Model(&session{}).Count(&sessions).Error))
 	testkit.Equal(t, "what is left", []any{deliveries, sessions}, []any{[]string{"new"}, int64(1)})
+}
+
+func TestAnAnnouncementKnowsItsSubject(t *testing.T) {
+	s, ctx := open(t, testkit.DatabaseURL(t)), t.Context()
+	rollout := event.Subject{Environment: "prod", Rollout: 7}
+	testkit.NoError(t, s.Audit(ctx, event.Event{Kind: event.RolloutStarted, Subject: rollout}))
+	testkit.NoError(t, s.Audit(ctx, event.Event{Kind: event.RolloutHalted, Subject: rollout}))
+	// The first release of Holdfast stored only the audit record.
+	for _, record := range []string{`{"action":"rollout.halted","subject":"prod #7"}`, `{"action":"release.fail","subject":"v1.2.0"}`} {
+		testkit.NoError(t, s.db.Exec("INSERT INTO announcements (record, sent, due_at) VALUES (?, '[]', ?)", record, Now()).Error)
+	}
+	due, err := s.DueAnnouncements(ctx)
+	testkit.NoError(t, err)
+	var subjects []event.Subject
+	for _, a := range due {
+		subjects = append(subjects, a.Record.About)
+		testkit.Equal(t, "the audit log's subject", a.Record.Subject, a.Record.About.String())
+	}
+	testkit.Equal(t, "the subjects", subjects, []event.Subject{rollout, rollout, {Release: "v1.2.0"}})
 }

@@ -2,70 +2,58 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
-	"regexp"
+	"fmt"
 	"time"
 
 	"gorm.io/gorm"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/paging"
 )
 
-// Token is a credential for the API. Only its hash is stored.
-type Token struct {
-	ID        int64       `json:"-"`
-	Name      string      `json:"name"`
-	Role      access.Role `json:"role"`
-	Hash      string      `json:"-"`
-	CreatedAt time.Time   `json:"createdAt"`
+type token struct {
+	ID        int64
+	Name      string
+	Role      access.Role
+	Hash      string
+	CreatedAt time.Time
 }
 
-var tokenName = regexp.MustCompile(`^[A-Za-z0-9][\w.@+-]{0,99}$`)
+// hash is the form in which a secret is stored. With 130 random bits it needs no salt or stretching.
+func hash(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
 
-// CreateToken stores a new token, and returns its secret for the only time.
-func (s *Store) CreateToken(ctx context.Context, by access.Actor, name string, role access.Role) (secret string, err error) {
-	if !tokenName.MatchString(name) {
-		return "", fault.Invalid.Errorf("%q cannot name a token: use up to 100 letters, digits and . _ @ + -", name)
-	}
-	secret = access.NewSecret()
-	err = s.Transaction(ctx, func(tx *Store) error {
-		if err := tx.db.Create(&Token{Name: name, Role: role, Hash: access.Hash(secret)}).Error; err != nil {
-			return err
-		}
-		return tx.Audit(ctx, AuditRecord{Actor: by.Name, Action: "token.create", Subject: name, Detail: "role " + string(role)})
-	})
+// CreateToken stores the hash of a secret that stands for an actor. A name that is in use is fault.Refused.
+func (s *Store) CreateToken(ctx context.Context, holder access.Actor, secret string) error {
+	err := s.db.WithContext(ctx).Create(&token{Name: holder.Name, Role: holder.Role, Hash: hash(secret)}).Error
 	if errors.Is(err, gorm.ErrDuplicatedKey) {
-		return "", fault.Refused.Errorf("a token named %s exists: revoke it first, or choose another name", name)
+		return fault.Refused.Errorf("a token named %s exists: revoke it first, or choose another name", holder.Name)
 	}
-	return secret, err
+	return err
 }
 
-// RevokeToken deletes a token.
-func (s *Store) RevokeToken(ctx context.Context, by access.Actor, name string) error {
-	return s.Transaction(ctx, func(tx *Store) error {
-		result := tx.db.Where("name = ?", storable(name)).Delete(&Token{})
-		if result.Error != nil {
-			return result.Error
-		}
-		if result.RowsAffected == 0 {
-			return fault.NotFound.Errorf("there is no token named %q", name)
-		}
-		// A browser that signed in with the token is signed out with it.
-		if err := tx.db.Where("name = ?", name).Delete(&session{}).Error; err != nil {
-			return err
-		}
-		return tx.Audit(ctx, AuditRecord{Actor: by.Name, Action: "token.revoke", Subject: name})
-	})
+// DeleteToken deletes a token. One that is not there is fault.NotFound.
+func (s *Store) DeleteToken(ctx context.Context, name string) error {
+	result := s.db.WithContext(ctx).Where("name = ?", storable(name)).Delete(&token{})
+	if result.Error == nil && result.RowsAffected == 0 {
+		return fault.NotFound.Errorf("there is no token named %q", name)
+	}
+	return result.Error
 }
 
-// Authenticate returns the actor that a secret stands for.
-func (s *Store) Authenticate(ctx context.Context, secret string) (actor access.Actor, known bool, err error) {
-	result := s.db.WithContext(ctx).Model(&Token{}).Select("name", "role").Where("hash = ?", access.Hash(secret)).Find(&actor)
-	return actor, result.RowsAffected == 1, result.Error
+// TokenHolder returns who a token's secret stands for; the zero Actor if nobody.
+func (s *Store) TokenHolder(ctx context.Context, secret string) (holder access.Actor, err error) {
+	err = s.db.WithContext(ctx).Model(&token{}).Select("name", "role").Where("hash = ?", hash(secret)).Find(&holder).Error
+	return holder, err
 }
 
 // Tokens returns a page of tokens.
-func (s *Store) Tokens(ctx context.Context, page Page) ([]Token, int64, error) {
-	return list(s.db.WithContext(ctx), page, func(t Token) int64 { return t.ID })
+func (s *Store) Tokens(ctx context.Context, page paging.Page) (tokens []access.Token, next int64, err error) {
+	rows, next, err := list(s.db.WithContext(ctx), page, func(t token) int64 { return t.ID })
+	for _, row := range rows {
+		tokens = append(tokens, access.Token{Name: row.Name, Role: row.Role, CreatedAt: row.CreatedAt})
+	}
+	return tokens, next, err
 }

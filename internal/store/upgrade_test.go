@@ -12,6 +12,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/paging"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 	"github.com/holdfast-release/holdfast/migrations"
@@ -22,7 +23,7 @@ const fixtureProject = "modelmesh"
 // readers holds, for each migration, a check that today's code finds the rows of testdata/upgrades/NNNN.sql.
 var readers = map[int64]func(*testing.T, *Store){
 	1: func(t *testing.T, s *Store) {
-		releases, _, err := s.Releases(t.Context(), fixtureProject, Page{Limit: 9})
+		releases, _, err := s.Releases(t.Context(), fixtureProject, paging.Page{Limit: 9})
 		r := only(t, releases, err)
 		testkit.Equal(t, "the release", fmt.Sprint(r.Version, " ", r.State, " ", r.PublishedAt.UTC().Year(), " ", r.Understood()), "v1.2.0 published 2026 <nil>")
 		keeps(t, s, "releases", map[string]any{"request": r.Request, "plan": r.Plan, "progress": r.Progress, "shipped": r.Shipped})
@@ -31,11 +32,11 @@ var readers = map[int64]func(*testing.T, *Store){
 		testkit.Equal(t, "the history has the release's digest", strings.Contains(fmt.Sprintf("%+v", history), r.Plan.Components[0].Digest), true)
 		scans, err := s.Scans(t.Context(), fixtureProject)
 		keeps(t, s, "scans", map[string]any{"result": only(t, scans, err).Result})
-		deliveries, _, err := s.Deliveries(t.Context(), Page{Limit: 9})
+		deliveries, _, err := s.Deliveries(t.Context(), paging.Page{Limit: 9})
 		testkit.Equal(t, "the delivery", only(t, deliveries, err).Ref, "refs/heads/main")
-		records, _, err := s.AuditLog(t.Context(), Page{Limit: 9})
+		records, _, err := s.AuditLog(t.Context(), paging.Page{Limit: 9})
 		testkit.Equal(t, "the audit record", only(t, records, err).Action, "release.start")
-		actor, _, err := s.Authenticate(t.Context(), "old-token")
+		actor, err := s.TokenHolder(t.Context(), "old-token")
 		testkit.NoError(t, err)
 		testkit.Equal(t, "the token", actor, access.Actor{Name: "demo", Role: access.Admin})
 
@@ -43,7 +44,7 @@ var readers = map[int64]func(*testing.T, *Store){
 		testkit.NoError(t, s.CreateRelease(t.Context(), &Release{Project: fixtureProject, Version: "v2.0.0", VersionKey: "2.0.0", State: plan.Running}))
 	},
 	2: func(t *testing.T, s *Store) {
-		rollouts, _, err := s.Rollouts(t.Context(), fixtureProject, "staging", Page{Limit: 9})
+		rollouts, _, err := s.Rollouts(t.Context(), fixtureProject, "staging", paging.Page{Limit: 9})
 		r := only(t, rollouts, err)
 		keeps(t, s, "rollouts", map[string]any{"goal": r.Goal, "progress": r.Progress, "notes": r.Notes})
 		testkit.NoError(t, r.Understood())
@@ -59,7 +60,7 @@ var readers = map[int64]func(*testing.T, *Store){
 		keeps(t, s, "test_results", map[string]any{"digests": result.Digests})
 	},
 	4: func(t *testing.T, s *Store) {
-		actor, err := s.Session(t.Context(), "old-session")
+		actor, err := s.SessionHolder(t.Context(), "old-session")
 		testkit.NoError(t, err)
 		testkit.Equal(t, "the session", actor, access.Actor{Name: "oidc:ada@example.com", Role: access.Manager})
 	},

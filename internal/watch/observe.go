@@ -13,12 +13,12 @@ import (
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/registry"
 	"github.com/holdfast-release/holdfast/internal/version"
 )
 
-// scope is what a look is for.
+// scope is what components are observed for.
 type scope struct {
-	*Watcher
 	project *config.Project
 	line    *config.Line
 	history plan.History
@@ -26,75 +26,119 @@ type scope struct {
 	request plan.Request
 	// from is the release whose digests are shipped again, or nil.
 	from *plan.Past
-	// watching is set for the watch's look, which asks nothing about the version's own tags.
-	watching bool
+	// isScan is set for a scan, which asks nothing about the version's own tags.
+	isScan bool
 }
 
-// observation is one look at one component.
+// observation is one look at one component. Its methods fill in Observed.
 type observation struct {
 	scope
 	plan.Observed
-	config *config.Component
-	repo   *gitrepo.Repo
-	judge  *inputs.Judge
-	head   gitrepo.Commit
+	config   *config.Component
+	registry *registry.Client
+	repo     *gitrepo.Repo
+	judge    *inputs.Judge
+	head     gitrepo.Commit
 }
 
 // describe returns what the configuration alone says of a component.
 func describe(c *config.Component, line *config.Line) plan.Component {
 	return plan.Component{
-		Name: c.Name, Image: c.Image, Repo: c.Source.String(), RepoURL: c.WebURL, Ref: line.BranchOf(c),
-		Via: c.Publish.Via, ConfigKey: c.ConfigKey, Build: c.Build, Lead: c.Lead,
+		Name:      c.Name,
+		Image:     c.Image,
+		Repo:      c.Repository.String(),
+		RepoURL:   c.Repository.WebURL,
+		Ref:       line.BranchOf(c),
+		Via:       c.Publish.Via,
+		ConfigKey: c.ConfigKey,
+		Build:     c.Build,
+		Lead:      c.Lead,
 	}
 }
 
-func (s scope) begin(repo *gitrepo.Repo, component *config.Component) *observation {
-	o := &observation{scope: s, config: component, repo: repo, judge: inputs.NewJudge(repo, component.Rules())}
-	o.Observed = plan.Observed{Component: describe(component, s.line), RepoKey: component.Source.Key(), RebuildsOnBase: component.BaseImage == plan.BaseRebuild}
-	return o
+func (s *Service) newObservation(in scope, repo *gitrepo.Repo, c *config.Component) *observation {
+	return &observation{
+		scope: in,
+		Observed: plan.Observed{
+			Component:      describe(c, in.line),
+			RepoKey:        c.Repository.Key(),
+			RebuildsOnBase: c.BaseImage == plan.BaseRebuild,
+		},
+		config:   c,
+		registry: s.Registry,
+		repo:     repo,
+		judge:    inputs.NewJudge(repo, c.Rules()),
+	}
 }
 
-func (s scope) observe(ctx context.Context, repo *gitrepo.Repo, component *config.Component) (plan.Observed, error) {
-	o := s.begin(repo, component)
-	looks := []func(context.Context) error{o.findHead, o.findBaseline, o.compare, o.findBases}
-	if s.from != nil {
-		looks = []func(context.Context) error{o.takeFromCandidate}
+func (s *Service) observe(
+	ctx context.Context, in scope, repo *gitrepo.Repo, c *config.Component,
+) (plan.Observed, error) {
+	o := s.newObservation(in, repo, c)
+	if err := o.findChanges(ctx); err != nil {
+		return plan.Observed{}, err
 	}
-	for _, look := range looks {
-		if err := look(ctx); err != nil {
-			return plan.Observed{}, err
-		}
+	o.UnknownTags = in.history.UnknownTags(o.Name, repo.TagNames(), o.Baseline)
+	o.Component = plan.Decide(o.Component, in.request, c.BaseImage)
+	if release := in.history.WithdrawnWith(o.Digest); release != "" {
+		o.Notify(inputs.Notice{
+			Code:                 plan.WithdrawnDigest,
+			Message:              fmt.Sprintf("The image to reuse came with %s, which was withdrawn.", release),
+			NeedsAcknowledgement: true,
+		})
 	}
-	o.UnknownTags = s.history.UnknownTags(o.Name, repo.TagNames(), o.Baseline)
-	o.Component = plan.Decide(o.Component, s.request, component.BaseImage)
-	if release := s.history.WithdrawnWith(o.Digest); release != "" {
-		o.Notify(inputs.Notice{Code: plan.WithdrawnDigest, Message: fmt.Sprintf("The image to reuse came with %s, which was withdrawn.", release), NeedsAcknowledgement: true})
-	}
-	if s.watching {
+	if in.isScan {
 		return o.Observed, nil
 	}
-	o.Alias = s.project.AliasUnchanged == config.AliasFinal && s.version.IsFinal() && !o.Lead && (o.Action == plan.Reuse || o.MayKeepDigest())
+	wantsAlias := in.project.AliasUnchanged == config.AliasFinal && in.version.IsFinal() && !o.Lead
+	o.Alias = wantsAlias && (o.Action == plan.Reuse || o.MayKeepDigest())
 	err := o.checkTargets(ctx)
 	return o.Observed, cmp.Or(err, ctx.Err())
 }
 
-// takeFromCandidate stands where the candidate stood, whatever has been merged since.
-func (o *observation) takeFromCandidate(context.Context) (err error) {
+// findChanges finds the commit to release, the baseline, and what differs between them.
+func (o *observation) findChanges(ctx context.Context) error {
+	if o.from != nil {
+		return o.takeFromRelease()
+	}
+	if err := o.findHead(); err != nil {
+		return err
+	}
+	if err := o.findBaseline(ctx); err != nil {
+		return err
+	}
+	if err := o.compare(); err != nil {
+		return err
+	}
+	return o.findBases(ctx)
+}
+
+// takeFromRelease takes the commit and the image of an earlier release, whatever has been merged since.
+func (o *observation) takeFromRelease() (err error) {
+	release := o.from.Version.String()
 	entry, found := o.from.Entry(o.Name)
 	if !found || imageref.Repository(entry.Image) != imageref.Repository(o.Image) {
-		return fault.Refused.Errorf("%s has no image of it at %s, so it cannot be shipped from there", o.from.Version, o.Image)
+		return fault.Refused.Errorf("%s has no image of it at %s, so it cannot be shipped from there", release, o.Image)
 	}
-	o.Baseline, o.Commit, o.Build = &plan.Baseline{Release: o.from.Version.String(), Shipped: entry}, cmp.Or(entry.Reviewed, entry.Commit), entry.Build
-	o.ChangeSet = plan.ChangeSet{Verdict: inputs.NewVerdict(inputs.Unchanged, plan.FromCandidate, "It is shipped as in "+o.Baseline.Release+"."), Commits: []plan.Change{}}
-	if o.Ref = cmp.Or(o.Ref, o.repo.DefaultBranch()); o.Lead {
+	o.Baseline = &plan.Baseline{Release: release, Shipped: entry}
+	o.Commit = cmp.Or(entry.Reviewed, entry.Commit)
+	o.Build = entry.Build
+	o.ChangeSet = withoutCommits(inputs.Unchanged, plan.FromCandidate, "It is shipped as in "+release+".")
+	o.Ref = cmp.Or(o.Ref, o.repo.DefaultBranch())
+	if o.Lead {
 		o.head, err = o.repo.Commit(o.Commit)
 	}
 	return err
 }
 
-func (o *observation) side() inputs.Side { return inputs.Side{Tree: o.head.Tree, Build: o.Build} }
+// side returns the head, as one side of a comparison.
+func (o *observation) side() inputs.Side { return o.sideAt(o.head) }
 
-func (o *observation) findHead(context.Context) (err error) {
+func (o *observation) sideAt(commit gitrepo.Commit) inputs.Side {
+	return inputs.Side{Tree: commit.Tree, Build: o.Build}
+}
+
+func (o *observation) findHead() (err error) {
 	if ref, given := o.request.Refs[o.Name]; given {
 		o.Ref = ref
 		o.head, err = o.repo.Resolve(ref)
@@ -106,8 +150,10 @@ func (o *observation) findHead(context.Context) (err error) {
 	return err
 }
 
+// findBaseline takes the component's entry in an earlier release, or else its highest version tag.
 func (o *observation) findBaseline(ctx context.Context) error {
-	if o.Baseline = o.history.Baseline(o.Name, o.version); o.Baseline != nil {
+	o.Baseline = o.history.Baseline(o.Name, o.version)
+	if o.Baseline != nil {
 		return nil
 	}
 	if o.repo.IsShallow() {
@@ -124,24 +170,25 @@ func (o *observation) findBaseline(ctx context.Context) error {
 	digest, answered := o.digest(ctx, imageref.ByTag(o.Image, tag))
 	o.BaselineMissing = answered && digest == ""
 	// A component that joins a project finds its repository's tags, but never had an image under them.
-	if !o.BaselineMissing || len(o.history.Below(o.version)) == 0 {
-		entry := matrix.Component{Name: o.Name, Image: o.Image, Tag: tag, PinTag: tag, Digest: digest, Commit: commit.ID}
-		o.Baseline = &plan.Baseline{Shipped: plan.Shipped{Component: entry, Build: o.Build}}
+	if o.BaselineMissing && len(o.history.Below(o.version)) > 0 {
+		return nil
 	}
+	entry := matrix.Component{Name: o.Name, Image: o.Image, Tag: tag, PinTag: tag, Digest: digest, Commit: commit.ID}
+	o.Baseline = &plan.Baseline{Shipped: plan.Shipped{Component: entry, Build: o.Build}}
 	return nil
 }
 
-func (o *observation) compare(context.Context) error {
-	changed := func(reason inputs.Reason, summary string) error {
-		o.ChangeSet = plan.ChangeSet{Verdict: inputs.NewVerdict(inputs.Changed, reason, summary), Commits: []plan.Change{}}
-		return nil
-	}
+func (o *observation) compare() error {
 	if o.Baseline == nil {
-		return changed(plan.NoBaseline, "It has no earlier release to compare with.")
+		o.ChangeSet = withoutBaseline()
+		return nil
 	}
 	from, err := o.repo.Commit(o.Baseline.ComparedCommit())
 	if fault.KindOf(err) == fault.NotFound {
-		return changed(plan.BaselineLost, fmt.Sprintf("The repository no longer has %.10s, the commit of %s.", o.Baseline.ComparedCommit(), o.Baseline.Tag))
+		summary := fmt.Sprintf("The repository no longer has %.10s, the commit of %s.",
+			o.Baseline.ComparedCommit(), o.Baseline.Tag)
+		o.ChangeSet = withoutCommits(inputs.Changed, plan.BaselineLost, summary)
+		return nil
 	}
 	if err != nil {
 		return err
@@ -152,9 +199,11 @@ func (o *observation) compare(context.Context) error {
 	return o.dropAcceptedNotices()
 }
 
+func needsAcknowledgement(n inputs.Notice) bool { return n.NeedsAcknowledgement }
+
 // dropAcceptedNotices keeps a workflow's change from being asked about again at each release that reuses the image.
 func (o *observation) dropAcceptedNotices() error {
-	if o.Baseline.Reviewed == "" || !slices.ContainsFunc(o.Notices, func(n inputs.Notice) bool { return n.NeedsAcknowledgement }) {
+	if o.Baseline.Reviewed == "" || !slices.ContainsFunc(o.Notices, needsAcknowledgement) {
 		return nil
 	}
 	reviewed, err := o.repo.Commit(o.Baseline.Reviewed)
@@ -164,9 +213,12 @@ func (o *observation) dropAcceptedNotices() error {
 	if err != nil {
 		return err
 	}
-	since, err := o.judge.Review(inputs.Side{Tree: reviewed.Tree, Build: o.Build}, o.side())
+	since, err := o.judge.Review(o.sideAt(reviewed), o.side())
 	o.Notices = slices.DeleteFunc(o.Notices, func(notice inputs.Notice) bool {
-		return notice.NeedsAcknowledgement && !slices.ContainsFunc(since.Notices, func(n inputs.Notice) bool { return n.Message == notice.Message })
+		isNew := slices.ContainsFunc(since.Notices, func(n inputs.Notice) bool {
+			return n.Code == notice.Code && n.Message == notice.Message
+		})
+		return notice.NeedsAcknowledgement && !isNew
 	})
 	return err
 }
@@ -176,7 +228,7 @@ func (o *observation) digest(ctx context.Context, reference imageref.Ref) (diges
 	if o.RegistryError != "" {
 		return "", false
 	}
-	digest, err := o.Registry.Digest(ctx, reference)
+	digest, err := o.registry.Digest(ctx, reference)
 	if err != nil {
 		o.RegistryError = err.Error()
 	}

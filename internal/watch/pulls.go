@@ -10,59 +10,91 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/inputs"
-	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/jobs"
 )
 
-func pullSubject(repo string, number int) string { return fmt.Sprintf("%d %s", number, repo) }
+func reviewJob(project, repo string, number int) jobs.Job {
+	return jobs.Job{Task: jobs.Review, Project: project, Subject: fmt.Sprintf("%d %s", number, repo)}
+}
 
-// Review gives a pull request a status for each component of its repository: does it change the image, and why?
-func (w *Watcher) Review(ctx context.Context, project *config.Project, subject string) error {
-	digits, key, _ := strings.Cut(subject, " ")
+// Review gives a pull request a status for each component of its repository: does
+// it change the image, and why? The subject is that of the job which a webhook queued.
+func (s *Service) Review(ctx context.Context, project *config.Project, subject string) error {
+	digits, repo, _ := strings.Cut(subject, " ")
 	number, err := strconv.Atoi(digits)
-	components := project.ByRepo()[key]
-	if err != nil || len(components) == 0 || components[0].GitHub == nil {
+	components := project.ByRepo()[repo]
+	if err != nil || len(components) == 0 {
 		return err
 	}
-	unlock, err := w.Store.Lock(ctx, "review "+project.Name+" "+subject)
+	hosted := s.Repos.Forge(components[0].Repository)
+	if !hosted.Supports(forge.PullRequests) {
+		return nil
+	}
+	unlock, err := s.Store.Lock(ctx, "review "+project.Name+" "+subject)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	// The event may be late, so GitHub is asked what the pull request is now.
-	hosted, source := components[0].GitHub, components[0].Source
+
+	// The event may be late, so the forge is asked what the pull request is now.
 	pull, err := hosted.Pull(ctx, number)
 	if err != nil || !pull.Open {
 		return err
 	}
-	source.Also = fmt.Sprintf("refs/pull/%d/head", number)
-	verdicts := make([]inputs.Verdict, len(components))
-	err = w.Mirrors.With(ctx, source, func(repo *gitrepo.Repo) error {
-		head, headErr := repo.Commit(pull.Head)
-		if fault.KindOf(headErr) == fault.NotFound {
-			return fault.Unavailable.Errorf("GitHub does not serve the head of pull request %d yet", number)
-		}
-		base, baseErr := repo.Branch(pull.Base)
-		if err := errors.Join(headErr, baseErr); err != nil {
-			return err
-		}
-		fork, err := repo.Fork(base, head)
-		for i := 0; i < len(components) && err == nil; i++ {
-			c := components[i]
-			verdicts[i], err = inputs.NewJudge(repo, c.Rules()).Review(inputs.Side{Tree: fork.Tree, Build: c.Build}, inputs.Side{Tree: head.Tree, Build: c.Build})
-		}
+	var verdicts []inputs.Verdict
+	err = s.Repos.WithPull(ctx, components[0].Repository, number, func(repo *gitrepo.Repo) (err error) {
+		verdicts, err = judgePull(repo, pull, components)
 		return err
 	})
-	for i := 0; i < len(components) && err == nil; i++ {
-		var made bool
+	if err != nil {
+		return err
+	}
+	for i, component := range components {
 		text := statusText(verdicts[i])
-		if made, err = hosted.SetStatus(ctx, pull.Head, "holdfast/"+project.Name+"/"+components[i].Name, text); made {
-			err = w.Store.Audit(ctx, store.AuditRecord{Actor: access.System.Name, Action: "github.status", Project: project.Name, Subject: pull.URL, Detail: text})
+		made, err := hosted.SetStatus(ctx, pull.Head, "holdfast/"+project.Name+"/"+component.Name, text)
+		if made {
+			err = s.Store.Audit(ctx, event.Event{
+				Kind: event.StatusSet, Actor: access.System.Name, Project: project.Name,
+				Subject: event.Subject{Name: pull.URL}, Detail: text,
+			})
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+// judgePull returns each component's verdict on a pull request's own commits.
+func judgePull(repo *gitrepo.Repo, pull forge.Pull, components []*config.Component) ([]inputs.Verdict, error) {
+	head, headErr := repo.Commit(pull.Head)
+	if fault.KindOf(headErr) == fault.NotFound {
+		return nil, fault.Unavailable.Errorf("GitHub does not serve the head of pull request %d yet", pull.Number)
+	}
+	base, baseErr := repo.Branch(pull.Base)
+	if err := errors.Join(headErr, baseErr); err != nil {
+		return nil, err
+	}
+	fork, err := repo.Fork(base, head)
+	if err != nil {
+		return nil, err
+	}
+	var verdicts []inputs.Verdict
+	for _, c := range components {
+		before := inputs.Side{Tree: fork.Tree, Build: c.Build}
+		after := inputs.Side{Tree: head.Tree, Build: c.Build}
+		verdict, err := inputs.NewJudge(repo, c.Rules()).Review(before, after)
+		if err != nil {
+			return nil, err
+		}
+		verdicts = append(verdicts, verdict)
+	}
+	return verdicts, nil
 }
 
 func statusText(v inputs.Verdict) string {
@@ -72,7 +104,7 @@ func statusText(v inputs.Verdict) string {
 		return fmt.Sprintf("Changes the image: %s (%s)", v.Files[deciding].Path, v.Files[deciding].Why)
 	case v.Outcome == inputs.Changed:
 		return "Changes the image. " + v.Summary
-	case slices.ContainsFunc(v.Notices, func(n inputs.Notice) bool { return n.NeedsAcknowledgement }):
+	case slices.ContainsFunc(v.Notices, needsAcknowledgement):
 		return "Changes no input of the image, but changes the workflow that builds it."
 	}
 	return "Does not change the image. " + v.Summary

@@ -4,124 +4,110 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/imageref"
-	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
-	"github.com/holdfast-release/holdfast/internal/version"
+	"github.com/holdfast-release/holdfast/internal/verification"
 )
 
-// promise is something that a release relies on: that a name leads to a value.
-type promise struct {
-	kind, name, value string
-	release           string
-}
-
-// promisesOf lists, for each component, what the standing releases rely on, once each.
-func promisesOf(history plan.History) (order []string, promises map[string][]promise) {
-	promises, seen := map[string][]promise{}, map[promise]bool{}
-	for _, past := range history.Below(version.Version{}) {
-		for _, entry := range past.Shipped {
-			made := []promise{{kind: "digest", name: entry.Image + "@" + entry.Digest, value: entry.Digest}, {kind: "git-tag", name: entry.Tag, value: entry.TaggedCommit()}}
-			for _, tag := range append([]string{entry.Tag, entry.WrittenTag()}, entry.Aliases...) {
-				made = append(made, promise{kind: "image-tag", name: entry.Image + ":" + tag, value: entry.Digest})
-			}
-			if promises[entry.Name] == nil {
-				order = append(order, entry.Name)
-			}
-			for _, p := range made {
-				if p.release = entry.Name; !seen[p] {
-					seen[p], p.release = true, past.Version.String()
-					promises[entry.Name] = append(promises[entry.Name], p)
-				}
-			}
-		}
+// Verification returns the last check of what a project published.
+func (s *Service) Verification(
+	ctx context.Context, by access.Actor, project *config.Project,
+) (verification.Result, error) {
+	if err := by.Authorise(access.Read, project.Name); err != nil {
+		return verification.Result{}, err
 	}
-	return order, promises
+	return s.Store.Verification(ctx, project.Name)
 }
 
-// Verify checks that every tag and digest of the standing releases is as it was published, and stores the result.
-func (w *Watcher) Verify(ctx context.Context, project *config.Project) (store.Verification, error) {
-	unlock, err := w.Store.Lock(ctx, "verify "+project.Name)
+// Verify checks that every tag and digest of the published releases is as it was, and stores the result.
+func (s *Service) Verify(ctx context.Context, by access.Actor, project *config.Project) (verification.Result, error) {
+	if err := by.Authorise(access.Verify, project.Name); err != nil {
+		return verification.Result{}, err
+	}
+	unlock, err := s.Store.Lock(ctx, "verify "+project.Name)
 	if err != nil {
-		return store.Verification{}, err
+		return verification.Result{}, err
 	}
 	defer unlock()
-	history, historyErr := w.Store.History(ctx, project.Name)
-	last, err := w.Store.Verification(ctx, project.Name)
-	if err := errors.Join(historyErr, err); err != nil {
-		return store.Verification{}, err
+	history, historyErr := s.Store.History(ctx, project.Name)
+	last, lastErr := s.Store.Verification(ctx, project.Name)
+	if err := errors.Join(historyErr, lastErr); err != nil {
+		return verification.Result{}, err
 	}
-	v := store.Verification{Project: project.Name, CheckedAt: new(store.Now()), Damage: []store.Damage{}, Errors: []string{}}
-	order, promises := promisesOf(history)
-	for _, name := range order {
-		found, err := w.lookUp(ctx, project, name, promises[name])
-		damage := damageAmong(name, promises[name], found)
-		if v.Checked += len(found); err != nil {
-			// What could not be looked at stays as it was last seen.
-			v.Errors = append(v.Errors, name+": "+err.Error())
-			damage = append(damage, slices.DeleteFunc(slices.Clone(last.Damage), func(d store.Damage) bool { return d.Component != name || slices.Contains(damage, d) })...)
-		}
-		v.Damage = append(v.Damage, damage...)
+
+	result := verification.Result{
+		Project: project.Name, CheckedAt: new(store.Now()), Damage: []verification.Damage{}, Errors: []string{},
 	}
-	return v, w.Store.Transaction(ctx, func(tx *store.Store) error {
-		fresh := slices.DeleteFunc(slices.Clone(v.Damage), func(d store.Damage) bool {
-			return slices.ContainsFunc(last.Damage, func(known store.Damage) bool { return known.Message == d.Message })
-		})
-		if err := tx.SaveVerification(ctx, v); err != nil || len(fresh) == 0 {
+	for _, component := range verification.Components(history) {
+		found := map[verification.Expectation]string{}
+		err := errors.Join(s.lookUpImages(ctx, component, found), s.lookUpGitTags(ctx, project, component, found))
+		result.Add(component, found, err, last)
+	}
+	err = s.Store.Transaction(ctx, func(tx *store.Store) error {
+		if err := tx.SaveVerification(ctx, result); err != nil {
 			return err
 		}
-		detail := fresh[0].Message
-		if len(fresh) > 1 {
-			detail += fmt.Sprintf(", and %d more", len(fresh)-1)
+		if fresh := result.NewSince(last); len(fresh) > 0 {
+			return tx.Audit(ctx, damageEvent(project, fresh))
 		}
-		return tx.Audit(ctx, store.AuditRecord{Actor: access.System.Name, Action: "release.damaged", Project: project.Name, Subject: fresh[0].Release, Detail: detail})
+		return nil
 	})
+	return result, err
 }
 
-// lookUp returns what each promise's name leads to now, or "". It leaves out those that it could not ask about.
-func (w *Watcher) lookUp(ctx context.Context, project *config.Project, name string, promises []promise) (found map[promise]string, err error) {
-	found = map[promise]string{}
-	for i := 0; i < len(promises) && err == nil; i++ {
-		if p := promises[i]; p.kind != "git-tag" {
-			if found[p], err = w.Registry.Digest(ctx, imageref.Split(p.name)); err != nil {
-				delete(found, p)
-			}
-		}
+func damageEvent(project *config.Project, damage []verification.Damage) event.Event {
+	detail := damage[0].Message
+	if len(damage) > 1 {
+		detail += fmt.Sprintf(", and %d more", len(damage)-1)
 	}
-	if component, removed := project.Component(name); removed == nil {
-		err = errors.Join(err, w.Mirrors.With(ctx, component.Source, func(repo *gitrepo.Repo) error {
-			for _, p := range promises {
-				if p.kind == "git-tag" {
-					commit, _, err := repo.Tag(p.name)
-					if err != nil {
-						return err
-					}
-					found[p] = commit.ID
-				}
-			}
-			return nil
-		}))
+	return event.Event{
+		Kind: event.ReleaseDamaged, Actor: access.System.Name, Project: project.Name,
+		Subject: event.Subject{Release: damage[0].Release}, Detail: detail,
 	}
-	return found, err
 }
 
-var kindNames = map[string]string{"digest": "the image", "image-tag": "the image tag", "git-tag": "the git tag"}
-
-func damageAmong(component string, promises []promise, found map[promise]string) (damage []store.Damage) {
-	for _, p := range promises {
-		d := store.Damage{Kind: p.kind + "-gone", Component: component, Release: p.release, Message: fmt.Sprintf("%s: %s %s has gone", component, kindNames[p.kind], p.name)}
-		now, asked := found[p]
-		if now != "" {
-			d.Kind, d.Message = p.kind+"-moved", fmt.Sprintf("%s: %s %s has moved from %s to %s", component, kindNames[p.kind], p.name, p.value, now)
+// lookUpImages adds to found where each image reference leads now. It stops at the first error.
+func (s *Service) lookUpImages(
+	ctx context.Context, c verification.Component, found map[verification.Expectation]string,
+) error {
+	for _, e := range c.Expectations {
+		if e.Target == verification.GitTag {
+			continue
 		}
-		if asked && now != p.value {
-			damage = append(damage, d)
+		digest, err := s.Registry.Digest(ctx, imageref.Split(e.Name))
+		if err != nil {
+			return err
 		}
+		found[e] = digest
 	}
-	return damage
+	return nil
+}
+
+// lookUpGitTags adds to found where each git tag leads now.
+// A component that has left the project has no repository to ask.
+func (s *Service) lookUpGitTags(
+	ctx context.Context, project *config.Project, c verification.Component, found map[verification.Expectation]string,
+) error {
+	component, removed := project.Component(c.Name)
+	if removed != nil {
+		return nil //nolint:nilerr // Its images are still checked.
+	}
+	return s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) error {
+		for _, e := range c.Expectations {
+			if e.Target != verification.GitTag {
+				continue
+			}
+			commit, _, err := repo.Tag(e.Name)
+			if err != nil {
+				return err
+			}
+			found[e] = commit.ID
+		}
+		return nil
+	})
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/jobs"
+	"github.com/holdfast-release/holdfast/internal/paging"
 	"github.com/holdfast-release/holdfast/internal/repourl"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
@@ -19,59 +22,79 @@ const (
 
 var scanEvents = []string{"push", "create", "delete", "ping", "repository"}
 
-// Receive stores a webhook together with the scans that it calls for. The urls are all the names that it gives its repository.
-func (w *Watcher) Receive(ctx context.Context, projects []*config.Project, delivery *store.Delivery, urls []string) error {
+// Receive stores a webhook whose signature has been checked, together with the
+// jobs that it calls for. The urls are all the names that it gives its repository.
+func (s *Service) Receive(ctx context.Context, delivery *forge.Delivery, urls []string) error {
 	var keys []string
 	for _, url := range urls {
 		if location, err := repourl.Parse(url, "/"); err == nil && url != "" {
 			keys = append(keys, location.Key())
 		}
 	}
-	return w.receive(ctx, projects, delivery, keys)
+	return s.receive(ctx, delivery, keys)
 }
 
-func (w *Watcher) receive(ctx context.Context, projects []*config.Project, delivery *store.Delivery, keys []string) error {
+func (s *Service) receive(ctx context.Context, delivery *forge.Delivery, keys []string) error {
 	delivery.Outcome = NotConfigured
 	if len(keys) > 0 {
 		delivery.Repo = keys[0]
 	}
 	var scans []jobs.Job
-	err := w.Store.Transaction(ctx, func(tx *store.Store) error {
-		for _, project := range projects {
-			for key := range project.ByRepo() {
-				if slices.Contains(keys, key) {
-					delivery.Repo, scans = key, append(scans, jobs.Job{Task: jobs.Scan, Project: project.Name, Subject: key})
-					if err := w.queue(ctx, tx, project, delivery); err != nil {
-						return err
-					}
+	err := s.Store.Transaction(ctx, func(tx *store.Store) error {
+		for _, project := range s.Config.Projects {
+			for repo := range project.ByRepo() {
+				if !slices.Contains(keys, repo) {
+					continue
+				}
+				delivery.Repo = repo
+				scans = append(scans, scanJob(project.Name, repo))
+				if err := s.queueFor(ctx, tx, project, delivery); err != nil {
+					return err
 				}
 			}
 		}
 		return tx.SaveDelivery(ctx, delivery)
 	})
 	for _, scan := range scans {
-		w.Queue.Hurry(scan)
+		s.Queue.Hurry(scan)
 	}
 	return err
 }
 
-func (w *Watcher) queue(ctx context.Context, tx *store.Store, project *config.Project, delivery *store.Delivery) error {
-	switch delivery.Outcome = Queued; {
+// queueFor queues what a delivery calls for in one project, and sets its outcome.
+func (s *Service) queueFor(
+	ctx context.Context, tx *store.Store, project *config.Project, delivery *forge.Delivery,
+) error {
+	switch {
 	case slices.Contains(scanEvents, delivery.Event):
-		return w.Request(ctx, tx, project, delivery.Repo)
+		delivery.Outcome = Queued
+		return s.queueScansOf(ctx, tx, project, delivery.Repo)
 	case delivery.Event == "pull_request" && delivery.PullRequest > 0:
-		return w.Queue.Add(ctx, tx, jobs.Job{Task: jobs.Review, Project: project.Name, Subject: pullSubject(delivery.Repo, delivery.PullRequest)})
+		delivery.Outcome = Queued
+		return s.Queue.Add(ctx, tx, reviewJob(project.Name, delivery.Repo, delivery.PullRequest))
 	}
 	delivery.Outcome = NotRelevant
 	return nil
 }
 
-// Redeliver acts again on a stored delivery.
-func (w *Watcher) Redeliver(ctx context.Context, projects []*config.Project, id int64) (store.Delivery, error) {
-	delivery, err := w.Store.Delivery(ctx, id)
-	if err == nil {
-		delivery.ID = 0 // Its guid finds the row.
-		err = w.receive(ctx, projects, &delivery, []string{delivery.Repo})
+// Deliveries returns a page of the accepted webhooks, and where the next begins.
+func (s *Service) Deliveries(ctx context.Context, by access.Actor, page paging.Page) ([]forge.Delivery, int64, error) {
+	if err := by.Authorise(access.ManageDeliveries, access.NoProject); err != nil {
+		return nil, 0, err
 	}
+	return s.Store.Deliveries(ctx, page)
+}
+
+// Redeliver acts again on a stored delivery.
+func (s *Service) Redeliver(ctx context.Context, by access.Actor, id int64) (forge.Delivery, error) {
+	if err := by.Authorise(access.ManageDeliveries, access.NoProject); err != nil {
+		return forge.Delivery{}, err
+	}
+	delivery, err := s.Store.Delivery(ctx, id)
+	if err != nil {
+		return forge.Delivery{}, err
+	}
+	delivery.ID = 0 // Its guid finds the row.
+	err = s.receive(ctx, &delivery, []string{delivery.Repo})
 	return delivery, err
 }

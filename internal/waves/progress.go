@@ -93,8 +93,16 @@ type Notes struct {
 	// Resumed is set once the current wave's workloads have all been set going.
 	Resumed bool
 	// Generations changes with any managed template, last at QuietSince.
-	Generations                                                   int64
-	QuietSince, WaitingSince, FailingSince, BlockedSince, WokenAt time.Time
+	Generations int64
+	QuietSince  time.Time
+	// WaitingFor has been the same since WaitingSince. A record without it starts its time limit afresh.
+	WaitingFor   Wait
+	WaitingSince time.Time
+	// FailingSince is when the cluster stopped answering.
+	FailingSince time.Time
+	// BlockedSince is when a quota began to refuse the wave's pods, and WokenAt when their ReplicaSet was last woken.
+	BlockedSince time.Time
+	WokenAt      time.Time
 }
 
 // Standing is what an environment ran at the last look.

@@ -1,8 +1,8 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/waves"
@@ -22,7 +22,9 @@ type bar struct {
 	Exceeds        bool
 }
 
-var resourceNames = map[string]string{waves.Pods: "Pods", waves.CPU: "CPU", waves.Memory: "Memory", "nvidia.com/gpu": "GPUs"}
+var resourceNames = map[string]string{
+	waves.Pods: "Pods", waves.CPU: "CPU", waves.Memory: "Memory", "nvidia.com/gpu": "GPUs",
+}
 
 func charts(impact waves.Impact) (all []chart) {
 	for _, name := range impact.AllAtOnce.Names() {
@@ -33,35 +35,52 @@ func charts(impact waves.Impact) (all []chart) {
 	return all
 }
 
-func chartOf(impact waves.Impact, name string) chart {
-	c := chart{Resource: name}
-	if known, ok := resourceNames[name]; ok {
-		c.Resource = known
-	}
-	used, atOnce, inWaves := impact.Running[name], impact.AllAtOnce[name], impact.InWaves[name]
-	limit := int64(-1)
-	// With several quotas, the one with the least room left is drawn, in its own figures.
-	limiting := slices.DeleteFunc(slices.Clone(impact.Quotas), func(q waves.QuotaUse) bool {
-		_, limits := q.Hard[name]
-		return !limits || q.AllAtOnce[name] == 0
-	})
-	for i, q := range limiting {
-		if i == 0 || q.Hard[name]-q.Used[name]-q.AllAtOnce[name] < limit-used-atOnce {
-			used, atOnce, inWaves, limit = q.Used[name], q.AllAtOnce[name], q.InWaves[name], q.Hard[name]
-			c.Quota = fmt.Sprintf("%s (%s/%s)", amount(name, limit), q.Namespace, q.Name)
+// peak is one resource's figures.
+type peak struct {
+	used, atOnce, inWaves int64
+	// quota is nil if nothing limits it.
+	quota *waves.QuotaUse
+	limit int64
+}
+
+func (p peak) room() int64 { return p.limit - p.used - p.atOnce }
+
+// peakOf takes the figures of the quota with the least room left, or without one those of the whole environment.
+func peakOf(impact waves.Impact, name string) peak {
+	tightest := peak{used: impact.Running[name], atOnce: impact.AllAtOnce[name], inWaves: impact.InWaves[name]}
+	for _, q := range impact.Quotas {
+		limit, limits := q.Hard[name]
+		if !limits || q.AllAtOnce[name] == 0 {
+			continue
+		}
+		p := peak{used: q.Used[name], atOnce: q.AllAtOnce[name], inWaves: q.InWaves[name], quota: &q, limit: limit}
+		if tightest.quota == nil || p.room() < tightest.room() {
+			tightest = p
 		}
 	}
-	length := func(value int64) string {
-		return fmt.Sprintf("%.1f%%", 99*float64(value)/float64(max(used+atOnce, used+inWaves, limit, 1)))
+	return tightest
+}
+
+func chartOf(impact waves.Impact, name string) chart {
+	p := peakOf(impact, name)
+	longest := max(p.used+p.atOnce, p.used+p.inWaves, p.limit, 1)
+	length := func(value int64) string { return fmt.Sprintf("%.1f%%", 99*float64(value)/float64(longest)) }
+	barOf := func(label string, extra int64) bar {
+		return bar{
+			Label:   label,
+			Peak:    amount(name, p.used+extra),
+			Running: length(p.used),
+			Extra:   length(extra),
+			Exceeds: p.quota != nil && p.used+extra > p.limit,
+		}
 	}
-	c.QuotaAt = length(limit)
-	for _, peak := range []struct {
-		label string
-		extra int64
-	}{{"Now", 0}, {"All at once", atOnce}, {"In waves", inWaves}} {
-		c.Bars = append(c.Bars, bar{
-			Label: peak.label, Peak: amount(name, used+peak.extra), Running: length(used), Extra: length(peak.extra), Exceeds: limit >= 0 && used+peak.extra > limit,
-		})
+	c := chart{
+		Resource: cmp.Or(resourceNames[name], name),
+		Bars:     []bar{barOf("Now", 0), barOf("All at once", p.atOnce), barOf("In waves", p.inWaves)},
+	}
+	if p.quota != nil {
+		c.Quota = fmt.Sprintf("%s (%s/%s)", amount(name, p.limit), p.quota.Namespace, p.quota.Name)
+		c.QuotaAt = length(p.limit)
 	}
 	return c
 }

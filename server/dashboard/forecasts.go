@@ -24,7 +24,7 @@ type forecast struct {
 	Pending     bool
 }
 
-type forecasts struct {
+type forecastCache struct {
 	mutex   sync.Mutex
 	entries map[string]*forecastEntry
 }
@@ -34,34 +34,42 @@ type forecastEntry struct {
 	done chan struct{}
 }
 
-func (v *visit) forecast(p plan.Plan) (all []forecast) {
-	deadline, cancel := context.WithTimeout(v.ctx, forecastWait)
+// forecasts returns one for each of the project's environments.
+func (r *request) forecasts(p plan.Plan) (all []forecast) {
+	deadline, cancel := context.WithTimeout(r.ctx, forecastWait)
 	defer cancel()
 	var entries []*forecastEntry
-	for _, env := range v.project.Environments {
-		rollouts, project := v.Rollouts, v.project
-		entries = append(entries, v.forecasts.get(project.Name+" "+env.Name+" "+p.ID, func(ctx context.Context) (rollout.Impact, error) {
-			return rollouts.Forecast(ctx, project, env, p)
-		}))
+	for _, env := range r.project.Environments {
+		// This outlives the request, so it must not use r.Context, which gin reuses.
+		compute := func(ctx context.Context) (rollout.Impact, error) {
+			return r.Rollouts.Forecast(ctx, r.by, r.project, env, p)
+		}
+		entries = append(entries, r.dashboard.forecasts.get(r.project.Name+" "+env.Name+" "+p.ID, compute))
 	}
 	for i, entry := range entries {
-		select {
-		case <-entry.done:
-		case <-deadline.Done():
-		}
-		f := forecast{Pending: true}
-		select {
-		case <-entry.done:
-			f = entry.forecast
-		default:
-		}
-		f.Name = v.project.Environments[i].Name
+		f := entry.wait(deadline)
+		f.Name = r.project.Environments[i].Name
 		all = append(all, f)
 	}
 	return all
 }
 
-func (f *forecasts) get(key string, compute func(context.Context) (rollout.Impact, error)) *forecastEntry {
+// wait returns the forecast, or a pending one if it is not done when ctx ends.
+func (e *forecastEntry) wait(ctx context.Context) forecast {
+	select {
+	case <-e.done:
+	case <-ctx.Done():
+	}
+	// If both were ready, the first select may have chosen either.
+	select {
+	case <-e.done:
+		return e.forecast
+	default:
+		return forecast{Pending: true}
+	}
+}
+
+func (f *forecastCache) get(key string, compute func(context.Context) (rollout.Impact, error)) *forecastEntry {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.entries[key] == nil {
@@ -81,7 +89,7 @@ func (f *forecasts) get(key string, compute func(context.Context) (rollout.Impac
 	return f.entries[key]
 }
 
-func (f *forecasts) forget(key string) {
+func (f *forecastCache) forget(key string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	delete(f.entries, key)

@@ -90,13 +90,15 @@ func markdown(text string) (template.HTML, error) {
 
 type diffLine struct{ Kind, Text string }
 
+var diffKinds = map[byte]string{'+': "added", '-': "removed", '@': "hunk"}
+
 func diffLines(diff string) (lines []diffLine) {
 	for line := range strings.Lines(diff) {
 		line = strings.TrimRight(line, "\r\n")
 		if name, ok := strings.CutPrefix(line, "+++ b/"); ok {
 			lines = append(lines, diffLine{"file", name})
 		} else if !strings.HasPrefix(line, "--- a/") && line != "" {
-			lines = append(lines, diffLine{map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[line[0]], line})
+			lines = append(lines, diffLine{diffKinds[line[0]], line})
 		}
 	}
 	return lines

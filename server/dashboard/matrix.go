@@ -4,45 +4,54 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/verification"
 )
 
-const releasesPerPicture = 10
+const (
+	releasesPerPicture = 10
+	versionsPerGrid    = 6
+)
 
 type matrixPage struct {
 	plan.Timeline
-	Verification store.Verification
+	Verification verification.Result
 	Savings      plan.Savings
 	Page, Pages  int
 }
-
-const versionsPerGrid = 6
 
 type compatibilityPage struct {
 	Component string
 	Grids     []compat.Grid
 }
 
-func (d *dashboard) matrixRoutes() {
-	d.page("~/compatibility", access.Viewer, func(v *visit) (_ view, err error) {
-		page := compatibilityPage{Component: cmp.Or(v.Query("component"), cmp.Or(v.project.Lead(), v.project.Components[0]).Name)}
-		page.Grids, err = d.Rollouts.Grids(v.ctx, v.project, []string{page.Component}, versionsPerGrid)
-		page.Grids = slices.DeleteFunc(page.Grids, func(grid compat.Grid) bool { return len(grid.Cells) == 0 || len(grid.Cells[0]) == 0 })
-		return view{template: "compatibility", Title: "Compatibility", Tab: "matrix", Body: page}, err
+func (d *Dashboard) matrixRoutes() {
+	d.page("~/compatibility", (*request).compatibility)
+	d.page("~/matrix", (*request).matrix)
+	d.form("~/verify", func(r *request) (string, error) {
+		_, err := r.Watch.Verify(r.ctx, r.by, r.project)
+		return r.path("matrix"), err
 	})
-	d.page("~/matrix", access.Viewer, func(v *visit) (view, error) {
-		history, historyErr := d.Releases.Store.History(v.ctx, v.project.Name)
-		verification, err := d.Releases.Store.Verification(v.ctx, v.project.Name)
-		page := matrixPage{Verification: verification, Savings: history.Savings(), Pages: max(1, (len(history.Shipped())+releasesPerPicture-1)/releasesPerPicture)}
-		page.Page = min(max(v.number("page"), 1), page.Pages)
-		page.Timeline = history.Timeline((page.Page-1)*releasesPerPicture, releasesPerPicture)
-		return view{template: "matrix", Title: "Matrix", Tab: "matrix", Body: page}, cmp.Or(historyErr, err)
-	})
-	d.form("~/verify", access.CI, func(v *visit) (string, error) {
-		_, err := d.Releases.Verify(v.ctx, v.project)
-		return v.path("matrix"), err
-	})
+}
+
+func (r *request) compatibility() (view, error) {
+	first := cmp.Or(r.project.Lead(), r.project.Components[0])
+	page := compatibilityPage{Component: cmp.Or(r.Query("component"), first.Name)}
+	grids, err := r.Evidence.Grids(r.ctx, r.by, r.project, []string{page.Component}, versionsPerGrid)
+	isEmpty := func(grid compat.Grid) bool { return len(grid.Cells) == 0 || len(grid.Cells[0]) == 0 }
+	page.Grids = slices.DeleteFunc(grids, isEmpty)
+	return view{template: "compatibility", Title: "Compatibility", Tab: "matrix", Body: page}, err
+}
+
+func (r *request) matrix() (view, error) {
+	history, err := r.Releases.History(r.ctx, r.by, r.project)
+	if err != nil {
+		return view{}, err
+	}
+	page := matrixPage{Savings: history.Savings()}
+	page.Page, page.Pages = r.pageNumber(len(history.Shipped()), releasesPerPicture)
+	page.Timeline = history.Timeline((page.Page-1)*releasesPerPicture, releasesPerPicture)
+	page.Verification, err = r.Watch.Verification(r.ctx, r.by, r.project)
+	return view{template: "matrix", Title: "Matrix", Tab: "matrix", Body: page}, err
 }

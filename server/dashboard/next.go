@@ -1,22 +1,22 @@
 package dashboard
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/release"
-	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/verification"
 )
 
 type nextPage struct {
 	plan.Plan
 	Forecasts    []forecast
-	Verification store.Verification
+	Verification verification.Result
 	// Unfinished are releases that are on their way or have failed.
 	Unfinished plan.History
 	// Candidates are what a final could be made from.
@@ -27,6 +27,7 @@ type previewPage struct {
 	plan.Plan
 	Request   plan.Request
 	Forecasts []forecast
+	MayStart  bool
 }
 
 type componentPage struct {
@@ -37,65 +38,70 @@ type componentPage struct {
 	Shown       []inputs.File
 }
 
-func (d *dashboard) nextRoutes() {
-	d.page("/", access.Viewer, func(v *visit) (view, error) {
-		v.Redirect(http.StatusSeeOther, "/projects/"+d.Config.Load().Projects[0].Name)
+func (d *Dashboard) nextRoutes() {
+	d.page("/", func(r *request) (view, error) {
+		r.Redirect(http.StatusSeeOther, "/projects/"+r.Config.Projects[0].Name)
 		return view{}, nil
 	})
-	d.page("~", access.Viewer, (*visit).next)
-	d.page("~/preview", access.Viewer, (*visit).preview)
-	d.page("~/changes/:component", access.Viewer, func(v *visit) (view, error) {
-		changes, err := d.Releases.Changes(v.ctx, v.project, v.Query("line"))
+	d.page("~", (*request).next)
+	d.page("~/preview", (*request).preview)
+	d.page("~/changes/:component", func(r *request) (view, error) {
+		changes, err := r.Watch.Changes(r.ctx, r.by, r.project, r.Query("line"))
 		if err != nil {
 			return view{}, err
 		}
-		return v.component(changes, "next", v.path("changes", v.Param("component"))+"?line="+changes.Line+"&", v.path()+"?line="+changes.Line)
+		line := "?line=" + changes.Line
+		return r.component(changes, "next", r.path("changes", r.Param("component"))+line+"&", r.path()+line)
 	})
-	d.form("~/scan", access.CI, func(v *visit) (string, error) { return v.path(), v.scan() })
-	d.form("~/releases", access.Manager, func(v *visit) (string, error) {
-		order := release.Order{Request: v.request(), PlanID: v.PostForm("plan"), Acknowledge: v.PostForm("acknowledge") != ""}
-		started, _, err := d.Releases.Start(v.ctx, v.actor, v.project, order)
-		return v.path("releases", started.Version), err
-	})
-	if d.Push != nil {
-		d.form("~/demo-push", access.Manager, func(v *visit) (string, error) {
-			if _, err := v.project.Component(v.PostForm("component")); err != nil {
-				return "", err
-			}
-			if err := d.Push(v.ctx, v.PostForm("component"), v.PostForm("kind") == "code"); err != nil {
-				return "", err
-			}
-			return v.path(), v.scan()
-		})
+	d.form("~/scan", func(r *request) (string, error) { return r.path(), r.Watch.RequestScan(r.ctx, r.by, r.project) })
+	d.form("~/releases", (*request).startRelease)
+	if d.options.Push != nil {
+		d.form("~/demo-push", (*request).pushSample)
 	}
 }
 
-func (v *visit) scan() error {
-	return v.Releases.Store.Transaction(v.ctx, func(tx *store.Store) error { return v.Releases.Request(v.ctx, tx, v.project) })
+func (r *request) startRelease() (string, error) {
+	order := release.Order{Request: r.planRequest(), PlanID: r.PostForm("plan")}
+	order.Acknowledge = r.PostForm("acknowledge") != ""
+	started, _, err := r.Releases.Start(r.ctx, r.by, r.project, order)
+	return r.path("releases", started.Version), err
 }
 
-// request reads the form of a release, from the query or the body.
-func (v *visit) request() plan.Request {
-	field := func(name string) string { return strings.TrimSpace(v.Request.FormValue(name)) }
-	return plan.Request{Version: field("version"), From: field("from"), Reason: field("reason"), Force: v.Request.Form["force"]}
+func (r *request) pushSample() (string, error) {
+	isCode := r.PostForm("kind") == "code"
+	if err := r.dashboard.options.Push(r.ctx, r.by, r.project, r.PostForm("component"), isCode); err != nil {
+		return "", err
+	}
+	return r.path(), r.Watch.RequestScan(r.ctx, r.by, r.project)
+}
+
+// planRequest reads the form of a release, from the query or the body.
+func (r *request) planRequest() plan.Request {
+	field := func(name string) string { return strings.TrimSpace(r.Request.FormValue(name)) }
+	asked := plan.Request{Version: field("version"), From: field("from"), Reason: field("reason")}
+	asked.Force = r.Request.Form["force"] // FormValue has parsed the form.
+	return asked
 }
 
 const maxOffered = 5
 
-func (v *visit) next() (view, error) {
-	changes, err := v.Releases.Changes(v.ctx, v.project, v.Query("line"))
+func (r *request) next() (view, error) {
+	changes, err := r.Watch.Changes(r.ctx, r.by, r.project, r.Query("line"))
 	if err != nil {
 		return view{}, err
 	}
-	verification, err := v.Releases.Store.Verification(v.ctx, v.project.Name)
+	verified, err := r.Watch.Verification(r.ctx, r.by, r.project)
 	if err != nil {
 		return view{}, err
 	}
-	history, err := v.Releases.Store.History(v.ctx, v.project.Name)
-	page := nextPage{Plan: changes, Verification: verification, Forecasts: v.forecast(changes)}
-	page.Components = slices.Clone(page.Components)
-	// What would be published comes first.
-	slices.SortStableFunc(page.Components, func(a, b plan.Component) int { return strings.Compare(string(a.Action), string(b.Action)) })
+	history, err := r.Releases.History(r.ctx, r.by, r.project)
+	if err != nil {
+		return view{}, err
+	}
+	page := nextPage{Plan: changes, Verification: verified, Forecasts: r.forecasts(changes)}
+	// "publish" sorts before "reuse".
+	byAction := func(a, b plan.Component) int { return cmp.Compare(a.Action, b.Action) }
+	page.Components = slices.SortedStableFunc(slices.Values(changes.Components), byAction)
 	for _, past := range history {
 		_, finalExists := history.Find(past.Version.Final())
 		switch {
@@ -105,29 +111,30 @@ func (v *visit) next() (view, error) {
 			page.Candidates = append(page.Candidates, past)
 		}
 	}
-	return view{template: "next", Title: "Next release", Tab: "next", Body: page}, err
+	return view{template: "next", Title: "Next release", Tab: "next", Body: page}, nil
 }
 
-func (v *visit) preview() (view, error) {
-	request := v.request()
-	p, err := v.Releases.Preview(v.ctx, v.project, request)
+func (r *request) preview() (view, error) {
+	asked := r.planRequest()
+	p, err := r.Releases.Preview(r.ctx, r.by, r.project, asked)
 	if err != nil {
 		return view{}, err
 	}
-	return view{template: "preview", Title: "Preview of " + p.Version, Tab: "next", Body: previewPage{Plan: p, Request: request, Forecasts: v.forecast(p)}}, nil
+	page := previewPage{Plan: p, Request: asked, Forecasts: r.forecasts(p), MayStart: release.MayStart(r.by, p, asked)}
+	return view{template: "preview", Title: "Preview of " + p.Version, Tab: "next", Body: page}, nil
 }
 
 const filesPerPage = 200
 
 // component shows all of one change set, a page of files at a time.
-func (v *visit) component(p plan.Plan, tab, link, back string) (view, error) {
-	c := p.Component(v.Param("component"))
+func (r *request) component(p plan.Plan, tab, link, back string) (view, error) {
+	c := p.Component(r.Param("component"))
 	if c == nil {
-		return view{}, fault.NotFound.Errorf("there is no component %q here", v.Param("component"))
+		return view{}, fault.NotFound.Errorf("there is no component %q here", r.Param("component"))
 	}
 	files := slices.Concat(filesThat(true, c.Files), filesThat(false, c.Files))
-	page := componentPage{Component: *c, Link: link, Back: back, Pages: max(1, (len(files)+filesPerPage-1)/filesPerPage)}
-	page.Page = min(max(v.number("page"), 1), page.Pages)
+	page := componentPage{Component: *c, Link: link, Back: back}
+	page.Page, page.Pages = r.pageNumber(len(files), filesPerPage)
 	page.Shown = files[(page.Page-1)*filesPerPage : min(page.Page*filesPerPage, len(files))]
 	return view{template: "component", Title: "Changes to " + c.Name, Tab: tab, Body: page}, nil
 }

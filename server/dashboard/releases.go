@@ -6,118 +6,137 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/holdfast-release/holdfast/internal/access"
-	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/paging"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/release"
-	"github.com/holdfast-release/holdfast/internal/store"
 )
 
 type releasePage struct {
 	release.View
-	Diff      string
-	CanReplan bool
-	Others    plan.History
+	// Diff is the write-back's.
+	Diff string
+	// WriteBackFailed is the failure that planning the lead again can cure.
+	WriteBackFailed bool
+	// Others are the releases to compare it with.
+	Others plan.History
 
 	Formats                       []string
 	Format, Rendered, RenderError string
 }
 
-func (d *dashboard) releaseRoutes() {
-	d.page("~/releases", access.Viewer, func(v *visit) (view, error) {
-		page, err := paged(v, func(p store.Page) ([]release.View, int64, error) { return d.Releases.List(v.ctx, v.project, p) })
+func (d *Dashboard) releaseRoutes() {
+	d.page("~/releases", func(r *request) (view, error) {
+		page, err := paged(r, func(p paging.Page) ([]release.View, int64, error) {
+			return r.Releases.List(r.ctx, r.by, r.project, p)
+		})
 		return view{template: "releases", Title: "Releases", Tab: "releases", Body: page}, err
 	})
-	d.page("~/releases/:version", access.Viewer, (*visit).release)
-	d.page("~/releases/:version/download", access.Viewer, (*visit).download)
-	d.page("~/releases/:version/changes/:component", access.Viewer, func(v *visit) (view, error) {
-		r, err := d.Releases.Get(v.ctx, v.project, v.Param("version"))
+	d.page("~/releases/:version", (*request).release)
+	d.page("~/releases/:version/download", (*request).download)
+	d.page("~/releases/:version/changes/:component", func(r *request) (view, error) {
+		found, err := r.Releases.Get(r.ctx, r.by, r.project, r.Param("version"))
 		if err != nil {
 			return view{}, err
 		}
-		return v.component(r.Plan, "releases", v.path("releases", r.Version, "changes", v.Param("component"))+"?", v.path("releases", r.Version))
+		link := r.path("releases", found.Version, "changes", r.Param("component")) + "?"
+		return r.component(found.Plan, "releases", link, r.path("releases", found.Version))
 	})
-	d.page("~/releases/:version/replan", access.Manager, func(v *visit) (view, error) {
-		r, err := d.Releases.Replan(v.ctx, v.actor, v.project, v.Param("version"), "", true)
-		return view{template: "replan", Title: "Plan " + r.Version + " again", Tab: "releases", Body: r}, err
+	d.page("~/releases/:version/replan", func(r *request) (view, error) {
+		tried, err := r.Releases.Replan(r.ctx, r.by, r.project, r.Param("version"), "", true)
+		return view{template: "replan", Title: "Plan " + tried.Version + " again", Tab: "releases", Body: tried}, err
 	})
-	d.page("~/compare", access.Viewer, func(v *visit) (view, error) {
-		comparison, err := d.Releases.Compare(v.ctx, v.project, v.Query("from"), v.Query("to"))
-		return view{template: "compare", Title: comparison.From + " to " + comparison.To, Tab: "releases", Body: comparison}, err
+	d.page("~/compare", func(r *request) (view, error) {
+		c, err := r.Releases.Compare(r.ctx, r.by, r.project, r.Query("from"), r.Query("to"))
+		return view{template: "compare", Title: c.From + " to " + c.To, Tab: "releases", Body: c}, err
 	})
-	for name, act := range map[string]func(v *visit, p *config.Project, version string) (release.View, error){
-		"retry": func(v *visit, p *config.Project, version string) (release.View, error) {
-			return d.Releases.Retry(v.ctx, v.actor, p, version)
-		},
-		"cancel": func(v *visit, p *config.Project, version string) (release.View, error) {
-			return d.Releases.Cancel(v.ctx, v.actor, p, version)
-		},
-		"approve": func(v *visit, p *config.Project, version string) (release.View, error) {
-			return d.Releases.Approve(v.ctx, v.actor, p, version, v.PostForm("plan"))
-		},
-		"withdraw": func(v *visit, p *config.Project, version string) (release.View, error) {
-			return d.Releases.Withdraw(v.ctx, v.actor, p, version, v.PostForm("reason"))
-		},
-		"replan": func(v *visit, p *config.Project, version string) (release.View, error) {
-			return d.Releases.Replan(v.ctx, v.actor, p, version, v.PostForm("plan"), false)
-		},
-	} {
-		d.form("~/releases/:version/"+name, access.Manager, func(v *visit) (string, error) {
-			r, err := act(v, v.project, v.Param("version"))
-			return v.path("releases", r.Version), err
-		})
-	}
+
+	d.form("~/releases/:version/retry", func(r *request) (string, error) {
+		return r.toRelease(r.Releases.Retry(r.ctx, r.by, r.project, r.Param("version")))
+	})
+	d.form("~/releases/:version/cancel", func(r *request) (string, error) {
+		return r.toRelease(r.Releases.Cancel(r.ctx, r.by, r.project, r.Param("version")))
+	})
+	d.form("~/releases/:version/approve", func(r *request) (string, error) {
+		return r.toRelease(r.Releases.Approve(r.ctx, r.by, r.project, r.Param("version"), r.PostForm("plan")))
+	})
+	d.form("~/releases/:version/withdraw", func(r *request) (string, error) {
+		return r.toRelease(r.Releases.Withdraw(r.ctx, r.by, r.project, r.Param("version"), r.PostForm("reason")))
+	})
+	d.form("~/releases/:version/replan", func(r *request) (string, error) {
+		return r.toRelease(r.Releases.Replan(r.ctx, r.by, r.project, r.Param("version"), r.PostForm("plan"), false))
+	})
 }
 
-func (v *visit) release() (view, error) {
-	r, err := v.Releases.Get(v.ctx, v.project, v.Param("version"))
+func (r *request) toRelease(view release.View, err error) (string, error) {
+	return r.path("releases", view.Version), err
+}
+
+func (r *request) release() (view, error) {
+	found, err := r.Releases.Get(r.ctx, r.by, r.project, r.Param("version"))
 	if err != nil {
 		return view{}, err
 	}
-	page := releasePage{View: r}
-	if step := r.Step(plan.WriteBackStep, ""); step != nil {
-		if page.Diff, page.CanReplan = step.Diff, step.Status == plan.Stopped && r.Lead() != nil; step.Status == plan.Pending {
-			page.Diff = r.WriteBack.Diff
+	page := releasePage{View: found}
+	if step := found.Step(plan.WriteBackStep, ""); step != nil {
+		page.WriteBackFailed = step.Status == plan.Stopped
+		page.Diff = step.Diff
+		if step.Status == plan.Pending {
+			page.Diff = found.WriteBack.Diff
 		}
 	}
-	if r.PublishedAt != nil {
-		history, err := v.Releases.Store.History(v.ctx, v.project.Name)
-		if err != nil {
-			return view{}, err
-		}
-		page.Others = slices.DeleteFunc(history.Shipped(), func(p plan.Past) bool { return p.Version.String() == r.Version })
-		page.Formats = slices.DeleteFunc(slices.Clone(matrix.Formats), func(format string) bool { return format == "text" })
-		page.Format = cmp.Or(v.Query("format"), "json")
-		if v.Query("format") == "" && slices.ContainsFunc(r.Components, func(c plan.Component) bool { return c.ConfigKey != "" }) {
-			page.Format = "modelmesh"
-		}
-		if text, err := v.rendered(r.Version, page.Format); err != nil {
-			page.RenderError = err.Error()
-		} else {
-			page.Rendered = string(text)
-		}
+	if found.PublishedAt != nil {
+		err = r.addPublished(&page)
 	}
-	return view{template: "release", Title: r.Version, Tab: "releases", Body: page}, nil
+	return view{template: "release", Title: found.Version, Tab: "releases", Body: page}, err
 }
 
-func (v *visit) rendered(version, format string) ([]byte, error) {
-	m, err := v.Releases.Matrix(v.ctx, v.project, version)
+// addPublished fills in the parts that only a published release has.
+func (r *request) addPublished(page *releasePage) error {
+	history, err := r.Releases.History(r.ctx, r.by, r.project)
+	if err != nil {
+		return err
+	}
+	isThis := func(p plan.Past) bool { return p.Version.String() == page.Version }
+	page.Others = slices.DeleteFunc(history.Shipped(), isThis)
+	page.Formats = slices.DeleteFunc(slices.Clone(matrix.Formats), func(format string) bool { return format == "text" })
+	page.Format = cmp.Or(r.Query("format"), defaultFormat(page.Components))
+	text, err := r.renderMatrix(page.Version, page.Format)
+	if err != nil {
+		page.RenderError = err.Error()
+	}
+	page.Rendered = string(text)
+	return nil
+}
+
+func defaultFormat(components []plan.Component) string {
+	if slices.ContainsFunc(components, func(c plan.Component) bool { return c.ConfigKey != "" }) {
+		return "modelmesh"
+	}
+	return "json"
+}
+
+func (r *request) renderMatrix(version, format string) ([]byte, error) {
+	m, err := r.Releases.Matrix(r.ctx, r.by, r.project, version)
 	if err != nil {
 		return nil, err
 	}
 	return matrix.Render(m, format, matrix.PinAuto)
 }
 
-func (v *visit) download() (view, error) {
-	version, format := v.Param("version"), v.Query("format")
-	text, err := v.rendered(version, format)
+// extensions has the formats whose files do not end in FORMAT.yaml.
+var extensions = map[string]string{"json": "json", "yaml": "yaml", "env": "env", "markdown": "md", "text": "txt"}
+
+func (r *request) download() (view, error) {
+	version := r.Param("version")
+	format := r.Query("format")
+	text, err := r.renderMatrix(version, format)
 	if err != nil {
 		return view{}, err
 	}
 	// The version and the format have both been checked by now.
-	ending := cmp.Or(map[string]string{"json": "json", "yaml": "yaml", "env": "env", "markdown": "md", "text": "txt"}[format], format+".yaml")
-	v.Header("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-%s.%s"`, v.project.Name, version, ending))
-	v.Data(http.StatusOK, matrix.MediaType(format), text)
+	name := fmt.Sprintf("%s-%s.%s", r.project.Name, version, cmp.Or(extensions[format], format+".yaml"))
+	r.Header("Content-Disposition", `attachment; filename="`+name+`"`)
+	r.Data(http.StatusOK, matrix.MediaType(format), text)
 	return view{}, nil
 }

@@ -10,17 +10,14 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/auth"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/identity"
-	"github.com/holdfast-release/holdfast/internal/store"
 )
 
 const (
 	sessionCookie = "holdfast_session"
 	attemptCookie = "holdfast_sign_in"
-	// sessionLife also bounds how long a change of someone's groups goes unnoticed.
-	sessionLife = 12 * time.Hour
 	// LinkPath is followed by a link's secret.
 	LinkPath = "/sign-in/link?code="
 )
@@ -30,34 +27,38 @@ type signInPage struct {
 	OIDC        bool
 }
 
-func (d *dashboard) signInRoutes() {
-	open := func(handle func(*visit) error) gin.HandlerFunc {
-		return func(c *gin.Context) {
-			v := d.visit(c)
-			if err := handle(v); err == nil {
-				return
-			} else if refusal := d.gate(c); refusal != nil {
-				v.askToSignIn(http.StatusTooManyRequests, refusal.Error())
-			} else {
-				v.askToSignIn(fault.KindOf(err).Status(), fault.Redact(err.Error()))
-			}
-		}
-	}
-	d.router.GET("/sign-in", func(c *gin.Context) { d.visit(c).askToSignIn(http.StatusOK, "") })
-	d.router.POST("/sign-in", open((*visit).signInByToken))
-	d.router.GET("/sign-in/link", open((*visit).signInByLink))
-	d.router.GET("/sign-in/oidc", open((*visit).leaveForProvider))
-	d.router.GET("/sign-in/callback", open((*visit).returnFromProvider))
-	d.form("/sign-out", access.Viewer, func(v *visit) (string, error) {
-		secret, _ := v.Cookie(sessionCookie)
-		v.setCookie(sessionCookie, "", -time.Second)
-		return "/sign-in", d.Releases.Store.EndSession(v.ctx, secret)
+func (d *Dashboard) signInRoutes() {
+	d.router.GET("/sign-in", func(c *gin.Context) { d.newRequest(c).askToSignIn(http.StatusOK, "") })
+	d.router.POST("/sign-in", d.signInStep((*request).signInByToken))
+	d.router.GET("/sign-in/link", d.signInStep((*request).signInByLink))
+	d.router.GET("/sign-in/oidc", d.signInStep((*request).leaveForProvider))
+	d.router.GET("/sign-in/callback", d.signInStep((*request).returnFromProvider))
+	d.form("/sign-out", func(r *request) (string, error) {
+		secret, _ := r.Cookie(sessionCookie)
+		r.deleteCookie(sessionCookie)
+		return "/sign-in", r.Auth.SignOut(r.ctx, secret)
 	})
 }
 
-func (v *visit) askToSignIn(status int, problem string) {
-	page := signInPage{Next: localPath(v.Request.FormValue("next")), Error: problem, OIDC: v.Config.Load().SignIn != nil}
-	v.render(status, view{template: "sign-in", Title: "Sign in", Body: page})
+// signInStep needs no session. If it fails, it counts that, and asks again.
+func (d *Dashboard) signInStep(step func(*request) error) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		r := d.newRequest(c)
+		err := step(r)
+		if err == nil {
+			return
+		}
+		if tooMany := d.options.CountFailure(c); tooMany != nil {
+			r.askToSignIn(http.StatusTooManyRequests, tooMany.Error())
+			return
+		}
+		r.askToSignIn(fault.KindOf(err).Status(), fault.Redact(err.Error()))
+	}
+}
+
+func (r *request) askToSignIn(status int, problem string) {
+	page := signInPage{Next: localPath(r.Request.FormValue("next")), Error: problem, OIDC: r.Auth.HasProvider()}
+	r.render(status, view{template: "sign-in", Title: "Sign in", Body: page})
 }
 
 var ownPage = regexp.MustCompile(`^/(projects|admin)/[\w./%?&=+-]*$`)
@@ -70,79 +71,86 @@ func localPath(path string) string {
 	return "/"
 }
 
-func (v *visit) origin() string {
+func (r *request) origin() string {
 	scheme := "http://"
-	if v.Request.TLS != nil || v.GetHeader("X-Forwarded-Proto") == "https" {
+	if r.Request.TLS != nil || r.GetHeader("X-Forwarded-Proto") == "https" {
 		scheme = "https://"
 	}
-	return cmp.Or(v.Config.Load().URL, scheme+v.Request.Host)
+	return cmp.Or(r.Config.URL, scheme+r.Request.Host)
 }
 
-func (v *visit) setCookie(name, value string, life time.Duration) {
-	http.SetCookie(v.Writer, &http.Cookie{
-		Name: name, Value: value, Path: "/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(v.origin(), "https:"),
+func (r *request) callbackURL() string { return r.origin() + "/sign-in/callback" }
+
+func (r *request) setCookie(name, value string, life time.Duration) {
+	http.SetCookie(r.Writer, &http.Cookie{
+		Name:     name,
+		Value:    value,
+		Path:     "/",
+		MaxAge:   int(life.Seconds()),
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+		Secure:   strings.HasPrefix(r.origin(), "https:"),
 	})
 }
 
-func (v *visit) startSession(actor access.Actor, way, next string) error {
-	secret, err := v.Releases.Store.CreateSession(v.ctx, store.Browser, actor, sessionLife, way)
+func (r *request) deleteCookie(name string) { r.setCookie(name, "", -time.Second) }
+
+func (r *request) startSession(secret, next string) {
+	r.setCookie(sessionCookie, secret, auth.SessionLife)
+	r.Redirect(http.StatusSeeOther, localPath(next))
+}
+
+func (r *request) signInByToken() error {
+	secret, err := r.Auth.SignInByToken(r.ctx, r.PostForm("token"))
 	if err == nil {
-		v.setCookie(sessionCookie, secret, sessionLife)
-		v.Redirect(http.StatusSeeOther, localPath(next))
+		r.startSession(secret, r.PostForm("next"))
 	}
 	return err
 }
 
-func (v *visit) signInByToken() error {
-	actor, known, err := v.Releases.Store.Authenticate(v.ctx, strings.TrimSpace(v.PostForm("token")))
-	if err != nil || !known {
-		return cmp.Or(err, fault.Forbidden.Errorf("that token is not known; it may have been revoked"))
-	}
-	return v.startSession(actor, "by token", v.PostForm("next"))
-}
-
-func (v *visit) signInByLink() error {
-	actor, err := v.Releases.Store.RedeemLink(v.ctx, v.Query("code"))
-	if err != nil || actor.Name == "" {
-		return cmp.Or(err, fault.Forbidden.Errorf("that link has been used, or has expired; sign in with a token instead"))
-	}
-	return v.startSession(actor, "by link", "/")
-}
-
-var errNoProvider = fault.NotFound.Errorf("single sign-on is not configured")
-
-func (v *visit) leaveForProvider() error {
-	people := v.Config.Load().SignIn
-	if people == nil {
-		return errNoProvider
-	}
-	address, attempt, err := people.Begin(v.ctx, v.origin()+"/sign-in/callback")
+func (r *request) signInByLink() error {
+	secret, err := r.Auth.SignInByLink(r.ctx, r.Query("code"))
 	if err == nil {
-		kept := url.Values{"state": {attempt.State}, "nonce": {attempt.Nonce}, "verifier": {attempt.Verifier}, "next": {localPath(v.Query("next"))}}
-		v.setCookie(attemptCookie, kept.Encode(), identity.AttemptLife)
-		v.Redirect(http.StatusSeeOther, address)
+		r.startSession(secret, "/")
 	}
 	return err
 }
 
-func (v *visit) returnFromProvider() error {
-	people := v.Config.Load().SignIn
-	if people == nil {
-		return errNoProvider
-	}
-	var kept url.Values
-	if cookie, err := v.Request.Cookie(attemptCookie); err == nil {
-		kept, _ = url.ParseQuery(cookie.Value) // What cannot be read fails the check of the state.
-	}
-	v.setCookie(attemptCookie, "", -time.Second)
-	if refusal := v.Query("error"); refusal != "" && kept.Get("state") == v.Query("state") && kept != nil {
-		return fault.Forbidden.Errorf("the provider refused the sign-in: %.200s", cmp.Or(v.Query("error_description"), refusal))
-	}
-	attempt := identity.Attempt{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}
-	actor, err := people.Finish(v.ctx, v.origin()+"/sign-in/callback", attempt, v.Query("state"), v.Query("code"))
+func (r *request) leaveForProvider() error {
+	address, attempt, err := r.Auth.BeginOIDC(r.ctx, r.callbackURL())
 	if err != nil {
 		return err
 	}
-	return v.startSession(actor, "by OIDC", kept.Get("next"))
+	kept := url.Values{
+		"state":    {attempt.State},
+		"nonce":    {attempt.Nonce},
+		"verifier": {attempt.Verifier},
+		"next":     {localPath(r.Query("next"))},
+	}
+	r.setCookie(attemptCookie, kept.Encode(), identity.AttemptLife)
+	r.Redirect(http.StatusSeeOther, address)
+	return nil
+}
+
+func (r *request) returnFromProvider() error {
+	if !r.Auth.HasProvider() {
+		return auth.ErrNoProvider
+	}
+	var kept url.Values
+	if cookie, err := r.Request.Cookie(attemptCookie); err == nil {
+		kept, _ = url.ParseQuery(cookie.Value) // What cannot be read fails the check of the state.
+	}
+	r.deleteCookie(attemptCookie)
+	// Anyone can send a browser here, so an error's text is shown only if it answers this browser's attempt.
+	isOurs := kept != nil && kept.Get("state") == r.Query("state")
+	if refusal := r.Query("error"); refusal != "" && isOurs {
+		return fault.Forbidden.Errorf("the provider refused the sign-in: %.200s",
+			cmp.Or(r.Query("error_description"), refusal))
+	}
+	attempt := identity.Attempt{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}
+	secret, err := r.Auth.SignInByOIDC(r.ctx, r.callbackURL(), attempt, r.Query("state"), r.Query("code"))
+	if err == nil {
+		r.startSession(secret, kept.Get("next"))
+	}
+	return err
 }

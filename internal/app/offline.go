@@ -1,0 +1,36 @@
+package app
+
+import (
+	"context"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/doctor"
+	"github.com/holdfast-release/holdfast/internal/identity"
+	"github.com/holdfast-release/holdfast/internal/store"
+)
+
+// Backup is a copy of the database.
+type Backup struct {
+	File   string `json:"file"`
+	Engine string `json:"engine"`
+	Schema int64  `json:"schema"`
+}
+
+// Backup copies the database to a new file. It does not migrate it, so it can come before an upgrade.
+func (s Storage) Backup(ctx context.Context, file string) (Backup, error) {
+	condition, err := store.Backup(ctx, s.DatabaseURL, s.DataDir, file)
+	return Backup{File: file, Engine: condition.Engine(), Schema: condition.Schema}, err
+}
+
+// DoctorSetup returns the clients that a configuration would get, without opening the database.
+func (s Storage) DoctorSetup(c *config.Config) doctor.Setup {
+	return doctor.Setup{
+		Config:      c,
+		DatabaseURL: s.DatabaseURL,
+		DataDir:     s.DataDir,
+		Repos:       newRepos(c, s.DataDir, nil),
+		Registry:    Registry(),
+		Jobs:        identity.NewActions(c.Actions),
+		People:      identity.NewPeople(c.SignIn),
+	}
+}

@@ -1,0 +1,48 @@
+package catalogue
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+// Matrix returns the matrix of what a release ships. It takes configKey and lead
+// from today's configuration: they say where an image goes, not what was released.
+func Matrix(project *config.Project, version string, shipped []plan.Shipped) matrix.Matrix {
+	m := matrix.Matrix{SchemaVersion: matrix.SchemaVersion, Project: project.Name, Version: version}
+	for _, entry := range shipped {
+		if component, err := project.Component(entry.Name); err == nil {
+			entry.ConfigKey = component.ConfigKey
+			entry.Lead = component.Lead
+		}
+		m.Components = append(m.Components, entry.Component)
+	}
+	return m
+}
+
+// unbuilt stands, in a preview, for a digest that CI has yet to make.
+var unbuilt = "sha256:" + strings.Repeat("0", 64)
+
+// Expected returns the matrix that a plan would give, with zeros for the digests that are not built yet.
+func Expected(project *config.Project, p plan.Plan) matrix.Matrix {
+	var entries []plan.Shipped
+	for _, c := range p.Components {
+		var digest string
+		if c.Action == plan.Publish {
+			digest = cmp.Or(c.Digest, unbuilt)
+		}
+		entries = append(entries, c.Entry(digest))
+	}
+	return Matrix(project, p.Version, entries)
+}
+
+// Configured returns the project's images as far as the configuration alone knows them.
+func Configured(project *config.Project) (components []matrix.Component) {
+	for _, c := range project.Components {
+		components = append(components, matrix.Component{Name: c.Name, Image: c.Image, ConfigKey: c.ConfigKey})
+	}
+	return components
+}

@@ -1,0 +1,105 @@
+package config
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+// Component is one image, built from one repository.
+type Component struct {
+	Name      string       `yaml:"name"`
+	Repo      string       `yaml:"repo"`
+	Branch    string       `yaml:"branch"`
+	Auth      Auth         `yaml:"auth"`
+	Image     string       `yaml:"image"`
+	ConfigKey string       `yaml:"configKey"`
+	Build     inputs.Build `yaml:"build"`
+	Include   []string     `yaml:"include"`
+	Exclude   []string     `yaml:"exclude"`
+	Strict    *bool        `yaml:"strict"`
+	Stamps    []string     `yaml:"stamps"`
+	BaseImage string       `yaml:"baseImage"`
+	Publish   Publish      `yaml:"publish"`
+	// Lead marks the component that carries the product's version: the controller.
+	Lead bool `yaml:"lead"`
+	// Controller marks another component of which only one copy may be at work.
+	Controller bool     `yaml:"controller"`
+	Needs      []string `yaml:"needs"`
+	Gates      []Gate   `yaml:"gates"`
+
+	// Repository is Repo and Auth, parsed.
+	Repository Repository `yaml:"-"`
+}
+
+// Rules returns the user's rules on which files count.
+func (c *Component) Rules() inputs.Rules {
+	return inputs.Rules{Include: c.Include, Exclude: c.Exclude, Strict: *c.Strict}
+}
+
+var (
+	keyPattern      = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
+	platformPattern = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
+)
+
+func (c *checker) component(taken claims, at string, component *Component) {
+	c.name(taken, at, "component", component.Name)
+	if component.Repo == "" {
+		c.problemf(join(at, "repo"), "this component has no repo: add \"repo:\" with a URL or a path")
+	} else {
+		component.Repository = c.repository(at, component.Repo, &component.Auth)
+	}
+	c.image(taken, join(at, "image"), component.Image)
+	c.configKey(taken, join(at, "configKey"), component.ConfigKey)
+	c.build(join(at, "build"), &component.Build)
+	c.globs(join(at, "include"), component.Include)
+	c.globs(join(at, "exclude"), component.Exclude)
+	c.globs(join(at, "stamps"), component.Stamps)
+	if component.Lead {
+		c.lead(taken, join(at, "lead"))
+	}
+	c.oneOf(join(at, "baseImage"), &component.BaseImage, plan.BasePolicies...)
+	c.publish(join(at, "publish"), component)
+}
+
+func (c *checker) image(taken claims, at, image string) {
+	if image == "" {
+		c.problemf(at, "this component has no image: add \"image:\", such as ghcr.io/org/app")
+		return
+	}
+	c.check(at, imageref.CheckName(image))
+	c.unique(taken, at, "image", image, imageref.Repository(image))
+}
+
+func (c *checker) configKey(taken claims, at, key string) {
+	if key == "" {
+		return
+	}
+	if !keyPattern.MatchString(key) {
+		c.problemf(at, "%q is not a key: write names joined by dots, such as restProxy.image", key)
+	}
+	// The controller ignores the case of its keys.
+	c.unique(taken, at, "configKey", key, strings.ToLower(key))
+}
+
+func (c *checker) build(at string, build *inputs.Build) {
+	for i, platform := range build.Platforms {
+		if !platformPattern.MatchString(platform) {
+			c.problemf(join(at, "platforms", i), "%q is not a platform: write one such as linux/arm64", platform)
+		}
+	}
+	var err error
+	*build, err = inputs.NewBuild(*build)
+	c.check(at, err)
+}
+
+func (c *checker) lead(taken claims, at string) {
+	if first, repeated := taken["lead"]; repeated {
+		c.problemf(at, "a project has one lead, and line %d names it: remove one of the two", c.lines[first])
+		return
+	}
+	taken["lead"] = at
+}

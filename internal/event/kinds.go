@@ -1,0 +1,87 @@
+package event
+
+import (
+	"maps"
+	"slices"
+)
+
+// Kind is what happened. The audit log stores it as the action, so a released value never changes.
+type Kind string
+
+// The events of a release.
+const (
+	ReleaseStarted   Kind = "release.start"
+	ReleaseProposed  Kind = "release.propose"
+	ReleaseApproved  Kind = "release.approve"
+	ReleaseRetried   Kind = "release.retry"
+	ReleaseReplanned Kind = "release.replan"
+	ReleaseCancelled Kind = "release.cancel"
+	ReleaseFailed    Kind = "release.fail"
+	ReleasePublished Kind = "release.publish"
+	ReleaseWithdrawn Kind = "release.withdraw"
+	ReleaseDamaged   Kind = "release.damaged"
+	ReleasesImported Kind = "release.import"
+	BuildReported    Kind = "build.report"
+	EvidenceAdded    Kind = "evidence.add"
+)
+
+// The writes to repositories, registries and forges.
+const (
+	GitTagged          Kind = "git.tag"
+	GitPushed          Kind = "git.push"
+	ImageTagged        Kind = "image.tag"
+	PullRequestOpened  Kind = "github.pull-request"
+	StatusSet          Kind = "github.status"
+	WorkflowDispatched Kind = "github.dispatch"
+	ForgeReleaseMade   Kind = "github.release"
+)
+
+// The events of a rollout.
+const (
+	RolloutStarted   Kind = "rollout.start"
+	RolloutPaused    Kind = "rollout.pause"
+	RolloutResumed   Kind = "rollout.resume"
+	RolloutAborting  Kind = "rollout.abort"
+	RolloutGated     Kind = "rollout.gated"
+	RolloutHalted    Kind = "rollout.halted"
+	RolloutAborted   Kind = "rollout.aborted"
+	RolloutCompleted Kind = "rollout.completed"
+)
+
+// The writes to a cluster.
+const (
+	DeploymentHeld      Kind = "deployment.hold"
+	DeploymentResumed   Kind = "deployment.resume"
+	DeploymentRestarted Kind = "deployment.restart"
+	DeploymentUnmarked  Kind = "deployment.unmark"
+	DeploymentEdited    Kind = "deployment.edit"
+	ConfigMapWritten    Kind = "configmap.write"
+	ReplicaSetWoken     Kind = "replicaset.wake"
+	ReplicaSetShrunk    Kind = "replicaset.shrink"
+)
+
+// The events of signing in.
+const (
+	TokenCreated   Kind = "token.create"
+	TokenRevoked   Kind = "token.revoke"
+	LinkCreated    Kind = "session.link"
+	SessionStarted Kind = "session.start"
+)
+
+// Topic is the name under which events are posted, and by which a notification chooses them.
+type Topic string
+
+var topics = map[Kind]Topic{
+	ReleaseProposed:   "release.waiting",
+	PullRequestOpened: "release.waiting",
+	ReleasePublished:  "release.published",
+	ReleaseFailed:     "release.failed",
+	ReleaseDamaged:    "release.damaged",
+	RolloutHalted:     "rollout.halted",
+}
+
+// Topic returns "" for a kind that is not posted.
+func (k Kind) Topic() Topic { return topics[k] }
+
+// Topics returns every topic, sorted.
+func Topics() []Topic { return slices.Compact(slices.Sorted(maps.Values(topics))) }

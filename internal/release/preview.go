@@ -1,0 +1,148 @@
+package release
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/catalogue"
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/forge"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/version"
+	"github.com/holdfast-release/holdfast/internal/writeback"
+)
+
+// Preview returns what an order would do. For a version that is in use, that is its frozen plan.
+func (s *Service) Preview(
+	ctx context.Context, by access.Actor, project *config.Project, request plan.Request,
+) (plan.Plan, error) {
+	if err := by.Authorise(access.Preview, project.Name); err != nil {
+		return plan.Plan{}, err
+	}
+	v, err := version.Parse(request.Version)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	history, err := s.Store.History(ctx, project.Name)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	if _, used := history.Find(v); used {
+		r, err := s.repeatedBy(ctx, project, v, Order{Request: request})
+		if err != nil {
+			return plan.Plan{}, err
+		}
+		if r != nil {
+			return planSoFar(r), nil
+		}
+	}
+	return s.plan(ctx, project, request)
+}
+
+// plan adds to the watch's plan what only a release needs.
+func (s *Service) plan(ctx context.Context, project *config.Project, request plan.Request) (plan.Plan, error) {
+	p, err := s.Watch.Plan(ctx, project, request)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	for _, c := range project.Components {
+		dispatches := c.Publish.Via == plan.ViaDispatch && p.Component(c.Name).Action == plan.Publish
+		if dispatches && !s.Repos.Forge(c.Repository).Supports(forge.Workflows) {
+			p.Gaps = append(p.Gaps, noForge(c.Name, "starting its workflow"))
+		}
+	}
+	err = s.previewWriteBack(ctx, project, &p, catalogue.Expected(project, p))
+	return p, err
+}
+
+func noForge(component, need string) plan.Problem {
+	return plan.Problem{
+		Component: component,
+		Code:      "no-github",
+		Message:   need + " needs a token or an App: set HOLDFAST_GITHUB_TOKEN, or github in the configuration",
+	}
+}
+
+// previewWriteBack tries the edit, so that a file that cannot be pinned stops the release before its first write.
+func (s *Service) previewWriteBack(ctx context.Context, project *config.Project, p *plan.Plan, m matrix.Matrix) error {
+	w := project.WriteBack
+	if w == nil {
+		return nil
+	}
+	p.WriteBack = &plan.WriteBack{Repo: w.Repository.String(), Via: w.Via}
+	if !s.WriteBack.CanWrite(w) {
+		p.Gaps = append(p.Gaps, noForge("", "the write-back's pull request"))
+	}
+	higher, err := s.supersededBy(ctx, project, p.Version)
+	if err != nil {
+		return err
+	}
+	return s.Repos.With(ctx, w.Repository, func(repo *gitrepo.Repo) error {
+		p.WriteBack.Branch = writeBackBranch(repo, project, p)
+		if higher != "" {
+			return nil
+		}
+		err := tryWriteBack(repo, project, p, m)
+		if kind := fault.KindOf(err); kind != fault.Invalid && kind != fault.NotFound {
+			return err
+		}
+		conflict := plan.Problem{Code: "write-back", Message: "the write-back cannot be made: " + err.Error()}
+		p.Conflicts = append(p.Conflicts, conflict)
+		return nil
+	})
+}
+
+func writeBackBranch(repo *gitrepo.Repo, project *config.Project, p *plan.Plan) string {
+	line, err := project.Line(p.Line)
+	if err != nil || !project.WriteBack.InLead() {
+		return cmp.Or(project.WriteBack.Branch, repo.DefaultBranch())
+	}
+	if _, err := repo.Branch(p.Lead().Ref); err == nil {
+		return p.Lead().Ref
+	}
+	// A --ref that is a tag or a commit leaves the line's branch as the target.
+	return cmp.Or(line.BranchOf(project.Lead()), repo.DefaultBranch())
+}
+
+// tryWriteBack puts the edit's diff in the plan, and reports what would stop the edit.
+func tryWriteBack(repo *gitrepo.Repo, project *config.Project, p *plan.Plan, m matrix.Matrix) error {
+	edit, err := writeback.Prepare(repo, editRequest(project, p, m))
+	if err != nil || edit.IsEmpty() {
+		return err
+	}
+	p.WriteBack.Diff = edit.Diff
+	if project.WriteBack.Via == config.ViaCommit {
+		if err := repo.CheckPush(p.WriteBack.Branch); err != nil {
+			return err
+		}
+	}
+	if !project.WriteBack.InLead() {
+		return nil
+	}
+	return checkLeadTag(repo, project, p)
+}
+
+// checkLeadTag reports what would put the version's tag on a commit before the write-back's.
+func checkLeadTag(repo *gitrepo.Repo, project *config.Project, p *plan.Plan) error {
+	tagged, found, err := repo.Tag(p.Version)
+	if err != nil {
+		return err
+	}
+	// A tag on any other commit is a conflict already.
+	if found && tagged.ID == p.Lead().Commit {
+		return fault.Invalid.Errorf("the git tag %s of %s is already at %s, which lacks it; "+
+			"a tag never moves, so choose another version", p.Version, p.Lead().Name, tagged.ID)
+	}
+	for _, c := range project.Components {
+		planned := p.Component(c.Name)
+		if sharesLeadTag(project, c) && planned != nil && planned.Action == plan.Publish && planned.BuiltFromTag() {
+			return fault.Invalid.Errorf("%s is built from the git tag that it shares with the lead, "+
+				"and that tag must wait for the write-back; give it \"via: promote\" or \"via: report\"", c.Name)
+		}
+	}
+	return nil
+}

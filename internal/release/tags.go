@@ -1,0 +1,51 @@
+package release
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/holdfast-release/holdfast/internal/event"
+	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+// tagImage gives a candidate the release's tag, under an image name.
+func (r *run) tagImage(ctx context.Context, step *plan.Step, from plan.Candidate, image string) error {
+	if err := r.beforeTagging(ctx, step); err != nil {
+		return err
+	}
+	target := imageref.ByTag(image, r.Version)
+	made, err := r.service.Registry.Promote(ctx, from.Ref(), target)
+	if err != nil {
+		return err
+	}
+	return r.recordIf(ctx, made, event.ImageTagged, fmt.Sprintf("%s is %s, from %s", target, from.Digest, from.Reference))
+}
+
+// tagCommit makes the component's git tag.
+func (p *publisher) tagCommit(ctx context.Context) error {
+	if err := p.beforeTagging(ctx, p.step); err != nil {
+		return err
+	}
+	c := p.component
+	made, err := p.service.Repos.CreateTag(ctx, p.config.Repository, c.Tag, c.Commit)
+	if err != nil {
+		return err
+	}
+	return p.recordIf(ctx, made, event.GitTagged, fmt.Sprintf("%s of %s is at %s", c.Tag, c.Repo, c.Commit))
+}
+
+// alias gives a reused digest the release's tag too. There is no git tag, which would start a build over it.
+func (r *run) alias(ctx context.Context, step *plan.Step) error {
+	c := r.Plan.Component(step.Component)
+	if built := r.Progress.Step(plan.ImageStep, c.Name); built != nil && built.MayHaveTagged {
+		return r.finish(ctx, step, "not needed: the tag has an image of its own")
+	}
+	digest := c.Baseline.Digest
+	reused := plan.Candidate{Reference: imageref.ByDigest(c.Image, digest).String(), Digest: digest}
+	if err := r.tagImage(ctx, step, reused, c.Image); err != nil {
+		return err
+	}
+	step.Digest = digest
+	return r.finish(ctx, step, fmt.Sprintf("%s is also tagged %s", c.Baseline.Tag, r.Version))
+}

@@ -1,0 +1,133 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/catalogue"
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/kube"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// snapshot is an environment as it was read at one moment, and the means to write to it.
+type snapshot struct {
+	project *config.Project
+	env     *config.Environment
+	// client is nil for a listing.
+	client  *kube.Client
+	cluster waves.Cluster
+	record  Recorder
+	// wrote is set once a write has made cluster out of date.
+	wrote bool
+}
+
+// takeSnapshot reads an environment, or a listing in its place.
+func takeSnapshot(
+	ctx context.Context, project *config.Project, env *config.Environment, listing string,
+) (*snapshot, error) {
+	if listing == "" && env.Listing != "" {
+		content, err := os.ReadFile(env.Listing)
+		if err != nil {
+			return nil, fault.Invalid.Errorf("reading the listing of %s: %w", env.Name, err)
+		}
+		listing = string(content) + "\n" // An empty file is still a listing.
+	}
+	s := &snapshot{project: project, env: env}
+	if err := s.read(ctx, listing); err != nil {
+		return nil, fmt.Errorf("%s: %w", env.Name, err)
+	}
+	return s, nil
+}
+
+func (s *snapshot) read(ctx context.Context, listing string) (err error) {
+	if listing != "" {
+		s.cluster, err = kube.ReadListing(listing, s.env.Scope())
+		return err
+	}
+	s.client, err = kube.Connect(s.env.Kubeconfig, s.env.Context, s.env.Scope())
+	if err != nil {
+		return err
+	}
+	s.cluster, err = s.client.Look(ctx)
+	return err
+}
+
+func needCluster(env *config.Environment) error {
+	if env.Listing != "" {
+		return fault.Refused.Errorf("%s is a sample, read from a listing, so nothing can be changed in it: "+
+			"give it a kubeconfig in place of the listing", env.Name)
+	}
+	return nil
+}
+
+// holder is the mark on this environment's pauses.
+func (s *snapshot) holder() string { return s.project.Name + "/" + s.env.Name }
+
+func (s *snapshot) holds(w waves.Workload) bool { return w.Holder == s.holder() }
+
+// goalOf returns the goal of running some images, and the ConfigMap's references before it.
+func (s *snapshot) goalOf(components []matrix.Component, running matrix.Matrix) (waves.Goal, waves.Settings, error) {
+	goal := waves.Goal{
+		Components: components,
+		Managed:    s.env.Managed,
+		External:   s.env.Apply == config.ApplyExternal,
+		Depth:      s.project.Depths,
+	}
+	if s.env.ConfigMap == nil {
+		return goal, waves.Settings{}, nil
+	}
+	if lead := s.project.Lead(); lead != nil {
+		goal.Controller = lead.Name
+	}
+	settings, err := goal.Configure(s.cluster, running)
+	if err != nil {
+		return goal, settings, s.errConfigMap(err)
+	}
+	return goal, settings, nil
+}
+
+// recognisingGoal returns a goal that only recognises the project's images, under any name that they have had.
+func (s *snapshot) recognisingGoal(releases []matrix.Matrix) (waves.Goal, error) {
+	components := catalogue.Configured(s.project)
+	for i := range components {
+		c := &components[i]
+		for _, release := range releases {
+			former, found := release.Find(c.Name)
+			if found && former.Image != c.Image && !slices.Contains(c.FormerImages, former.Image) {
+				c.FormerImages = append(c.FormerImages, former.Image)
+			}
+		}
+	}
+	goal, _, err := s.goalOf(components, matrix.Matrix{})
+	return goal, err
+}
+
+func (s *snapshot) errConfigMap(cause error) error {
+	return fault.Refused.Errorf("the ConfigMap %s: %w", s.env.ConfigMap, cause)
+}
+
+// lacking returns the workloads, among some, whose templates are not at the goal.
+func (s *snapshot) lacking(goal waves.Goal, among func(waves.Workload) bool) (keys []string) {
+	for _, w := range s.cluster.Workloads {
+		if among(w) && !w.IsPausedByOthers() && len(goal.Unwritten(w)) > 0 {
+			keys = append(keys, w.Key())
+		}
+	}
+	return keys
+}
+
+// imagesToSet returns the images that Holdfast itself has yet to set on a workload, or nil.
+func imagesToSet(goal waves.Goal, w waves.Workload) waves.Images {
+	if goal.External || w.Kind != waves.Deployment || w.IsPausedByOthers() || goal.RoleOf(w) == waves.Managed {
+		return nil
+	}
+	if images := goal.Unwritten(w); len(images) > 0 {
+		return images
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package watch
+
+import (
+	"fmt"
+
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/version"
+)
+
+// Step is one verdict of a replay.
+type Step struct {
+	From    string         `json:"from"`
+	To      string         `json:"to"`
+	Verdict inputs.Outcome `json:"verdict"`
+	Reason  inputs.Reason  `json:"reason"`
+	Summary string         `json:"summary"`
+	// Label is the newer commit's subject, or its tag.
+	Label string `json:"label"`
+}
+
+// point is a commit that a replay passes.
+type point struct {
+	gitrepo.Commit
+	label string
+}
+
+// Replay returns a verdict for each first-parent commit between two revisions, or for each version tag.
+func Replay(repo *gitrepo.Repo, from, to string, byTags bool, build inputs.Build, rules inputs.Rules) ([]Step, error) {
+	older, newer, err := resolveRange(repo, from, to)
+	if err != nil {
+		return nil, err
+	}
+	pointsOf := commitPoints
+	if byTags {
+		pointsOf = tagPoints
+	}
+	points, err := pointsOf(repo, point{older, from}, point{newer, to})
+	if err != nil {
+		return nil, err
+	}
+	judge := inputs.NewJudge(repo, rules)
+	steps := []Step{}
+	for i := 1; i < len(points); i++ {
+		before, after := points[i-1], points[i]
+		verdict, err := judge.Compare(inputs.Side{Tree: before.Tree, Build: build},
+			inputs.Side{Tree: after.Tree, Build: build})
+		if err != nil {
+			return nil, fmt.Errorf("at %s: %w", after.ID, err)
+		}
+		steps = append(steps, Step{
+			From: before.ID, To: after.ID, Label: after.label,
+			Verdict: verdict.Outcome, Reason: verdict.Reason, Summary: verdict.Summary,
+		})
+	}
+	return steps, nil
+}
+
+func commitPoints(repo *gitrepo.Repo, from, to point) (points []point, err error) {
+	chain, err := repo.FirstParents(from.Commit, to.Commit)
+	for _, commit := range chain {
+		points = append(points, point{commit, commit.Subject()})
+	}
+	return points, err
+}
+
+// tagPoints goes by the order of versions, as release tags often sit on side
+// branches. An end that is not a version bounds the tags by ancestry.
+func tagPoints(repo *gitrepo.Repo, from, to point) ([]point, error) {
+	if repo.IsShallow() {
+		return nil, repo.ErrShallow("it may lack version tags")
+	}
+	lowest, _ := version.Parse(from.label)
+	highest, _ := version.Parse(to.label)
+	points := []point{from}
+	for _, tag := range version.Among(repo.TagNames()) {
+		tooLow := !lowest.IsZero() && tag.Compare(lowest) <= 0
+		tooHigh := !highest.IsZero() && tag.Compare(highest) > 0
+		if tooLow || tooHigh {
+			continue
+		}
+		commit, _, err := repo.Tag(tag.String())
+		if err != nil {
+			return nil, err
+		}
+		if lowest.IsZero() {
+			ahead, _, err := repo.Between(from.Commit, commit)
+			if err != nil {
+				return nil, err
+			}
+			if len(ahead) == 0 || commit.Time.Before(from.Time) {
+				continue
+			}
+		}
+		if highest.IsZero() {
+			behind, _, err := repo.Between(commit, to.Commit)
+			if err != nil {
+				return nil, err
+			}
+			if len(behind) == 0 && commit.ID != to.ID {
+				continue
+			}
+		}
+		points = append(points, point{commit, tag.String()})
+	}
+	return points, nil
+}

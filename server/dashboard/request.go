@@ -1,0 +1,122 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/app"
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/paging"
+)
+
+// request is one request by a browser.
+type request struct {
+	*gin.Context
+	*app.Services
+	dashboard *Dashboard
+	ctx       context.Context
+	// by is the zero Actor before sign-in.
+	by   access.Actor
+	csrf string
+	// project is nil on a page that names none.
+	project *config.Project
+}
+
+func (d *Dashboard) newRequest(c *gin.Context) *request {
+	return &request{Context: c, Services: d.options.App.Services(), dashboard: d, ctx: c.Request.Context()}
+}
+
+// signedIn returns the request of a browser that has a session, and whose form belongs to it.
+// It answers any other itself, and returns nil.
+func (d *Dashboard) signedIn(c *gin.Context) *request {
+	r := d.newRequest(c)
+	secret, _ := c.Cookie(sessionCookie)
+	var err error
+	r.by, err = r.Auth.Session(r.ctx, secret)
+	if err == nil && r.by.Name == "" {
+		r.toSignIn()
+		return nil
+	}
+	if err == nil {
+		r.csrf = fmt.Sprintf("%x", sha256.Sum256([]byte("csrf "+secret)))
+		projectErr := r.findProject()
+		err = cmp.Or(r.checkForm(), projectErr)
+	}
+	if err != nil {
+		r.fail(err)
+		return nil
+	}
+	return r
+}
+
+func (r *request) findProject() (err error) {
+	if name := r.Param("project"); name != "" {
+		r.project, err = r.Config.Project(name)
+	}
+	return err
+}
+
+func (r *request) checkForm() error {
+	if r.Request.Method != http.MethodPost || subtle.ConstantTimeCompare([]byte(r.PostForm("csrf")), []byte(r.csrf)) == 1 {
+		return nil
+	}
+	return fault.Forbidden.Errorf("the form is out of date, or is not from this session: " +
+		"go back, reload the page and send it again")
+}
+
+func (r *request) toSignIn() {
+	target := "/sign-in"
+	if r.Request.Method == http.MethodGet && r.Request.URL.Path != "/" {
+		target += "?next=" + url.QueryEscape(r.Request.URL.RequestURI())
+	}
+	r.Redirect(http.StatusSeeOther, target)
+	r.Abort()
+}
+
+// path returns the address of a page under the request's project.
+func (r *request) path(elements ...string) string {
+	path := "/projects/" + r.project.Name
+	for _, element := range elements {
+		path += "/" + url.PathEscape(element)
+	}
+	return path
+}
+
+// number reads a whole number from the query; anything else is 0.
+func (r *request) number(name string) int {
+	n, _ := strconv.ParseInt(r.Query(name), 10, 32)
+	return max(int(n), 0)
+}
+
+// pageNumber returns which page is asked for, from 1, and how many there are.
+func (r *request) pageNumber(items, perPage int) (page, pages int) {
+	pages = max(1, (items+perPage-1)/perPage)
+	return min(max(r.number("page"), 1), pages), pages
+}
+
+// listPage is a page of a stored list.
+type listPage[T any] struct {
+	Items []T
+	Next  int64
+	Later bool
+}
+
+const itemsPerPage = 30
+
+// paged returns the page that a request asks for.
+func paged[T any](r *request, list func(paging.Page) ([]T, int64, error)) (page listPage[T], err error) {
+	before := int64(r.number("before"))
+	page.Items, page.Next, err = list(paging.Page{Before: before, Limit: itemsPerPage})
+	page.Later = before > 0
+	return page, err
+}

@@ -1,0 +1,76 @@
+package server
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+)
+
+type matrixRequest struct {
+	InProject
+	Version     string `query:"version" doc:"Default: the highest published."`
+	Format      string `query:"format" default:"json" enum:"json,yaml,modelmesh,kustomize,helm,env,markdown,text"`
+	Pin         string `query:"pin" enum:"digest,tag" doc:"Write every reference this way."`
+	IfNoneMatch string `header:"If-None-Match"`
+}
+
+type matrixReply struct {
+	Status       int
+	ContentType  string `header:"Content-Type"`
+	ETag         string `header:"ETag"`
+	CacheControl string `header:"Cache-Control"`
+	Body         []byte
+}
+
+func (s *server) matrixRoutes() {
+	handleProject(s, operation{
+		route: "GET /matrix", id: "get-matrix", action: access.Read,
+		summary: "What a published release ships",
+	}, getMatrix)
+	// The body is rendered by hand, so its schema is declared by hand.
+	spec := s.api.OpenAPI()
+	schema := spec.Components.Schemas.Schema(reflect.TypeFor[matrix.Matrix](), true, "")
+	spec.Paths["/api/v1/projects/{project}/matrix"].Get.Responses["200"].Content = map[string]*huma.MediaType{
+		"application/json": {Schema: schema}, "application/yaml": {}, "text/plain": {}, "text/markdown": {},
+	}
+}
+
+func getMatrix(c call, in *matrixRequest) (*matrixReply, error) {
+	m, err := c.Releases.Matrix(c.ctx, c.by, c.project, in.Version)
+	if err != nil {
+		return nil, err
+	}
+	body, err := matrix.Render(m, in.Format, matrix.Pin(in.Pin))
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(body)
+	out := &matrixReply{
+		Status:       http.StatusNotModified,
+		ContentType:  matrix.MediaType(in.Format),
+		ETag:         fmt.Sprintf(`"%x"`, sum[:16]),
+		CacheControl: "private, no-cache",
+	}
+	if !matchesETag(in.IfNoneMatch, out.ETag) {
+		out.Status = http.StatusOK
+		out.Body = body
+	}
+	return out, nil
+}
+
+func matchesETag(ifNoneMatch, etag string) bool {
+	for tag := range strings.SplitSeq(ifNoneMatch, ",") {
+		tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/")
+		if tag == etag || tag == "*" {
+			return true
+		}
+	}
+	return false
+}
