@@ -46,3 +46,13 @@ func TestWhenTheReasonIsWidened(t *testing.T) {
 		testkit.Equal(t, name+": suggestions", len(verdict.Suggestions), c.suggestions)
 	}
 }
+
+func TestAWorkflowNoticeNamesItsFile(t *testing.T) {
+	before := testkit.Files{"Dockerfile": "FROM scratch\n"}
+	edit := testkit.Files{".github/workflows/a.yml": "run: docker build .\n", "Jenkinsfile": "sh 'docker build .'\n"}
+	var got []string
+	for _, notice := range (verdictCase{}).review(t, before, edit).Notices {
+		got = append(got, notice.Code+" "+notice.Path)
+	}
+	testkit.Equal(t, "notices", got, []string{"workflow-changed .github/workflows/a.yml", "workflow-changed Jenkinsfile"})
+}

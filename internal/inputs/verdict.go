@@ -52,6 +52,9 @@ type File struct {
 type Notice struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// Path is the CI file that a WorkflowChanged notice is about. Code and Path together identify a notice that needs
+	// acknowledgement. Path is not stored, so only notices from a fresh Review can be compared by it.
+	Path string `json:"-"`
 	// NeedsAcknowledgement holds a release back until someone accepts the notice.
 	NeedsAcknowledgement bool `json:"needsAcknowledgement"`
 }

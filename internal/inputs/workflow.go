@@ -45,6 +45,7 @@ func (j *Judge) Review(from, to Side) (Verdict, error) {
 			c.verdict.Notify(Notice{
 				Code:                 WorkflowChanged,
 				Message:              fmt.Sprintf("%s builds the image and has changed. It may have gained a platform or a compiler.", change.Path),
+				Path:                 change.Path,
 				NeedsAcknowledgement: c.verdict.Outcome == Unchanged,
 			})
 		}
