@@ -8,7 +8,6 @@ package dockerfile
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -33,12 +32,6 @@ type Build struct {
 	Go []string `json:"go,omitempty"`
 }
 
-// Widening is a place where the analysis was blind and took more files.
-type Widening struct {
-	Why        string
-	Suggestion string
-}
-
 // Result is what can reach the image at one commit.
 type Result struct {
 	// Recipe is the used part of the Dockerfile, in a canonical form.
@@ -54,8 +47,10 @@ type Result struct {
 	// Idle explains files that do not count.
 	Idle stage.Claims
 
-	Widenings []Widening
-	Notices   []string
+	// OpaqueOverFolder holds the opaque steps that ran with a whole folder in their stage, not just named files.
+	OpaqueOverFolder map[stage.OpaqueStep]bool
+	// TargetMissing is set when the Dockerfile has no stage by the target's name, so that its last stage was used.
+	TargetMissing bool
 	// Bases are the outside images of every used stage.
 	Bases []string
 }
@@ -83,13 +78,21 @@ type analysis struct {
 	repository, context *stage.FS
 	// awaited is an exception of the ignore file for build results that the repository lacks.
 	awaited string
-	budget  stage.Budget
-	err     error
+	// widenedBy holds the causes given to widen, so that each adds one rule.
+	widenedBy map[string]bool
+	budget    stage.Budget
+	err       error
 }
 
 // Read analyses a build at a commit. With strict, housekeeping gets no exemption.
 func (r *Reader) Read(snapshot *tree.Snapshot, build Build, strict bool) (*Result, error) {
-	a := &analysis{Reader: r, Result: new(Result), build: build, strict: strict}
+	a := &analysis{
+		Reader:    r,
+		Result:    &Result{OpaqueOverFolder: map[stage.OpaqueStep]bool{}},
+		build:     build,
+		strict:    strict,
+		widenedBy: map[string]bool{},
+	}
 	a.repository = &stage.FS{Tree: snapshot, Claims: &a.Counted}
 	a.repository.Place(stage.Placement{At: "/", Keep: func(string) bool { return true }})
 	if len(build.Go) > 0 {
@@ -107,8 +110,9 @@ func (r *Reader) Read(snapshot *tree.Snapshot, build Build, strict bool) (*Resul
 
 func (a *analysis) readGo() {
 	command := stage.Command{FS: a.repository, Dir: path.Join("/", a.build.Context)}
-	if reason := a.blindness(a.golang.Packages(command, a.build.Go)); reason != "" {
-		a.widen(reason, "check that build.go names packages from the build's context")
+	if err := a.golang.Packages(command, a.build.Go); err != nil {
+		a.noteToolchainError(err)
+		a.widen(err.Error(), "check that build.go names packages from the build's context")
 	}
 	if !a.repository.Stat(command.Path(".ko.yaml")).Exists() {
 		a.repository.Read(command.Path("Makefile"), "it may set the flags of the Go build")
@@ -143,61 +147,4 @@ func (a *analysis) readDockerfile() {
 	for _, platform := range slices.Sorted(slices.Values(platforms)) {
 		newWalk(a, parsed, platform).run()
 	}
-}
-
-// blindness sorts a toolchain's error: it returns why the step cannot be
-// followed, and keeps a failure to read the repository as an error.
-func (a *analysis) blindness(err error) string {
-	blind, isBlind := errors.AsType[*stage.Blind](err)
-	_, isSyntax := errors.AsType[*tree.SyntaxError](err)
-	switch {
-	case err == nil:
-		return ""
-	case isBlind && blind.InBase:
-		a.builtFromRepository("a build step finds no go.mod, so its base image may hold one")
-	case !isBlind && !isSyntax && !errors.Is(err, tree.ErrMissing):
-		a.err = errors.Join(a.err, err)
-	}
-	return err.Error()
-}
-
-// builtOutside widens, unless build.go says what is built outside.
-func (a *analysis) builtOutside(because string) {
-	if len(a.build.Go) == 0 {
-		a.widen(because, "name what is built outside with build.go, or list what does not reach the image under exclude")
-	}
-}
-
-// widen makes every file count, whatever the ignore file says.
-func (a *analysis) widen(because, suggestion string) {
-	why := fmt.Sprintf("every file counts, as %s", stage.Show(because))
-	if slices.Contains(a.Widenings, Widening{Why: why, Suggestion: suggestion}) {
-		return
-	}
-	a.Rules += "\nwidened"
-	a.Widenings = append(a.Widenings, Widening{Why: why, Suggestion: suggestion})
-	a.readBlindly(a.repository.Placements()[0], why, "")
-}
-
-// builtFromRepository serves a builder image that was itself made from this repository.
-func (a *analysis) builtFromRepository(because string) {
-	why := "dependency files and other Dockerfiles count, as " + because
-	a.Widenings = append(a.Widenings, Widening{Why: why, Suggestion: "give the builder image's name in build.args, and list what it holds under include"})
-	a.Counted.Rule(why, func(source string) bool {
-		return source != a.Dockerfile && (isDependencyFile(source) || isDockerfile(source))
-	})
-}
-
-// readBlindly counts all of a placement but the housekeeping that neither it nor the step's text names.
-func (a *analysis) readBlindly(p stage.Placement, why, stepText string) {
-	exempt := func(source string) bool {
-		chore := housekeeping(a.build.Context, source)
-		if source == a.Dockerfile || source == a.IgnoreFile {
-			chore = source
-		}
-		_, copiedByName := tree.Rel(chore, p.Source)
-		return !a.strict && chore != "" && !copiedByName && !strings.Contains(stepText, path.Base(chore))
-	}
-	a.Counted.Rule(why, func(source string) bool { return p.Holds(source) && !exempt(source) })
-	a.Assumed.Rule("housekeeping, which the build is assumed not to read", p.Holds)
 }

@@ -95,11 +95,18 @@ func (r *runner) Opaque(what string) {
 		return
 	}
 	r.blind = true
-	why := fmt.Sprintf("in stage `%s`, where %s may read it", r.state.name, stage.Show(what))
+	step := stage.OpaqueStep{Stage: r.state.name, Construct: stage.Show(what)}
+	claim := stage.Claim{
+		Why: fmt.Sprintf("in stage `%s`, where %s may read it", step.Stage, step.Construct),
+		Widening: &stage.Widening{
+			Suggestion: "list what that step never reads under exclude, or COPY less before it",
+			Step:       step,
+		},
+	}
 	for _, p := range r.state.fs.Placements() {
-		r.readBlindly(p, why, r.text)
+		r.claimAllButHousekeeping(p, claim, r.text)
 		if r.repository.Tree.Lookup(p.Source).Mode == tree.Dir {
-			r.Widenings = append(r.Widenings, Widening{Why: why, Suggestion: "list what that step never reads under exclude, or COPY less before it"})
+			r.OpaqueOverFolder[step] = true
 		}
 	}
 }
@@ -159,8 +166,9 @@ func (r *runner) toolchain(program string, claim func(stage.Command) error, comm
 	if r.bare {
 		return
 	}
-	if reason := r.blindness(claim(command)); reason != "" {
-		r.Opaque(fmt.Sprintf("`%s` (%s)", program, reason))
+	if err := claim(command); err != nil {
+		r.noteToolchainError(err)
+		r.Opaque(fmt.Sprintf("`%s` (%v)", program, err))
 	}
 	r.readSystem(program)
 }

@@ -61,8 +61,8 @@ func (w *walk) run() {
 	target := len(w.file.stages) - 1
 	if found := w.stagesNamed(w.build.Target); len(found) > 0 {
 		target = found[0]
-	} else if notice := fmt.Sprintf("%s has no stage `%s`, so its last stage stands in", w.Dockerfile, w.build.Target); w.build.Target != "" && !slices.Contains(w.Notices, notice) {
-		w.Notices = append(w.Notices, notice)
+	} else if w.build.Target != "" {
+		w.TargetMissing = true
 	}
 	final := w.stage(target)
 	if final.unnamedBase {

@@ -29,6 +29,17 @@ type build struct {
 	listings map[string][]stage.File
 }
 
+// reasons explains the files that one walk of the imports reaches.
+type reasons struct {
+	// inRoot is for the Go files of a package that is itself a target.
+	inRoot string
+	other  string
+}
+
+func reasonsFor(target string) reasons {
+	return reasons{inRoot: "compiled as " + target, other: "imported by " + target}
+}
+
 func (t *Toolchain) newBuild(command stage.Command) *build {
 	return &build{
 		Toolchain: t, Command: command,
@@ -62,11 +73,12 @@ func (b *build) replacedModules() error {
 		if !m.replaced || !b.downloads {
 			continue
 		}
+		why := "in a local replacement of " + m.path + ", which a dependency may import"
 		for _, dir := range b.packagesUnder(m.dir) {
 			if slices.Contains(strings.Split(dir[len(m.dir):], "/"), "internal") && !b.hasNestedModule(m.path) {
 				continue // Other modules cannot import it.
 			}
-			if err := b.visit(dir, "in a local replacement of "+m.path+", which a dependency may import"); err != nil {
+			if err := b.visit(dir, reasons{inRoot: why, other: why}); err != nil {
 				return err
 			}
 		}
@@ -91,7 +103,7 @@ func (b *build) isPackage(dir string) bool {
 		b.FS.Stat(dir).Mode == tree.Submodule
 }
 
-func (b *build) visit(dir, why string) error {
+func (b *build) visit(dir string, why reasons) error {
 	if b.packages[dir] {
 		return nil
 	}
@@ -116,7 +128,7 @@ func (b *build) visit(dir, why string) error {
 		case extension == ".go":
 			err = b.goFile(dir, file, why, false)
 		default:
-			err = b.nativeFile(dir, file, why)
+			err = b.nativeFile(dir, file, why.other)
 		}
 		if err != nil {
 			return err
@@ -131,15 +143,15 @@ func maybeSource(name string) bool {
 	return extension == ".go" || slices.Contains(nativeExtensions, extension) || strings.HasSuffix(name, "*")
 }
 
-func (b *build) goFile(dir string, file stage.File, why string, named bool) error {
+func (b *build) goFile(dir string, file stage.File, why reasons, named bool) error {
 	parsed, err := b.sources.Get(b.FS.Tree, file.Source, file.Entry)
 	if err != nil || parsed.needsIgnoreTag && !named && !b.ignoreTag {
 		return err
 	}
 	if slices.Contains(b.roots, dir) {
-		b.FS.Claims.File(file.Source, strings.Replace(why, "imported by", "compiled as", 1))
+		b.FS.Claims.File(file.Source, why.inRoot)
 	} else {
-		b.FS.Claims.File(file.Source, why)
+		b.FS.Claims.File(file.Source, why.other)
 	}
 	for _, pattern := range parsed.embeds {
 		if err := b.embed(dir, pattern, file.Source); err != nil {

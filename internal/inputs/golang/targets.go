@@ -22,7 +22,7 @@ func (b *build) target(target string) error {
 	}
 	for _, dir := range dirs {
 		b.roots = append(b.roots, dir)
-		if err := b.visit(dir, "imported by "+target); err != nil {
+		if err := b.visit(dir, reasonsFor(target)); err != nil {
 			return err
 		}
 	}
@@ -84,7 +84,7 @@ func (b *build) fileTarget(target string) error {
 		if strings.HasSuffix(file.Name, "_test.go") {
 			continue
 		}
-		if err := b.goFile(dir, file, "imported by "+target, true); err != nil {
+		if err := b.goFile(dir, file, reasonsFor(target), true); err != nil {
 			return err
 		}
 	}
