@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/inputs/golang"
-	"github.com/holdfast-release/holdfast/internal/inputs/maven"
 	"github.com/holdfast-release/holdfast/internal/inputs/stage"
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
@@ -57,15 +56,21 @@ type Result struct {
 
 // Reader analyses builds, and caches parsed files between them. It is not safe across goroutines.
 type Reader struct {
-	files   *tree.Parsed[*file]
-	ignores *tree.Parsed[*patterns]
-	golang  *golang.Toolchain
-	maven   *maven.Toolchain
+	files    *tree.Parsed[*file]
+	ignores  *tree.Parsed[*patterns]
+	golang   *golang.Toolchain
+	programs map[string]program
 }
 
 // NewReader returns a Reader with empty caches.
 func NewReader() *Reader {
-	return &Reader{files: tree.NewParsed(parse), ignores: tree.NewParsed(parseIgnoreFile), golang: golang.New(), maven: maven.New()}
+	goTools := golang.New()
+	return &Reader{
+		files:    tree.NewParsed(parse),
+		ignores:  tree.NewParsed(parseIgnoreFile),
+		golang:   goTools,
+		programs: newPrograms(goTools),
+	}
 }
 
 // analysis is one Read.

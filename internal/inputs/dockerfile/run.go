@@ -1,7 +1,6 @@
 package dockerfile
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 
-	"github.com/holdfast-release/holdfast/internal/inputs/golang"
-	"github.com/holdfast-release/holdfast/internal/inputs/script"
 	"github.com/holdfast-release/holdfast/internal/inputs/stage"
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
@@ -22,11 +19,12 @@ type runner struct {
 	*walk
 	state *state
 	text  string
-	// depth counts nested shells.
-	depth int
-	blind bool
-	// bare is set while the stage holds nothing of the repository. Only what outlasts the step matters then.
-	bare bool
+	// shellDepth counts nested shells.
+	shellDepth int
+	// readsAll is set once the step has claimed all that its stage holds.
+	readsAll bool
+	// emptyStage is set when the stage holds nothing of the repository, so that there is nothing to claim.
+	emptyStage bool
 }
 
 var (
@@ -44,7 +42,7 @@ func (w *walk) runStep(s *state, run *instructions.RunCommand) {
 	start := stage.Command{FS: s.fs, Dir: s.dir, Env: maps.Clone(s.vars.values), Logged: true}
 	if s.fs.Size() == 0 {
 		// What it writes holds nothing of the repository, and a later COPY may replace it.
-		r.bare, s.opaque, start.FS = true, true, s.fs.Clone()
+		r.emptyStage, s.opaque, start.FS = true, true, s.fs.Clone()
 	}
 	switch {
 	case !run.PrependShell:
@@ -91,10 +89,10 @@ func (r *runner) mounts(run *instructions.RunCommand) []stage.Placement {
 // Opaque makes the step read all that the stage holds.
 func (r *runner) Opaque(what string) {
 	r.state.opaque = true
-	if r.blind {
+	if r.readsAll {
 		return
 	}
-	r.blind = true
+	r.readsAll = true
 	step := stage.OpaqueStep{Stage: r.state.name, Construct: stage.Show(what)}
 	claim := stage.Claim{
 		Why: fmt.Sprintf("in stage `%s`, where %s may read it", step.Stage, step.Construct),
@@ -123,95 +121,18 @@ func (r *runner) Run(command stage.Command) {
 	if len(command.Args) == 0 {
 		return
 	}
-	program := path.Base(command.Args[0])
-	if program == "mvnw" {
-		r.read(command.Path(command.Args[0]), "the Maven build")
-	} else if r.isOwnProgram(command) {
+	program, known := r.programs[command.Program()]
+	if program.wrapperOf != "" {
+		r.read(command.Path(command.Args[0]), program.wrapperOf)
+	} else if isOwnProgram(command) {
 		r.Opaque("`" + command.Args[0] + "`")
 		return
 	}
-	switch program {
-	case "sh", "bash", "ash", "dash":
-		r.shell(command)
-	case "env", "exec", "time", "nice", "command", "nohup":
-		r.unwrap(command)
-	case "go", "xx-go":
-		if !golang.StoreSettings(command, r.state.goEnv) {
-			r.goTool(program, r.golang.Go, command)
-		}
-	case "go-licenses":
-		r.goTool(program, r.golang.Licences, command)
-	case "ko":
-		r.goTool(program, r.golang.Ko, command)
-	case "mvn", "mvnw":
-		r.toolchain(program, r.maven.Maven, command)
-	default:
-		if !r.utility(program, command) {
-			r.Opaque("`" + program + "`")
-		}
+	understood := false
+	if known {
+		understood = program.claim(r, command)
 	}
-}
-
-// goTool runs a tool under the stored Go settings, which the environment overrides.
-func (r *runner) goTool(program string, claim func(stage.Command) error, command stage.Command) {
-	env := maps.Clone(r.state.goEnv)
-	for name, value := range command.Env {
-		env[name] = cmp.Or(value, env[name])
-	}
-	command.Env = env
-	r.toolchain(program, claim, command)
-}
-
-func (r *runner) toolchain(program string, claim func(stage.Command) error, command stage.Command) {
-	if r.bare {
-		return
-	}
-	if err := claim(command); err != nil {
-		r.noteToolchainError(err)
-		r.Opaque(fmt.Sprintf("`%s` (%v)", program, err))
-	}
-	r.readSystem(program)
-}
-
-const maxShellDepth = 8
-
-var commandFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
-
-func (r *runner) shell(command stage.Command) {
-	at := slices.IndexFunc(command.Args, commandFlag.MatchString)
-	switch {
-	case len(command.Args) > 1 && path.Base(command.Args[1]) == "mvnw":
-		command.Args = command.Args[1:]
-		r.Run(command)
-	case at < 0 || at != len(command.Args)-2 || r.depth >= maxShellDepth || slices.ContainsFunc(command.Args[1:at], isOperand):
-		r.Opaque("`" + strings.Join(command.Args[:min(2, len(command.Args))], " ") + "`")
-	default:
-		r.depth++
-		script.Read(command.Args[at+1], command, r)
-		r.depth--
-	}
-}
-
-func isOperand(arg string) bool {
-	return !strings.HasPrefix(arg, "-") && !slices.Contains([]string{"pipefail", "errexit", "nounset", "xtrace"}, arg)
-}
-
-func (r *runner) unwrap(command stage.Command) {
-	wrapper, args := command.Args[0], command.Args[1:]
-	command.Env = maps.Clone(command.Env)
-	for ; len(args) > 0; args = args[1:] {
-		name, value, assigns := strings.Cut(args[0], "=")
-		switch {
-		case wrapper == "command" && name == "-v":
-			return
-		case strings.HasPrefix(name, "-"):
-			r.Opaque("`" + wrapper + " " + name + "`")
-			return
-		case !assigns:
-			command.Args = args
-			r.Run(command)
-			return
-		}
-		command.Env[name] = value
+	if !understood {
+		r.Opaque("`" + command.Program() + "`")
 	}
 }

@@ -10,32 +10,51 @@ import (
 )
 
 var (
-	standardPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin", "/go/bin", "/usr/local/go/bin"}
-	systemDirs   = slices.Concat(standardPath, strings.Fields(`/etc /lib /lib64 /usr/lib /usr/lib64 /usr/include /usr/share/maven /usr/local/lib
-		/usr/local/include /usr/local/go /go/pkg /usr/local/share /usr/share/ca-certificates /usr/share/pki /usr/share/keyrings /usr/share/java
-		/usr/share/pkgconfig /var/lib/apt /var/cache /opt/java /opt/maven /root/.config /root/.m2 /root/.mavenrc /root/.gitconfig`))
+	standardPath = strings.Fields(`/usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin /go/bin
+		/usr/local/go/bin`)
+	systemDirs = slices.Concat(standardPath, strings.Fields(`/etc /lib /lib64 /usr/lib /usr/lib64 /usr/include
+		/usr/share/maven /usr/local/lib /usr/local/include /usr/local/go /go/pkg /usr/local/share
+		/usr/share/ca-certificates /usr/share/pki /usr/share/keyrings /usr/share/java /usr/share/pkgconfig
+		/var/lib/apt /var/cache /opt/java /opt/maven /root/.config /root/.m2 /root/.mavenrc /root/.gitconfig`))
 	// homeSettings are looked for in a home folder, which may be anywhere.
 	homeSettings = strings.Fields(".config .m2 .mavenrc .gitconfig")
 )
 
-// isOwnProgram reports whether a name runs something that the repository supplied or built.
-func (r *runner) isOwnProgram(command stage.Command) bool {
+// isOwnProgram reports whether a command runs something that the repository supplied or built.
+func isOwnProgram(command stage.Command) bool {
 	name := command.Args[0]
 	if strings.Contains(name, "/") {
-		return strings.HasPrefix(name, ".") || command.FS.Stat(command.Path(name)).Exists() || command.FS.IsOutput(command.Path(name))
+		file := command.Path(name)
+		return strings.HasPrefix(name, ".") || command.FS.Stat(file).Exists() || command.FS.IsOutput(file)
 	}
-	return slices.ContainsFunc(append(strings.Split(command.Env["PATH"], ":"), standardPath...), func(dir string) bool {
-		return dir != "" && command.FS.Stat(command.Path(path.Join(dir, name))).Mode.IsFile()
+	searchPath := append(strings.Split(command.Env["PATH"], ":"), standardPath...)
+	return slices.ContainsFunc(searchPath, func(dir string) bool {
+		file := command.Path(path.Join(dir, name))
+		return dir != "" && command.FS.Stat(file).Mode.IsFile()
 	})
 }
 
-// readSystem claims files that were put where tools look for settings and libraries.
-func (r *runner) readSystem(program string) {
+// readsSystem claims the system's settings, and the arguments that look like paths.
+func readsSystem(r *runner, command stage.Command) bool {
+	r.readSystemFiles(command.Program())
+	for _, arg := range command.Args[1:] {
+		if strings.Contains(arg, "=") {
+			command.ReadPathsIn(arg, "named by an option of `"+command.Program()+"`")
+		}
+	}
+	isPackageName := func(operand string) bool { return !strings.ContainsAny(operand, "./") }
+	r.readFiles(command, slices.DeleteFunc(operands(command), isPackageName))
+	return true
+}
+
+// readSystemFiles claims files that were put where tools look for settings and libraries.
+func (r *runner) readSystemFiles(program string) {
 	for _, dir := range systemDirs {
 		r.state.fs.ReadTree(dir, fmt.Sprintf("in %s, where `%s` may read it", dir, program), nil)
 	}
+	isHomeSetting := func(name string) bool { return slices.Contains(homeSettings, name) }
 	for _, p := range r.state.fs.Placements() {
-		if slices.ContainsFunc(strings.Split(p.At, "/"), func(name string) bool { return slices.Contains(homeSettings, name) }) {
+		if slices.ContainsFunc(strings.Split(p.At, "/"), isHomeSetting) {
 			r.Counted.Rule(fmt.Sprintf("in a home folder, where `%s` may read it", program), p.Holds)
 		}
 	}

@@ -167,6 +167,9 @@ type Command struct {
 	Logged bool
 }
 
+// Program returns the name of the executable, without its folder.
+func (c Command) Program() string { return path.Base(c.Args[0]) }
+
 // Path resolves an argument against the command's working folder.
 func (c Command) Path(name string) string { return Abs(c.Dir, name) }
 
