@@ -10,7 +10,7 @@ type Change struct {
 	Path     string
 	Old, New Entry
 
-	// top is the highest path that appeared or vanished with the file, if any did.
+	// top is the highest path that appeared, vanished or changed mode with the file. It is "" for a plain edit.
 	top string
 }
 
@@ -44,30 +44,42 @@ func (d *differ) diff(dir, top string, from, to ID) error {
 		var change Change
 		order := compareHeads(olds, news)
 		if order <= 0 {
-			change.Old, olds = olds[0], olds[1:]
+			change.Old = olds[0]
+			olds = olds[1:]
 		}
 		if order >= 0 {
-			change.New, news = news[0], news[1:]
+			change.New = news[0]
+			news = news[1:]
 		}
 		if change.Old == change.New {
 			continue
 		}
-		change.Path, change.top = Join(dir, cmp.Or(change.New.Name, change.Old.Name)), top
-		if d.visited++; d.visited > maxPaths || len(change.Path) > maxPath {
-			return ErrTooLarge
-		}
+		change.Path = Join(dir, cmp.Or(change.New.Name, change.Old.Name))
+		change.top = top
 		if top == "" && change.Old.Mode != change.New.Mode {
 			change.top = change.Path
 		}
-		if change.Old.Mode != Dir && change.New.Mode != Dir {
-			d.changes = append(d.changes, change)
-		} else if err := d.diff(change.Path, change.top, change.Old.ID, change.New.ID); err != nil {
+		if err := d.add(change); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// add records a changed file, or descends into a changed folder.
+func (d *differ) add(change Change) error {
+	d.visited++
+	if d.visited > maxPaths || len(change.Path) > maxPath {
+		return ErrTooLarge
+	}
+	if change.Old.Mode == Dir || change.New.Mode == Dir {
+		return d.diff(change.Path, change.top, change.Old.ID, change.New.ID)
+	}
+	d.changes = append(d.changes, change)
+	return nil
+}
+
+// compareHeads orders the first entries of two lists. An empty list comes last.
 func compareHeads(olds, news []Entry) int {
 	switch {
 	case len(olds) == 0:

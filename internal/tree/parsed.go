@@ -8,7 +8,7 @@ import (
 
 // parser is a Parsed of any type.
 type parser interface {
-	notices(*Snapshot, Change) bool
+	parsesDifferently(*Snapshot, Change) bool
 }
 
 // Parsed caches what a parser makes of each blob.
@@ -29,7 +29,8 @@ func NewParsed[T any](parse func([]byte) (T, error)) *Parsed[T] {
 
 // Get returns the parsed file at a path. The value is shared and must not be modified.
 func (p *Parsed[T]) Get(s *Snapshot, name string, entry Entry) (T, error) {
-	if file := s.note(name, entry); !slices.Contains(file.parsers, parser(p)) {
+	file := s.recordUse(name, entry)
+	if !slices.Contains(file.parsers, parser(p)) {
 		file.parsers = append(file.parsers, p)
 	}
 	return p.get(s, name, entry.ID)
@@ -51,8 +52,8 @@ func (p *Parsed[T]) get(s *Snapshot, name string, id ID) (T, error) {
 	return result.value, nil
 }
 
-// notices is false for an edit that parses to the same, such as one that leaves a Go file's imports alone.
-func (p *Parsed[T]) notices(s *Snapshot, change Change) bool {
+// parsesDifferently is false for an edit that parses to the same, such as one that leaves a Go file's imports alone.
+func (p *Parsed[T]) parsesDifferently(s *Snapshot, change Change) bool {
 	before, oldErr := p.get(s, change.Path, change.Old.ID)
 	after, newErr := p.get(s, change.Path, change.New.ID)
 	return oldErr != nil || newErr != nil || !reflect.DeepEqual(before, after)

@@ -7,13 +7,13 @@ import (
 	"slices"
 )
 
-// sight is a path that was looked up, and what else was done with it.
-type sight struct {
+// usage is a path that was looked up, and what else was done with it.
+type usage struct {
 	entry Entry
 	// listings holds, for each listing of a folder, the names that it left out; nil leaves out none.
 	listings []func(name string) bool
 	read     bool
-	// parsers were given the file. They may make the same of its next content.
+	// parsers were given the file. An edit matters to one only if it parses differently.
 	parsers []parser
 }
 
@@ -21,7 +21,7 @@ type sight struct {
 // and is reported by Err, which the user of a Snapshot checks once at the end.
 type Snapshot struct {
 	store *Store
-	seen  map[string]*sight
+	seen  map[string]*usage
 	// paths counts the entries of the folders that were listed.
 	paths int
 	err   error
@@ -29,7 +29,7 @@ type Snapshot struct {
 
 // Snapshot returns the files under a root tree.
 func (s *Store) Snapshot(root ID) *Snapshot {
-	return &Snapshot{store: s, seen: map[string]*sight{"": {entry: Entry{Mode: Dir, ID: root}}}}
+	return &Snapshot{store: s, seen: map[string]*usage{"": {entry: Entry{Mode: Dir, ID: root}}}}
 }
 
 // Err returns the first failure to read a tree.
@@ -45,15 +45,18 @@ func (s *Snapshot) children(dir Entry) []Entry {
 }
 
 // Lookup returns the entry at a path, without following links.
-func (s *Snapshot) Lookup(name string) Entry { return s.look(name).entry }
+func (s *Snapshot) Lookup(name string) Entry { return s.usageOf(name).entry }
 
-func (s *Snapshot) look(name string) *sight {
+// usageOf looks a path up, and records that it was.
+func (s *Snapshot) usageOf(name string) *usage {
 	found, ok := s.seen[name]
 	if ok {
 		return found
 	}
-	found = new(sight)
-	siblings, base := s.children(s.Lookup(Parent(name))), path.Base(name)
+	found = new(usage)
+	parent := s.Lookup(Parent(name))
+	siblings := s.children(parent)
+	base := path.Base(name)
 	if i := slices.IndexFunc(siblings, func(e Entry) bool { return e.Name == base }); i >= 0 {
 		found.entry = siblings[i]
 	}
@@ -61,11 +64,11 @@ func (s *Snapshot) look(name string) *sight {
 	return found
 }
 
-// note records the use of a file whose entry is already known.
-func (s *Snapshot) note(name string, entry Entry) *sight {
+// recordUse is usageOf for a path whose entry is already known.
+func (s *Snapshot) recordUse(name string, entry Entry) *usage {
 	found, ok := s.seen[name]
 	if !ok {
-		found = &sight{entry: entry}
+		found = &usage{entry: entry}
 		s.seen[name] = found
 	}
 	return found
@@ -73,17 +76,22 @@ func (s *Snapshot) note(name string, entry Entry) *sight {
 
 // List yields the entries of a folder, less those whose name skip accepts. Skip may be nil.
 func (s *Snapshot) List(dir string, skip func(name string) bool) iter.Seq[Entry] {
-	found := s.look(dir)
+	found := s.usageOf(dir)
 	entries := s.children(found.entry)
 	if len(found.listings) == 0 {
-		if s.paths += len(entries); s.paths > maxPaths || len(dir) > maxPath && len(entries) > 0 {
+		s.paths += len(entries)
+		tooDeep := len(dir) > maxPath && len(entries) > 0
+		if s.paths > maxPaths || tooDeep {
 			s.err = ErrTooLarge
 		}
 	}
 	found.listings = append(found.listings, skip)
 	return func(yield func(Entry) bool) {
 		for _, entry := range entries {
-			if (skip == nil || !skip(entry.Name)) && !yield(entry) {
+			if skip != nil && skip(entry.Name) {
+				continue
+			}
+			if !yield(entry) {
 				return
 			}
 		}
@@ -96,12 +104,16 @@ func (s *Snapshot) Files(name string) iter.Seq2[string, Entry] {
 }
 
 func (s *Snapshot) walk(name string, entry Entry, yield func(string, Entry) bool) bool {
-	if entry.Mode != Dir {
-		return !entry.Exists() || yield(name, entry)
+	if !entry.Exists() {
+		return true
 	}
-	s.note(name, entry)
+	if entry.Mode != Dir {
+		return yield(name, entry)
+	}
+	s.recordUse(name, entry)
 	for child := range s.List(name, nil) {
-		if !s.walk(Join(name, child.Name), child, yield) {
+		more := s.walk(Join(name, child.Name), child, yield)
+		if !more {
 			return false
 		}
 	}
@@ -110,7 +122,7 @@ func (s *Snapshot) walk(name string, entry Entry, yield func(string, Entry) bool
 
 // Read returns the content of the file or link at a path.
 func (s *Snapshot) Read(name string, entry Entry) ([]byte, error) {
-	s.note(name, entry).read = true
+	s.recordUse(name, entry).read = true
 	return s.blob(name, entry.ID)
 }
 
@@ -125,10 +137,33 @@ func (s *Snapshot) blob(name string, id ID) ([]byte, error) {
 // Saw reports whether a change alters anything that was looked at.
 func (s *Snapshot) Saw(change Change) bool {
 	if change.top == "" {
-		file := s.seen[change.Path]
-		return file != nil && (file.read || slices.ContainsFunc(file.parsers, func(p parser) bool { return p.notices(s, change) }))
+		return s.sawContent(change)
 	}
-	dir := s.seen[Parent(change.top)]
-	return s.seen[change.top] != nil ||
-		dir != nil && slices.ContainsFunc(dir.listings, func(skip func(string) bool) bool { return skip == nil || !skip(path.Base(change.top)) })
+	return s.sawName(change.top)
+}
+
+// sawContent reports whether an edited file was read, or was parsed and now parses differently.
+func (s *Snapshot) sawContent(change Change) bool {
+	file := s.seen[change.Path]
+	if file == nil {
+		return false
+	}
+	if file.read {
+		return true
+	}
+	return slices.ContainsFunc(file.parsers, func(p parser) bool { return p.parsesDifferently(s, change) })
+}
+
+// sawName reports whether a path was looked up, or would have shown in a listing of its folder.
+func (s *Snapshot) sawName(name string) bool {
+	if s.seen[name] != nil {
+		return true
+	}
+	dir := s.seen[Parent(name)]
+	if dir == nil {
+		return false
+	}
+	return slices.ContainsFunc(dir.listings, func(skip func(string) bool) bool {
+		return skip == nil || !skip(path.Base(name))
+	})
 }

@@ -6,11 +6,9 @@
 package tree
 
 import (
-	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"strings"
 )
 
 // ID is a git object id.
@@ -82,7 +80,8 @@ func (s *Store) Entries(id ID) ([]Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading tree %s: %w", id, err)
 	}
-	if s.cached += len(entries); s.cached > maxCachedEntries {
+	s.cached += len(entries)
+	if s.cached > maxCachedEntries {
 		clear(s.trees)
 		s.cached = len(entries)
 	}
@@ -98,68 +97,5 @@ const (
 )
 
 // ErrTooLarge refuses a tree that no real repository has.
-var ErrTooLarge = fmt.Errorf("the commit has more than %d paths to look at, or a path longer than %d bytes", maxPaths, maxPath)
-
-var errMalformed = errors.New("the tree is malformed")
-
-func parse(raw []byte) ([]Entry, error) {
-	entries := make([]Entry, 0, bytes.Count(raw, []byte{0}))
-	for rest := string(raw); rest != ""; {
-		head, tail, _ := strings.Cut(rest, "\x00")
-		octal, name, _ := strings.Cut(head, " ")
-		entry := Entry{Name: name, Mode: parseMode(octal)}
-		if !isName(name) || !entry.Exists() || len(tail) < len(entry.ID) {
-			return nil, errMalformed
-		}
-		rest = tail[copy(entry.ID[:], tail):]
-		entries = append(entries, entry)
-	}
-	return entries, nil
-}
-
-// isName is false for what git refuses to check out, and what would lead a path astray.
-func isName(name string) bool {
-	return name != "" && name != "." && name != ".." && strings.IndexByte(name, '/') < 0
-}
-
-// parseMode reduces a mode as git does: old trees hold ones such as 100664.
-func parseMode(octal string) Mode {
-	var mode Mode
-	for _, digit := range []byte(octal) {
-		mode = mode<<3 | Mode(digit-'0')
-	}
-	switch kind := mode &^ 0o7777; {
-	case kind == Dir || kind == Symlink || kind == Submodule:
-		return kind
-	case kind != Regular&^0o7777:
-		return 0
-	case mode&0o100 != 0:
-		return Executable
-	}
-	return Regular
-}
-
-// Join joins repository paths, in which the root is "".
-func Join(dir, name string) string {
-	if dir == "" || name == "" {
-		return dir + name
-	}
-	return dir + "/" + name
-}
-
-// Rel returns path relative to dir, if it is dir or lies inside it.
-func Rel(dir, path string) (string, bool) {
-	rest, ok := strings.CutPrefix(path, dir)
-	switch {
-	case !ok:
-		return "", false
-	case dir == "" || rest == "":
-		return rest, true
-	case rest[0] == '/':
-		return rest[1:], true
-	}
-	return "", false
-}
-
-// Parent returns the folder that holds a repository path.
-func Parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
+var ErrTooLarge = fmt.Errorf("the commit has more than %d paths to look at, or a path longer than %d bytes",
+	maxPaths, maxPath)
