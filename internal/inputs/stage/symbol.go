@@ -2,7 +2,6 @@ package stage
 
 import (
 	"hash/crc32"
-	"path"
 	"strings"
 )
 
@@ -47,54 +46,4 @@ func replaceSymbols(value string, with rune) string {
 		}
 		return r
 	}, value)
-}
-
-// IsGlob reports whether a path holds wildcards.
-func IsGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
-
-// Abs resolves a path against a working folder. A path that starts with unknown
-// text, such as $HOME/app, is taken to be absolute.
-func Abs(dir, name string) string {
-	if path.IsAbs(name) || strings.IndexFunc(name, isText) == 0 {
-		return path.Join("/", name)
-	}
-	return path.Join(dir, name)
-}
-
-// rel returns name relative to dir, if it is dir or lies inside it.
-func rel(dir, name string) (string, bool) {
-	if dir == "/" {
-		return name[1:], true
-	}
-	rest, ok := strings.CutPrefix(name, dir)
-	if !ok || rest != "" && rest[0] != '/' {
-		return "", false
-	}
-	return strings.TrimPrefix(rest, "/"), true
-}
-
-// mayOverlap reports whether two paths first differ where one is unknown, or at a wildcard that may match an unknown part.
-func mayOverlap(a, b string) bool {
-	as, bs := []rune(a+"/"), []rune(b+"/")
-	for i := range min(len(as), len(bs)) {
-		if as[i] != bs[i] {
-			return isSymbol(as[i]) || isSymbol(bs[i]) || IsGlob(string(as[i])) && IsSymbolic(string(bs[i:]))
-		}
-	}
-	return false
-}
-
-// mayNest reports whether one of two paths may be, or lie inside, the other. The first may hold wildcards.
-func mayNest(pattern, name string) bool {
-	if IsSymbolic(pattern+name) && mayOverlap(pattern, name) {
-		return true
-	}
-	patterns, names := strings.Split(pattern, "/"), strings.Split(name, "/")
-	for i := range min(len(patterns), len(names)) {
-		glob, _ := Pattern(patterns[i])
-		if matched, _ := path.Match(glob, names[i]); !matched && patterns[i] != names[i] && pattern != "/" {
-			return false
-		}
-	}
-	return true
 }
