@@ -33,10 +33,8 @@ func (sh *shell) config() *expand.Config {
 		CmdSubst: func(w io.Writer, substitution *syntax.CmdSubst) error {
 			sh.captured().statements(substitution.Stmts)
 			output := stage.Text(substitution.Pos().String())
-			if len(substitution.Stmts) == 1 && substitution.Stmts[0].Cmd != nil {
-				if call, ok := substitution.Stmts[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) == 1 && call.Args[0].Lit() == "pwd" {
-					output = sh.dir
-				}
+			if isPwd(substitution.Stmts) {
+				output = sh.dir
 			}
 			_, err := io.WriteString(w, output)
 			return err
@@ -46,6 +44,15 @@ func (sh *shell) config() *expand.Config {
 			return "/dev/fd/63", nil
 		},
 	}
+}
+
+// isPwd reports whether the statements are a lone pwd.
+func isPwd(statements []*syntax.Stmt) bool {
+	if len(statements) != 1 {
+		return false
+	}
+	call, ok := statements[0].Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) == 1 && call.Args[0].Lit() == "pwd"
 }
 
 // Get implements expand.Environ. A variable that is not set may come from the base image.

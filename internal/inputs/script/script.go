@@ -5,9 +5,9 @@ package script
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/holdfast-release/holdfast/internal/inputs/stage"
@@ -15,8 +15,8 @@ import (
 
 // Past these, a script is not understood.
 const (
-	// maxCalls bounds nested loops.
-	maxCalls = 2000
+	// maxStatements bounds nested loops.
+	maxStatements = 2000
 	// maxLength is the most that Linux passes to a shell in one argument.
 	maxLength = 128 << 10
 	// maxBrackets bounds nesting, which the parser follows by recursion.
@@ -38,7 +38,8 @@ type shell struct {
 	dir      string
 	env      map[string]string
 	observer Observer
-	calls    *int
+	// followed counts the statements of the whole script, subshells included.
+	followed *int
 	budget   *stage.Budget
 	// logged is set while the output goes nowhere but to the build's log.
 	logged bool
@@ -46,7 +47,8 @@ type shell struct {
 
 // Read follows a script that starts in the folder and environment of start.
 func Read(text string, start stage.Command, observer Observer) {
-	if len(text) > maxLength || strings.Count(text, "(")+strings.Count(text, "{") > maxBrackets {
+	brackets := strings.Count(text, "(") + strings.Count(text, "{")
+	if len(text) > maxLength || brackets > maxBrackets {
 		observer.Opaque("a script that is too long to follow")
 		return
 	}
@@ -55,10 +57,19 @@ func Read(text string, start stage.Command, observer Observer) {
 		observer.Opaque("a script that cannot be parsed")
 		return
 	}
-	sh := &shell{fs: start.FS, dir: start.Dir, env: start.Env, observer: observer, calls: new(int), budget: new(stage.Budget), logged: start.Logged}
+	sh := &shell{
+		fs:       start.FS,
+		dir:      start.Dir,
+		env:      start.Env,
+		observer: observer,
+		followed: new(int),
+		budget:   new(stage.Budget),
+		logged:   start.Logged,
+	}
 	sh.fork().statements(file.Stmts)
 }
 
+// fork returns a subshell, whose changes of folder and variables do not come back.
 func (sh *shell) fork() *shell {
 	child := *sh
 	child.env = make(map[string]string, len(sh.env))
@@ -73,7 +84,7 @@ func (sh *shell) captured() *shell {
 	return child
 }
 
-// maybe follows statements that might not run, and forgets what they changed.
+// maybe follows statements that might not run, and makes what they changed unknown.
 func (sh *shell) maybe(statements ...*syntax.Stmt) {
 	branch := sh.fork()
 	branch.statements(statements)
@@ -97,7 +108,8 @@ func (sh *shell) statements(list []*syntax.Stmt) {
 }
 
 func (sh *shell) statement(statement *syntax.Stmt) {
-	if *sh.calls++; *sh.calls > maxCalls {
+	*sh.followed++
+	if *sh.followed > maxStatements {
 		sh.observer.Opaque("a script that is too long to follow")
 		return
 	}
@@ -146,9 +158,13 @@ func (sh *shell) statement(statement *syntax.Stmt) {
 	}
 }
 
+// conditions are the commands that are expected to fail at times. Any other is taken to succeed.
+var conditions = []string{"test", "[", "grep", "false", "command", "which"}
+
+// binary follows &&, || and pipes.
 func (sh *shell) binary(command *syntax.BinaryCmd) {
 	switch {
-	case command.Op == syntax.AndStmt && !calls(command.X, "test", "[", "grep", "false", "command", "which"):
+	case command.Op == syntax.AndStmt && !calls(command.X, conditions...):
 		sh.statements([]*syntax.Stmt{command.X, command.Y})
 	case command.Op == syntax.AndStmt, command.Op == syntax.OrStmt && calls(command.Y, "exit"):
 		sh.statement(command.X)
@@ -171,8 +187,8 @@ func calls(statement *syntax.Stmt, names ...string) (found bool) {
 		} else if _, ok := node.(*syntax.TestClause); ok {
 			name = "test"
 		}
-		for _, wanted := range names {
-			found = found || name == wanted
+		if slices.Contains(names, name) {
+			found = true
 		}
 		return !found
 	})
@@ -191,76 +207,5 @@ func (sh *shell) loop(clause *syntax.ForClause) {
 		}
 		sh.env[words.Name.Value] = item
 		sh.statements(clause.Do)
-	}
-}
-
-func (sh *shell) test(clause *syntax.TestClause) {
-	args := []string{"test"}
-	syntax.Walk(clause, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.UnaryTest:
-			args = append(args, node.Op.String())
-		case *syntax.Word:
-			args = append(args, sh.literal(node))
-			return false
-		}
-		return true
-	})
-	sh.observer.Run(stage.Command{FS: sh.fs, Dir: sh.dir, Args: args, Env: sh.env})
-}
-
-func (sh *shell) redirect(redirect *syntax.Redirect) {
-	switch redirect.Op {
-	case syntax.Hdoc, syntax.DashHdoc:
-		_, err := expand.Document(sh.config(), redirect.Hdoc)
-		sh.check(err)
-	case syntax.WordHdoc, syntax.DplIn, syntax.DplOut:
-		sh.literal(redirect.Word)
-	case syntax.RdrIn, syntax.RdrInOut:
-		sh.observer.Open(stage.Abs(sh.dir, sh.literal(redirect.Word)))
-	case syntax.AppOut, syntax.AppAll:
-		// What was in the file stays in it.
-		target := stage.Abs(sh.dir, sh.literal(redirect.Word))
-		sh.fs.Read(target, "a RUN step appends to it")
-		sh.fs.Write(target)
-	default:
-		sh.fs.Write(stage.Abs(sh.dir, sh.literal(redirect.Word)))
-	}
-}
-
-func (sh *shell) call(call *syntax.CallExpr) {
-	args := sh.fields(call.Args)
-	if len(args) == 0 {
-		sh.assign(call.Assigns)
-		return
-	}
-	switch args[0] {
-	case "cd":
-		if target := args[len(args)-1]; len(args) > 1 && !strings.HasPrefix(target, "-") && !stage.IsGlob(target) {
-			sh.dir = sh.fs.Stat(stage.Abs(sh.dir, target)).Path
-		} else {
-			sh.dir = unknownDir
-		}
-	case "unset":
-		for _, name := range args[1:] {
-			sh.env[name] = ""
-		}
-	default:
-		child := sh.fork()
-		child.assign(call.Assigns)
-		sh.observer.Run(stage.Command{FS: sh.fs, Dir: sh.dir, Args: args, Env: child.env, Logged: sh.logged})
-	}
-}
-
-func (sh *shell) assign(assigns []*syntax.Assign) {
-	for _, assign := range assigns {
-		switch {
-		case assign.Name == nil || assign.Array != nil || assign.Index != nil:
-			sh.observer.Opaque("an assignment that is not followed")
-		case assign.Append:
-			sh.env[assign.Name.Value] = sh.Get(assign.Name.Value).Str + sh.literal(assign.Value)
-		case !assign.Naked:
-			sh.env[assign.Name.Value] = sh.literal(assign.Value)
-		}
 	}
 }
