@@ -1,7 +1,6 @@
 package golang
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -17,9 +16,10 @@ type build struct {
 
 	modules  []module
 	vendors  []string
-	requires [][]string
+	requires []string
 	// downloads is set once an import comes from a module that is not in the stage.
 	downloads bool
+	// ignoreTag is set when the build tags include "ignore".
 	ignoreTag bool
 
 	// roots and packages are the folders of the targets, and of their closure.
@@ -42,8 +42,11 @@ func reasonsFor(target string) reasons {
 
 func (t *Toolchain) newBuild(command stage.Command) *build {
 	return &build{
-		Toolchain: t, Command: command,
-		packages: map[string]bool{}, imports: map[string]bool{}, listings: map[string][]stage.File{},
+		Toolchain: t,
+		Command:   command,
+		packages:  map[string]bool{},
+		imports:   map[string]bool{},
+		listings:  map[string][]stage.File{},
 	}
 }
 
@@ -75,7 +78,8 @@ func (b *build) replacedModules() error {
 		}
 		why := "in a local replacement of " + m.path + ", which a dependency may import"
 		for _, dir := range b.packagesUnder(m.dir) {
-			if slices.Contains(strings.Split(dir[len(m.dir):], "/"), "internal") && !b.hasNestedModule(m.path) {
+			isInternal := slices.Contains(strings.Split(dir[len(m.dir):], "/"), "internal")
+			if isInternal && !b.hasNestedModule(m.path) {
 				continue // Other modules cannot import it.
 			}
 			if err := b.visit(dir, reasons{inRoot: why, other: why}); err != nil {
@@ -86,10 +90,11 @@ func (b *build) replacedModules() error {
 	return nil
 }
 
+// list returns what the go command sees in a folder when it builds.
 func (b *build) list(dir string) []stage.File {
 	files, ok := b.listings[dir]
 	if !ok {
-		files = b.FS.ListExcept(dir, func(name string) bool { return isHidden(name) || strings.HasSuffix(name, "_test.go") })
+		files = b.FS.ListExcept(dir, func(name string) bool { return isHidden(name) || isTestFile(name) })
 		b.listings[dir] = files
 	}
 	return files
@@ -97,12 +102,26 @@ func (b *build) list(dir string) []stage.File {
 
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
 
-// isPackage is also true inside a submodule, where visit then gives up.
-func (b *build) isPackage(dir string) bool {
-	return slices.ContainsFunc(b.list(dir), func(f stage.File) bool { return f.Mode != tree.Dir && path.Ext(f.Name) == ".go" }) ||
-		b.FS.Stat(dir).Mode == tree.Submodule
+func isTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }
+
+func isGoFile(name string) bool { return path.Ext(name) == ".go" }
+
+// isSource reports whether the go command takes a file of this name from a package's folder.
+func isSource(name string) bool {
+	return isGoFile(name) || slices.Contains(nativeExtensions, path.Ext(name))
 }
 
+// isPackage is also true inside a submodule, where visit then gives up.
+func (b *build) isPackage(dir string) bool {
+	for _, file := range b.list(dir) {
+		if file.Mode != tree.Dir && isGoFile(file.Name) {
+			return true
+		}
+	}
+	return b.FS.Stat(dir).Mode == tree.Submodule
+}
+
+// visit claims a package and all that it imports.
 func (b *build) visit(dir string, why reasons) error {
 	if b.packages[dir] {
 		return nil
@@ -111,42 +130,55 @@ func (b *build) visit(dir string, why reasons) error {
 	if b.FS.Stat(dir).Mode == tree.Submodule {
 		return stage.Blindf("the Go package %s is in a submodule", dir)
 	}
-	if b.FS.Overwritten(dir) || slices.ContainsFunc(b.FS.Written(), func(w string) bool { return path.Dir(w) == dir && maybeSource(w) }) {
+	if b.isWrittenInto(dir) {
 		return stage.Blindf("an earlier step writes into the Go package %s", dir)
 	}
-	for _, file := range b.list(dir) {
-		extension := path.Ext(file.Name)
-		if extension != ".go" && !slices.Contains(nativeExtensions, extension) {
-			continue
-		}
-		if file.Mode == tree.Symlink {
-			file = b.FS.Stat(file.Path)
-		}
-		var err error
-		switch {
-		case !file.Mode.IsFile():
-		case extension == ".go":
-			err = b.goFile(dir, file, why, false)
-		default:
-			err = b.nativeFile(dir, file, why.other)
-		}
-		if err != nil {
+	for _, listed := range b.list(dir) {
+		if err := b.packageFile(dir, listed, why); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// maybeSource reports whether a path, which may end in a wildcard, can name a file with imports or includes.
-func maybeSource(name string) bool {
-	extension := path.Ext(name)
-	return extension == ".go" || slices.Contains(nativeExtensions, extension) || strings.HasSuffix(name, "*")
+// isWrittenInto reports whether an earlier step may have put source in a folder.
+func (b *build) isWrittenInto(dir string) bool {
+	if b.FS.Overwritten(dir) {
+		return true
+	}
+	return slices.ContainsFunc(b.FS.Written(), func(written string) bool {
+		maybeSource := isSource(written) || strings.HasSuffix(written, "*")
+		return maybeSource && path.Dir(written) == dir
+	})
 }
 
+// packageFile claims one entry of a package's folder, if it is source. A link is judged by its own name.
+func (b *build) packageFile(dir string, listed stage.File, why reasons) error {
+	if !isSource(listed.Name) {
+		return nil
+	}
+	file := listed
+	if listed.Mode == tree.Symlink {
+		file = b.FS.Stat(listed.Path)
+	}
+	switch {
+	case !file.Mode.IsFile():
+		return nil
+	case isGoFile(listed.Name):
+		return b.goFile(dir, file, why, false)
+	}
+	return b.nativeFile(dir, file, why.other)
+}
+
+// goFile claims a Go file and all that it pulls in. A file that is named on the command line is built whatever its
+// build constraint says.
 func (b *build) goFile(dir string, file stage.File, why reasons, named bool) error {
 	parsed, err := b.sources.Get(b.FS.Tree, file.Source, file.Entry)
-	if err != nil || parsed.needsIgnoreTag && !named && !b.ignoreTag {
+	if err != nil {
 		return err
+	}
+	if parsed.needsIgnoreTag && !named && !b.ignoreTag {
+		return nil
 	}
 	if slices.Contains(b.roots, dir) {
 		b.FS.Claims.File(file.Source, why.inRoot)
@@ -164,38 +196,26 @@ func (b *build) goFile(dir string, file stage.File, why reasons, named bool) err
 		}
 	}
 	for _, importPath := range parsed.imports {
-		if b.imports[importPath] {
-			continue
-		}
-		b.imports[importPath] = true
-		dirs, err := b.locate(importPath)
-		if err != nil {
+		if err := b.visitImport(importPath, why); err != nil {
 			return err
-		}
-		for _, imported := range dirs {
-			if err := b.visit(imported, why); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
 }
 
-func (b *build) embed(dir, pattern, by string) error {
-	pattern, all := strings.CutPrefix(pattern, "all:")
-	why := fmt.Sprintf("embedded by %s", by)
-	full := path.Join(dir, pattern)
-	filled := false
-	for _, match := range b.FS.Glob(full) {
-		b.FS.ReadTree(match.Path, why, func(rel string) bool {
-			return all || !slices.ContainsFunc(strings.Split(rel, "/"), isHidden)
-		})
-		filled = filled || match.Mode != tree.Dir && !stage.IsPlaceholder(match.Name) ||
-			slices.ContainsFunc(b.FS.List(match.Path), func(f stage.File) bool { return !stage.IsPlaceholder(f.Name) })
-	}
-	first, _, _ := strings.Cut(pattern, "/")
-	if filled || slices.ContainsFunc(b.FS.Written(), func(w string) bool { return strings.HasPrefix(w, path.Join(dir, first)) }) {
+func (b *build) visitImport(importPath string, why reasons) error {
+	if b.imports[importPath] {
 		return nil
 	}
-	return stage.Blindf("%s embeds %s, which is not in the repository, so something generates it", by, pattern)
+	b.imports[importPath] = true
+	dirs, err := b.locate(importPath)
+	if err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		if err := b.visit(dir, why); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -22,8 +22,10 @@ const (
 var (
 	// licenceName is the set of names that go-licenses tries.
 	licenceName    = regexp.MustCompile(`(?i)^((UN)?LICEN[SC]E|COPYING|README|NOTICE)`)
-	reciprocalText = regexp.MustCompile(`(?i)(General|Mozilla|Eclipse) Public\s+License|Common Development and Distribution`)
-	permissiveText = regexp.MustCompile(`(?i)Apache License,?\s+Version|Permission is hereby granted|Redistribution and use in source|Permission to use, copy`)
+	reciprocalText = regexp.MustCompile(`(?i)(General|Mozilla|Eclipse) Public\s+License|` +
+		`Common Development and Distribution`)
+	permissiveText = regexp.MustCompile(`(?i)Apache License,?\s+Version|Permission is hereby granted|` +
+		`Redistribution and use in source|Permission to use, copy`)
 )
 
 func classifyLicence(content []byte) (licence, error) {
@@ -42,23 +44,9 @@ func (t *Toolchain) Licences(command stage.Command) error {
 	if len(command.Args) > 1 && command.Args[1] == "check" && command.Logged {
 		return nil // Like go vet, it can fail the build, but leaves nothing behind.
 	}
-	var targets []string
-	for args := command.Args[min(2, len(command.Args)):]; len(args) > 0; args = args[1:] {
-		name, value, attached := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-		switch {
-		case !strings.HasPrefix(args[0], "-"):
-			targets = append(targets, args[0])
-		case name == "force" || strings.HasSuffix(name, "logtostderr"):
-		case name == "include_tests":
-			return stage.Blindf("go-licenses --include_tests is not followed")
-		default:
-			if !attached && len(args) > 1 {
-				value, args = args[1], args[1:]
-			}
-			if name == "template" {
-				command.FS.Read(command.Path(value), "the template of go-licenses")
-			}
-		}
+	targets, err := licenceArguments(command)
+	if err != nil {
+		return err
 	}
 	b := t.newBuild(command)
 	if err := b.compile(targets); err != nil {
@@ -76,6 +64,32 @@ func (t *Toolchain) Licences(command stage.Command) error {
 	return nil
 }
 
+// licenceArguments claims the files that the flags of go-licenses name, and returns its targets.
+func licenceArguments(command stage.Command) (targets []string, err error) {
+	args := command.Args[min(2, len(command.Args)):]
+	for len(args) > 0 {
+		arg := args[0]
+		args = args[1:]
+		if !strings.HasPrefix(arg, "-") {
+			targets = append(targets, arg)
+			continue
+		}
+		name, value, attached := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if name == "include_tests" {
+			return nil, stage.Blindf("go-licenses --include_tests is not followed")
+		}
+		isSwitch := name == "force" || strings.HasSuffix(name, "logtostderr")
+		if !isSwitch && !attached && len(args) > 0 {
+			value = args[0]
+			args = args[1:]
+		}
+		if name == "template" {
+			command.FS.Read(command.Path(value), "the template of go-licenses")
+		}
+	}
+	return targets, nil
+}
+
 func (b *build) licenceFiles(dir string) error {
 	for _, listed := range b.list(dir) {
 		if !licenceName.MatchString(listed.Name) {
@@ -85,13 +99,14 @@ func (b *build) licenceFiles(dir string) error {
 		if !file.Mode.IsFile() {
 			continue
 		}
+		isReadme := strings.HasPrefix(strings.ToUpper(listed.Name), "README")
 		kind, err := b.licences.Get(b.FS.Tree, file.Source, file.Entry)
 		switch {
 		case err != nil:
 			return err
 		case kind == reciprocal:
 			b.FS.ReadTree(dir, "go-licenses saves all source under a reciprocal licence", nil)
-		case kind == permissive || !strings.HasPrefix(strings.ToUpper(listed.Name), "README"):
+		case kind == permissive || !isReadme:
 			b.FS.Claims.File(file.Source, "a licence file that go-licenses reads")
 		}
 	}

@@ -5,66 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/holdfast-release/holdfast/internal/inputs/stage"
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
-
-// manifest is the part of a go.mod or go.work that decides where packages live.
-type manifest struct {
-	module   string
-	requires []string
-	uses     []string
-	// replaces lists only replacements by a local folder.
-	replaces []module
-}
-
-// module is a module whose source is in the stage.
-type module struct {
-	path, dir string
-	replaced  bool
-}
-
-// parseManifest reads the syntax alone, so a directive from a newer Go is no error.
-func parseManifest(content []byte) (manifest, error) {
-	// ParseLax would drop "replace" and "use" from its typed result, but keeps their lines.
-	file, err := modfile.ParseLax("go.mod", content, func(_, version string) (string, error) { return version, nil })
-	if err != nil {
-		return manifest{}, err
-	}
-	var m manifest
-	for _, statement := range file.Syntax.Stmt {
-		switch statement := statement.(type) {
-		case *modfile.Line:
-			m.add(statement.Token[0], statement.Token[1:])
-		case *modfile.LineBlock:
-			for _, line := range statement.Line {
-				m.add(statement.Token[0], line.Token)
-			}
-		}
-	}
-	return m, nil
-}
-
-func (m *manifest) add(verb string, tokens []string) {
-	if len(tokens) == 0 {
-		return
-	}
-	first, last := strings.Trim(tokens[0], "\"`"), strings.Trim(tokens[len(tokens)-1], "\"`")
-	switch verb {
-	case "module":
-		m.module = first
-	case "require":
-		m.requires = append(m.requires, first)
-	case "use":
-		m.uses = append(m.uses, first)
-	case "replace":
-		if modfile.IsDirectoryPath(last) {
-			m.replaces = append(m.replaces, module{path: first, dir: last, replaced: true})
-		}
-	}
-}
 
 const moduleFileReason = "a module file of the Go build"
 
@@ -100,6 +43,7 @@ func (b *build) loadModules() error {
 	return nil
 }
 
+// workspace returns the path of the go.work in use, or "".
 func (b *build) workspace() string {
 	switch work := b.Env["GOWORK"]; work {
 	case "off":
@@ -111,6 +55,7 @@ func (b *build) workspace() string {
 	}
 }
 
+// findUp returns the nearest file of a name in the working folder or above it, or "".
 func (b *build) findUp(name string) string {
 	for dir := b.Dir; ; dir = path.Dir(dir) {
 		candidate := path.Join(dir, name)
@@ -139,11 +84,12 @@ func (b *build) loadManifest(name, sums string) (manifest, error) {
 		b.FS.Read(path.Join(replacement.dir, "go.mod"), moduleFileReason)
 		b.modules = append(b.modules, replacement)
 	}
-	if vendor := path.Join(dir, "vendor"); b.FS.Stat(vendor).Exists() {
+	vendor := path.Join(dir, "vendor")
+	if b.FS.Stat(vendor).Exists() {
 		b.FS.Read(path.Join(vendor, "modules.txt"), moduleFileReason)
 		b.vendors = append(b.vendors, vendor)
 	}
-	b.requires = append(b.requires, m.requires)
+	b.requires = append(b.requires, m.requires...)
 	return m, nil
 }
 
@@ -151,7 +97,7 @@ func (b *build) loadManifest(name, sums string) (manifest, error) {
 // -mod decide between vendor and a replacement, so both are taken.
 func (b *build) locate(importPath string) ([]string, error) {
 	var dirs []string
-	var owner string
+	var owner string // The longest local module path that the import falls under.
 	for _, m := range b.modules {
 		if rest, ok := tree.Rel(m.path, importPath); ok && m.path != "" {
 			owner = max(owner, m.path)
@@ -159,7 +105,8 @@ func (b *build) locate(importPath string) ([]string, error) {
 		}
 	}
 	first, _, _ := strings.Cut(importPath, "/")
-	if owner == "" && !strings.Contains(first, ".") && len(b.vendors) == 0 {
+	hasDomain := strings.Contains(first, ".")
+	if owner == "" && !hasDomain && len(b.vendors) == 0 {
 		return nil, nil // The standard library.
 	}
 	for _, vendor := range b.vendors {
@@ -168,25 +115,27 @@ func (b *build) locate(importPath string) ([]string, error) {
 	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !b.isPackage(dir) })
 	switch {
 	case len(dirs) > 0:
+		return dirs, nil
 	case first == "." || first == "..":
 		return nil, stage.Blindf("the import %q is relative", importPath)
 	case owner != "" && !b.requiredBelow(owner, importPath):
 		return nil, stage.Blindf("the package %s is not in the stage, so something generates it", importPath)
-	case strings.Contains(first, "."):
+	case hasDomain:
 		b.downloads = true
 	}
-	return dirs, nil
+	return nil, nil
 }
 
 // requiredBelow reports whether a downloaded module, nested in owner, provides the import.
 func (b *build) requiredBelow(owner, importPath string) bool {
-	return slices.ContainsFunc(slices.Concat(b.requires...), func(required string) bool {
+	return slices.ContainsFunc(b.requires, func(required string) bool {
 		_, provides := tree.Rel(required, importPath)
 		return provides && len(required) > len(owner)
 	})
 }
 
-// hasNestedModule reports whether a required module lies under another's path, and so may import its internal packages.
+// hasNestedModule reports whether a required module lies under another's path, and so may import its internal
+// packages.
 func (b *build) hasNestedModule(owner string) bool {
-	return slices.ContainsFunc(slices.Concat(b.requires...), func(required string) bool { return strings.HasPrefix(required, owner+"/") })
+	return slices.ContainsFunc(b.requires, func(required string) bool { return strings.HasPrefix(required, owner+"/") })
 }

@@ -10,11 +10,13 @@ import (
 )
 
 // nativeExtensions are the other files that go/build takes from a package's folder.
-var nativeExtensions = strings.Fields(".c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso")
+var nativeExtensions = strings.Fields(`.c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx
+	.swig .swigcxx .syso`)
 
 var (
-	includeLine = regexp.MustCompile(`(?m)(?:^[ \t]*[#%][ \t]*(?:include(?:_next)?|import|embed)\b|\.incbin|\.include)[ \t]*(?:\\?["<]([^">\n\\]+)|(\w))`)
-	cgoLine     = regexp.MustCompile(`(?m)^[ \t]*#cgo[^:\n]*:(.*)$`)
+	includeLine = regexp.MustCompile(`(?m)(?:^[ \t]*[#%][ \t]*(?:include(?:_next)?|import|embed)\b|\.incbin|\.include)` +
+		`[ \t]*(?:\\?["<]([^">\n\\]+)|(\w))`)
+	cgoLine = regexp.MustCompile(`(?m)^[ \t]*#cgo[^:\n]*:(.*)$`)
 )
 
 // includes lists the files that C or assembly text pulls in; "" is one named by a macro.
@@ -55,15 +57,18 @@ func cgoFlags(dir, preamble string) []string {
 
 var detachedFolder = regexp.MustCompile(`(?:-I|-isystem|-iquote|-idirafter)\s*`)
 
+// splitFlags splits a C compiler's flags, and writes each include folder as one word, -Ifolder.
 func splitFlags(text string) []string {
-	return strings.Fields(detachedFolder.ReplaceAllString(strings.ReplaceAll(text, `"`, ""), "-I"))
+	unquoted := strings.ReplaceAll(text, `"`, "")
+	return strings.Fields(detachedFolder.ReplaceAllString(unquoted, "-I"))
 }
 
 // searchPath lists where the C compiler looks for the includes of a package.
 func (b *build) searchPath(dir string) []string {
 	flags := splitFlags(b.Env["CGO_CFLAGS"] + " " + b.Env["CGO_CPPFLAGS"] + " " + b.Env["CGO_CXXFLAGS"])
-	for _, file := range b.list(dir) {
-		if file = b.FS.Stat(file.Path); path.Ext(file.Name) == ".go" && file.Mode.IsFile() {
+	for _, listed := range b.list(dir) {
+		file := b.FS.Stat(listed.Path)
+		if isGoFile(file.Name) && file.Mode.IsFile() {
 			// A file that cannot be parsed stops the build's analysis in goFile.
 			parsed, _ := b.sources.Get(b.FS.Tree, file.Source, file.Entry)
 			flags = append(flags, cgoFlags(dir, parsed.preamble)...)
@@ -90,16 +95,19 @@ func (b *build) includeFile(dir string, file stage.File, seen map[string]bool) e
 	return b.include(dir, path.Dir(file.Path), names, seen)
 }
 
+// include claims the files that code in the folder "from" includes, for the package in dir.
 func (b *build) include(dir, from string, names []string, seen map[string]bool) error {
 	if slices.Contains(names, "") {
 		return stage.Blindf("C code in %s includes a file that a macro names", from)
 	}
 	for _, folder := range append(b.searchPath(dir), from) {
 		for _, name := range names {
-			if file := b.FS.Read(stage.Abs(folder, name), "included by C or assembly code in the Go build"); file.Mode.IsFile() {
-				if err := b.includeFile(dir, file, seen); err != nil {
-					return err
-				}
+			file := b.FS.Read(stage.Abs(folder, name), "included by C or assembly code in the Go build")
+			if !file.Mode.IsFile() {
+				continue
+			}
+			if err := b.includeFile(dir, file, seen); err != nil {
+				return err
 			}
 		}
 	}

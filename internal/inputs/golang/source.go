@@ -25,13 +25,15 @@ type source struct {
 var embedArgument = regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|`[^`]*`|\\S+")
 
 func parseSource(content []byte) (source, error) {
-	file, err := parser.ParseFile(token.NewFileSet(), "", content, parser.ImportsOnly|parser.ParseComments|parser.SkipObjectResolution)
+	const mode = parser.ImportsOnly | parser.ParseComments | parser.SkipObjectResolution
+	file, err := parser.ParseFile(token.NewFileSet(), "", content, mode)
 	if err != nil {
 		return source{}, err
 	}
 	var s source
 	for _, spec := range file.Imports {
-		switch path, _ := strconv.Unquote(spec.Path.Value); path {
+		path, _ := strconv.Unquote(spec.Path.Value)
+		switch path {
 		case "C":
 			s.usesC = true
 		case "embed":
@@ -42,10 +44,13 @@ func parseSource(content []byte) (source, error) {
 	}
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
-			if comment.Pos() < file.Package {
-				s.needsIgnoreTag = s.needsIgnoreTag || needsIgnoreTag(comment)
-			} else if s.usesC {
-				s.preamble += strings.TrimSuffix(comment.Text[2:], "*/") + "\n"
+			inHeader := comment.Pos() < file.Package
+			if inHeader && needsIgnoreTag(comment) {
+				s.needsIgnoreTag = true
+			}
+			if !inHeader && s.usesC {
+				text := comment.Text[len("//"):] // "/*" is as long.
+				s.preamble += strings.TrimSuffix(text, "*/") + "\n"
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
 
+// target claims the closure of one argument of the go command.
 func (b *build) target(target string) error {
 	if stage.IsSymbolic(strings.TrimPrefix(target, b.Dir)) {
 		return stage.Blindf("the Go target %s is only known at build time", target)
@@ -32,7 +33,8 @@ func (b *build) target(target string) error {
 func (b *build) targetDirs(target string) ([]string, error) {
 	prefix, _, recursive := strings.Cut(target, "...")
 	var dirs []string
-	switch local := strings.HasPrefix(target, ".") || path.IsAbs(target); {
+	local := strings.HasPrefix(target, ".") || path.IsAbs(target)
+	switch {
 	case local && recursive:
 		dirs = b.packagesUnder(b.Path(path.Dir(prefix)))
 	case local || stage.IsGlob(target):
@@ -41,11 +43,10 @@ func (b *build) targetDirs(target string) ([]string, error) {
 				dirs = append(dirs, dir.Path)
 			}
 		}
-	case recursive || slices.Contains([]string{"all", "tool", "work"}, target):
-		if !recursive {
-			prefix = ""
-		}
+	case recursive:
 		dirs = b.packagesStartingWith(prefix)
+	case target == "all" || target == "tool" || target == "work":
+		dirs = b.packagesStartingWith("")
 	default:
 		return b.locate(target)
 	}
@@ -64,7 +65,8 @@ func (b *build) packagesStartingWith(prefix string) []string {
 	var dirs []string
 	for _, m := range places {
 		for _, dir := range b.packagesUnder(m.dir) {
-			if importPath := strings.TrimPrefix(path.Join(m.path, dir[len(m.dir):]), "/"); strings.HasPrefix(importPath+"/", prefix) {
+			importPath := strings.TrimPrefix(path.Join(m.path, dir[len(m.dir):]), "/")
+			if strings.HasPrefix(importPath+"/", prefix) {
 				dirs = append(dirs, dir)
 			}
 		}
@@ -81,7 +83,7 @@ func (b *build) fileTarget(target string) error {
 	dir := path.Dir(b.Path(target))
 	b.roots = append(b.roots, dir)
 	for _, file := range files {
-		if strings.HasSuffix(file.Name, "_test.go") {
+		if isTestFile(file.Name) {
 			continue
 		}
 		if err := b.goFile(dir, file, reasonsFor(target), true); err != nil {
@@ -98,7 +100,8 @@ func (b *build) packagesUnder(dir string) []string {
 		dirs = append(dirs, dir)
 	}
 	for _, child := range b.list(dir) {
-		if child.Mode != tree.Dir && child.Mode != tree.Submodule || child.Name == "testdata" {
+		isFolder := child.Mode == tree.Dir || child.Mode == tree.Submodule
+		if !isFolder || child.Name == "testdata" {
 			continue
 		}
 		if child.Name == "vendor" {
@@ -108,11 +111,20 @@ func (b *build) packagesUnder(dir string) []string {
 			}
 			continue
 		}
-		nested := slices.ContainsFunc(b.list(child.Path), func(f stage.File) bool { return f.Name == "go.mod" }) &&
-			b.FS.Read(path.Join(child.Path, "go.mod"), "it takes its folder out of the Go build").Mode.IsFile()
-		if !nested || slices.ContainsFunc(b.modules, func(m module) bool { return m.dir == child.Path }) {
+		isOtherModule := b.claimNestedModule(child.Path)
+		if !isOtherModule {
 			dirs = append(dirs, b.packagesUnder(child.Path)...)
 		}
 	}
 	return dirs
+}
+
+// claimNestedModule claims a folder's go.mod, and reports whether that makes it a module outside the build.
+func (b *build) claimNestedModule(dir string) bool {
+	if !slices.ContainsFunc(b.list(dir), func(f stage.File) bool { return f.Name == "go.mod" }) {
+		return false
+	}
+	goMod := b.FS.Read(path.Join(dir, "go.mod"), "it takes its folder out of the Go build")
+	inBuild := slices.ContainsFunc(b.modules, func(m module) bool { return m.dir == dir })
+	return goMod.Mode.IsFile() && !inBuild
 }
