@@ -20,25 +20,15 @@ type Toolchain struct {
 // New returns a Toolchain with an empty cache.
 func New() *Toolchain { return &Toolchain{poms: tree.NewParsed(parsePOM)} }
 
-var (
-	knownGoals = strings.Fields(`clean validate initialize generate-sources process-sources generate-resources process-resources
-		compile process-classes test-compile test prepare-package package verify install
-		spring-boot:repackage dependency:copy-dependencies dependency:build-classpath help:evaluate`)
-	// downloadGoals read the POMs alone.
-	downloadGoals = strings.Fields("dependency:go-offline dependency:resolve dependency:resolve-plugins dependency:tree")
-	fileOptions   = strings.Fields("-s --settings -gs --global-settings -t --toolchains -gt --global-toolchains")
-	// javaVariables may point Maven or its JVM at files in the stage.
-	javaVariables = strings.Fields("MAVEN_OPTS JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS JAVA_HOME MAVEN_HOME M2_HOME MAVEN_CONFIG")
-	valueOptions  = strings.Fields("-f --file -D --define -P --activate-profiles -pl --projects -T --threads -rf --resume-from -l --log-file -b --builder --color")
-)
-
 // build is one run of Maven.
 type build struct {
 	*Toolchain
 	stage.Command
 
-	pom     string
-	root    string
+	pom string
+	// root is the folder that holds .mvn, or else that of the POM.
+	root string
+	// defines are the properties given with -D.
 	defines map[string]string
 	// compiles is false when every goal only downloads.
 	compiles bool
@@ -47,9 +37,15 @@ type build struct {
 
 // Maven claims what a run of mvn or its wrapper reads.
 func (t *Toolchain) Maven(command stage.Command) error {
-	b := &build{Toolchain: t, Command: command, pom: command.Path("pom.xml"), defines: map[string]string{}, visited: map[string]bool{}}
-	if len(command.Args) == 2 && slices.Contains([]string{"-v", "--version", "-version"}, command.Args[1]) {
+	if len(command.Args) == 2 && slices.Contains(versionOptions, command.Args[1]) {
 		return nil
+	}
+	b := &build{
+		Toolchain: t,
+		Command:   command,
+		pom:       command.Path("pom.xml"),
+		defines:   map[string]string{},
+		visited:   map[string]bool{},
 	}
 	for _, name := range javaVariables {
 		if strings.Contains(command.Env[name], "/") {
@@ -57,7 +53,7 @@ func (t *Toolchain) Maven(command stage.Command) error {
 		}
 		b.systemProperties(command.Env[name])
 	}
-	if err := b.options(append(strings.Fields(command.Env["MAVEN_ARGS"]), command.Args[1:]...)); err != nil {
+	if err := b.options(b.commandLine()); err != nil {
 		return err
 	}
 	if b.FS.Stat(b.pom).Mode == tree.Dir {
@@ -67,100 +63,6 @@ func (t *Toolchain) Maven(command stage.Command) error {
 		return err
 	}
 	return b.module(b.pom)
-}
-
-// systemProperties takes the -D options of the JVM, which override a POM's properties.
-func (b *build) systemProperties(options string) {
-	for option := range strings.FieldsSeq(options) {
-		if definition, ok := strings.CutPrefix(option, "-D"); ok {
-			key, value, _ := strings.Cut(definition, "=")
-			b.defines[key] = value
-		}
-	}
-}
-
-func (b *build) options(args []string) error {
-	for ; len(args) > 0; args = args[1:] {
-		name, value, attached := strings.Cut(args[0], "=")
-		if len(name) > 2 && strings.HasPrefix(name, "-D") {
-			name, value, attached = "-D", args[0][2:], true
-		}
-		takesFile := slices.Contains(fileOptions, name)
-		if (takesFile || slices.Contains(valueOptions, name)) && !attached && len(args) > 1 {
-			value, args = args[1], args[1:]
-		}
-		switch {
-		case takesFile:
-			b.FS.ReadNamed(b.Path(value), "Maven's settings")
-		case name == "-f" || name == "--file":
-			b.pom = b.Path(value)
-		case name == "-D" || name == "--define":
-			key, setting, _ := strings.Cut(value, "=")
-			b.defines[key] = setting
-			if setting != "" {
-				b.FS.ReadTree(b.Path(setting), "named by -D"+key, nil)
-			}
-		case strings.HasPrefix(name, "-f") && !slices.Contains([]string{"-fae", "-ff", "-fn"}, name), strings.HasPrefix(name, "-s"):
-			return stage.Blindf("the Maven option %s is not followed", name)
-		case strings.HasPrefix(name, "-") || slices.Contains(downloadGoals, name):
-		case slices.Contains(knownGoals, name):
-			b.compiles = true
-		default:
-			return stage.Blindf("the Maven goal %s is not known", name)
-		}
-	}
-	return nil
-}
-
-// dotMvn claims the .mvn folder, and applies the options and extensions in it.
-func (b *build) dotMvn() error {
-	for b.root = path.Dir(b.pom); b.FS.Stat(path.Join(b.root, ".mvn")).Mode != tree.Dir; b.root = path.Dir(b.root) {
-		if b.root == "/" {
-			b.root = path.Dir(b.pom)
-			return nil
-		}
-	}
-	dir := path.Join(b.root, ".mvn")
-	b.FS.ReadTreeAndLinks(dir, "Maven's own configuration", nil)
-	jvmOptions, err := b.optionsFile(path.Join(dir, "jvm.config"))
-	if err != nil {
-		return err
-	}
-	b.systemProperties(strings.Join(jvmOptions, " "))
-	options, err := b.optionsFile(path.Join(dir, "maven.config"))
-	if err != nil {
-		return err
-	}
-	// The command line wins over both.
-	pom := b.pom
-	if err := b.options(slices.Concat(options, strings.Fields(b.Env["MAVEN_ARGS"]), b.Args[1:])); err != nil {
-		return err
-	}
-	b.pom = pom
-	file := b.FS.Stat(path.Join(dir, "extensions.xml"))
-	if !file.Mode.IsFile() {
-		return nil
-	}
-	extensions, err := b.poms.Get(b.FS.Tree, file.Source, file.Entry)
-	if err != nil {
-		return err
-	}
-	return checkExtensions(extensions.all("extension"))
-}
-
-// optionsFile returns the words of a file of options, which may be absent.
-func (b *build) optionsFile(name string) (words []string, err error) {
-	file := b.FS.Stat(name)
-	if !file.Mode.IsFile() {
-		return nil, nil
-	}
-	content, err := b.FS.Tree.Read(file.Source, file.Entry)
-	for line := range strings.Lines(string(content)) {
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "#") {
-			words = append(words, strings.Fields(line)...)
-		}
-	}
-	return words, err
 }
 
 func (b *build) load(name string) (*element, error) {
@@ -180,6 +82,7 @@ func (b *build) pomAt(dir, name string) string {
 	return path.Join(name, "pom.xml")
 }
 
+// module claims a module and those below it.
 func (b *build) module(name string) error {
 	if b.visited[name] {
 		return nil
@@ -194,13 +97,9 @@ func (b *build) module(name string) error {
 			return err
 		}
 	}
-	for _, section := range p.lineage[0].sections() {
-		for _, module := range append(section.all("modules", "module"), section.all("subprojects", "subproject")...) {
-			for _, child := range p.expand(module.text()) {
-				if err := b.module(b.pomAt(p.dir, child)); err != nil {
-					return err
-				}
-			}
+	for _, child := range p.children() {
+		if err := b.module(b.pomAt(p.dir, child)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -16,7 +16,8 @@ type element struct {
 }
 
 func parsePOM(content []byte) (*element, error) {
-	decoder := xml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(content, []byte("?"))))
+	content = bytes.ToValidUTF8(content, []byte("?"))
+	decoder := xml.NewDecoder(bytes.NewReader(content))
 	decoder.Entity = xml.HTMLEntity
 	// POMs in Latin-1 differ from UTF-8 only in people's names, which are not read.
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
