@@ -2,8 +2,9 @@
 // Dockerfile, and says which of them can reach the image.
 //
 // A file counts if it lands in the final stage, or if a step reads it. A step
-// that is understood reads its toolchain's inputs; any other step reads all that
-// its stage holds, but for housekeeping. Nothing is ever executed.
+// that is understood (see programs.go) reads its program's inputs. Any other step
+// is opaque: it reads all that its stage holds, but for housekeeping. Nothing is
+// ever executed.
 package dockerfile
 
 import (
@@ -35,13 +36,15 @@ type Build struct {
 type Result struct {
 	// Recipe is the used part of the Dockerfile, in a canonical form.
 	Recipe string
-	// Rules differs between two results when a file that did not change may count in only one.
+	// Rules sums up the ignore patterns and the widenings. Where two results differ in it, a file that did not change
+	// may count in only one.
 	Rules string
 	// Dockerfile and IgnoreFile are the repository paths of the files that were read.
 	Dockerfile, IgnoreFile string
 
+	// Counted holds the files that can reach the image.
 	Counted stage.Claims
-	// Assumed is the housekeeping that a blind step is taken not to read.
+	// Assumed is the housekeeping that an opaque step is taken not to read.
 	Assumed stage.Claims
 	// Idle explains files that do not count.
 	Idle stage.Claims
@@ -81,8 +84,8 @@ type analysis struct {
 	strict bool
 
 	repository, context *stage.FS
-	// awaited is an exception of the ignore file for build results that the repository lacks.
-	awaited string
+	// missingOutput is a "!" pattern of the ignore file that lets in build results which the repository lacks.
+	missingOutput string
 	// widenedBy holds the causes given to widen, so that each adds one rule.
 	widenedBy map[string]bool
 	budget    stage.Budget
@@ -122,14 +125,17 @@ func (a *analysis) readGo() {
 	if !a.repository.Stat(command.Path(".ko.yaml")).Exists() {
 		a.repository.Read(command.Path("Makefile"), "it may set the flags of the Go build")
 	}
-	a.Idle.Rule("not read by the build of "+strings.Join(a.build.Go, ", "), func(string) bool { return a.Dockerfile == "" })
+	// If a Dockerfile is read later, its explanations are the better ones.
+	why := "not read by the build of " + strings.Join(a.build.Go, ", ")
+	a.Idle.Rule(why, func(string) bool { return a.Dockerfile == "" })
 }
 
 func (a *analysis) readDockerfile() {
 	found := a.repository.Stat(path.Join("/", a.build.Dockerfile))
 	if !found.Mode.IsFile() {
 		if len(a.build.Go) == 0 {
-			a.widen("there is no "+a.build.Dockerfile, "set build.dockerfile, or build.go if ko or a Makefile builds the image")
+			const suggestion = "set build.dockerfile, or build.go if ko or a Makefile builds the image"
+			a.widen("there is no "+a.build.Dockerfile, suggestion)
 		}
 		return
 	}
@@ -141,10 +147,12 @@ func (a *analysis) readDockerfile() {
 		a.widen(syntax.Error(), "mend the file, or list what does not reach the image under exclude")
 		return
 	}
-	if a.err = errors.Join(a.err, err); err != nil {
+	if err != nil {
+		a.err = errors.Join(a.err, err)
 		return
 	}
-	a.Dockerfile, a.Recipe = found.Source, parsed.directives+"\n"
+	a.Dockerfile = found.Source
+	a.Recipe = parsed.directives + "\n"
 	platforms := a.build.Platforms
 	if len(platforms) == 0 {
 		platforms = []string{""}

@@ -11,16 +11,19 @@ import (
 // docs/verdicts.md gives these lists to users.
 var (
 	// topHousekeeping is matched at the top of the repository and of the context.
-	topHousekeeping = strings.Fields(`.github .gitlab .circleci .buildkite .tekton .gitlab-ci.yml .travis.yml azure-pipelines.yml Jenkinsfile
-		.devcontainer .idea .vscode .editorconfig
-		.golangci.* .pre-commit-config.yaml .markdownlint* .yamllint* .hadolint.* .prettierrc* .prettierignore .flake8 .pylintrc
-		CODE_OF_CONDUCT* CODE-OF-CONDUCT* code-of-conduct* code_of_conduct*`)
+	topHousekeeping = strings.Fields(`
+		.github .gitlab .circleci .buildkite .tekton .gitlab-ci.yml .travis.yml azure-pipelines.yml Jenkinsfile
+		.devcontainer .idea .vscode .editorconfig .golangci.* .pre-commit-config.yaml .markdownlint* .yamllint*
+		.hadolint.* .prettierrc* .prettierignore .flake8 .pylintrc CODE_OF_CONDUCT* CODE-OF-CONDUCT*
+		code-of-conduct* code_of_conduct*`)
 	ownerFiles = []string{"OWNERS", "OWNERS_ALIASES", "CODEOWNERS"}
 
-	dependencyFiles = strings.Fields(`go.mod go.sum go.work go.work.sum pom.xml *.gradle *.gradle.kts gradle.lockfile
-		package.json package-lock.json yarn.lock pnpm-lock.yaml requirements*.txt pyproject.toml poetry.lock uv.lock Pipfile Pipfile.lock
-		Cargo.toml Cargo.lock Gemfile Gemfile.lock composer.json composer.lock`)
-	dockerfiles = strings.Fields("Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile Containerfile Containerfile.*")
+	dependencyFiles = strings.Fields(`
+		go.mod go.sum go.work go.work.sum pom.xml *.gradle *.gradle.kts gradle.lockfile package.json
+		package-lock.json yarn.lock pnpm-lock.yaml requirements*.txt pyproject.toml poetry.lock uv.lock Pipfile
+		Pipfile.lock Cargo.toml Cargo.lock Gemfile Gemfile.lock composer.json composer.lock`)
+	dockerfiles = strings.Fields(`
+		Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile Containerfile Containerfile.*`)
 )
 
 // housekeeping returns the listed file or folder that a path falls under, or "".
@@ -29,10 +32,10 @@ func housekeeping(context, source string) string {
 		return source
 	}
 	for _, top := range []string{"", context} {
-		if rel, inside := tree.Rel(top, source); inside {
-			if first, _, _ := strings.Cut(rel, "/"); matchesAny(topHousekeeping, first) {
-				return tree.Join(top, first)
-			}
+		rel, inside := tree.Rel(top, source)
+		first, _, _ := strings.Cut(rel, "/")
+		if inside && matchesAny(topHousekeeping, first) {
+			return tree.Join(top, first)
 		}
 	}
 	return ""

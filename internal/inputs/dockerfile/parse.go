@@ -54,29 +54,43 @@ func parse(content []byte) (*file, error) {
 	if len(result.AST.Children) > maxInstructions {
 		return nil, fmt.Errorf("it has more than %d instructions", maxInstructions)
 	}
-	f := &file{lex: shell.NewLex(result.EscapeToken), directives: fmt.Sprintf("syntax=%s escape=%c", syntax, result.EscapeToken)}
+	f := &file{
+		lex:        shell.NewLex(result.EscapeToken),
+		directives: fmt.Sprintf("syntax=%s escape=%c", syntax, result.EscapeToken),
+	}
 	for _, node := range result.AST.Children {
-		instruction, err := instructions.ParseInstruction(node)
-		if err != nil {
-			// BuildKit's guess at what was meant differs from run to run.
-			cause, _, _ := strings.Cut(err.Error(), " (did you mean")
-			return nil, fmt.Errorf("line %d: %s", node.StartLine, cause)
-		}
-		if stage, ok := instruction.(*instructions.Stage); ok {
-			f.stages = append(f.stages, stageDefinition{Stage: stage})
-		} else if command, ok := instruction.(instructions.Command); ok && len(f.stages) > 0 {
-			last := &f.stages[len(f.stages)-1]
-			last.steps = append(last.steps, step{command: command, text: canonical(node)})
-		} else if arg, ok := instruction.(*instructions.ArgCommand); ok {
-			f.globals = append(f.globals, arg.Args...)
-		} else {
-			return nil, fmt.Errorf("line %d: %s comes before any FROM", node.StartLine, node.Value)
+		if err := f.add(node); err != nil {
+			return nil, fmt.Errorf("line %d: %w", node.StartLine, err)
 		}
 	}
 	if len(f.stages) == 0 {
 		return nil, errors.New("it has no FROM")
 	}
 	return f, nil
+}
+
+// add appends one instruction.
+func (f *file) add(node *parser.Node) error {
+	instruction, err := instructions.ParseInstruction(node)
+	if err != nil {
+		// BuildKit's guess at what was meant differs from run to run.
+		cause, _, _ := strings.Cut(err.Error(), " (did you mean")
+		return errors.New(cause)
+	}
+	if from, ok := instruction.(*instructions.Stage); ok {
+		f.stages = append(f.stages, stageDefinition{Stage: from})
+		return nil
+	}
+	if command, ok := instruction.(instructions.Command); ok && len(f.stages) > 0 {
+		last := &f.stages[len(f.stages)-1]
+		last.steps = append(last.steps, step{command: command, text: canonical(node)})
+		return nil
+	}
+	if arg, ok := instruction.(*instructions.ArgCommand); ok {
+		f.globals = append(f.globals, arg.Args...)
+		return nil
+	}
+	return fmt.Errorf("%s comes before any FROM", node.Value)
 }
 
 // canonical writes an instruction without its comments, keyword case or line ends.
@@ -94,6 +108,7 @@ func canonical(node *parser.Node) string {
 	return text
 }
 
+// parseTrigger parses the instruction that follows ONBUILD.
 func parseTrigger(expression string) (step, error) {
 	result, err := parser.Parse(strings.NewReader(expression))
 	if err != nil {

@@ -14,11 +14,12 @@ import (
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
 
-// runner observes one RUN step.
+// runner follows one RUN step. It is the script.Observer of the step's shell.
 type runner struct {
 	*walk
 	state *state
-	text  string
+	// text is the step as written, with its heredocs.
+	text string
 	// shellDepth counts nested shells.
 	shellDepth int
 	// readsAll is set once the step has claimed all that its stage holds.
@@ -38,50 +39,68 @@ func (w *walk) runStep(s *state, run *instructions.RunCommand) {
 	for _, heredoc := range run.Files {
 		r.text += "\n" + heredoc.Data + heredoc.Name
 	}
-	defer s.fs.Mount(r.mounts(run))()
+	unmount := s.fs.Mount(r.mounts(run))
+	defer unmount()
 	start := stage.Command{FS: s.fs, Dir: s.dir, Env: maps.Clone(s.vars.values), Logged: true}
 	if s.fs.Size() == 0 {
-		// What it writes holds nothing of the repository, and a later COPY may replace it.
-		r.emptyStage, s.opaque, start.FS = true, true, s.fs.Clone()
+		r.emptyStage = true
+		s.opaque = true
+		// The step writes to a copy: what it writes holds nothing of the repository, and a later COPY may replace it.
+		start.FS = s.fs.Clone()
 	}
+	isHeredocScript := len(run.Files) == 1 && loneHeredoc.MatchString(line)
 	switch {
 	case !run.PrependShell:
 		start.Args = run.CmdLine
-	case len(run.Files) != 1 || !loneHeredoc.MatchString(line):
+	case !isHeredocScript:
 		start.Args = append(slices.Clone(s.shell), r.text)
-	case !strings.HasPrefix(run.Files[0].Data, "#!") || shellLine.MatchString(run.Files[0].Data):
+	case isShellScript(run.Files[0].Data):
 		start.Args = append(slices.Clone(s.shell), run.Files[0].Data)
 	default:
 		r.Opaque("a script for another interpreter")
+		return
 	}
 	r.Run(start)
 }
 
+func isShellScript(text string) bool {
+	return !strings.HasPrefix(text, "#!") || shellLine.MatchString(text)
+}
+
 // mounts returns what a step's bind mounts, and the seeds of its caches, bring in.
 func (r *runner) mounts(run *instructions.RunCommand) []stage.Placement {
-	if err := run.Expand(func(word string) (string, error) { return r.expand(word, r.state.vars), nil }); err != nil {
+	expand := func(word string) (string, error) { return r.expand(word, r.state.vars), nil }
+	if err := run.Expand(expand); err != nil {
 		r.widen("a RUN --mount cannot be parsed", "mend the Dockerfile")
 		return nil
 	}
 	var mounted []stage.Placement
 	for _, mount := range instructions.GetMounts(run) {
-		if mount.Type != instructions.MountTypeBind && (mount.Type != instructions.MountTypeCache || mount.From == "") {
-			continue
+		isSeededCache := mount.Type == instructions.MountTypeCache && mount.From != ""
+		if mount.Type == instructions.MountTypeBind || isSeededCache {
+			mounted = append(mounted, r.mount(mount)...)
 		}
-		origin, source, target := r.origin(mount.From), path.Join("/", mount.Source), stage.Abs(r.state.dir, mount.Target)
-		for _, match := range r.take(origin, source, r.state) {
-			for _, part := range match.Parts {
-				part.At = path.Join(target, part.At)
-				mounted = append(mounted, part)
-				r.Idle.Rule(fmt.Sprintf("only mounted in stage `%s`, which never reads it", r.state.name), part.Holds)
-				if mount.Type == instructions.MountTypeCache {
-					r.Counted.Rule("it seeds a cache, which later steps can read", part.Holds)
-				}
+	}
+	return mounted
+}
+
+func (r *runner) mount(mount *instructions.Mount) []stage.Placement {
+	origin := r.origin(mount.From)
+	source := path.Join("/", mount.Source)
+	target := stage.Abs(r.state.dir, mount.Target)
+	var mounted []stage.Placement
+	for _, match := range r.take(origin, source, r.state) {
+		for _, part := range match.Parts {
+			part.At = path.Join(target, part.At)
+			mounted = append(mounted, part)
+			r.Idle.Rule(fmt.Sprintf("only mounted in stage `%s`, which never reads it", r.state.name), part.Holds)
+			if mount.Type == instructions.MountTypeCache {
+				r.Counted.Rule("it seeds a cache, which later steps can read", part.Holds)
 			}
 		}
-		if origin != nil && origin.mayGenerate(source) {
-			r.state.fs.Write(target)
-		}
+	}
+	if origin != nil && origin.mayGenerate(source) {
+		r.state.fs.Write(target)
 	}
 	return mounted
 }

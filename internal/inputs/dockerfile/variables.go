@@ -15,8 +15,8 @@ import (
 // variables are the ARG and ENV values in scope.
 type variables struct {
 	values map[string]string
-	// open is set under an outside image, which may define any other name.
-	open bool
+	// mayHaveOthers is set under an outside image, which may define any other name.
+	mayHaveOthers bool
 }
 
 // environment offers variables to BuildKit's expansion.
@@ -27,7 +27,7 @@ type environment struct {
 
 func (v environment) Get(name string) (string, bool) {
 	value, set := v.values[name]
-	if !set && v.open {
+	if !set && v.mayHaveOthers {
 		return stage.Text(name), true
 	}
 	return v.budget.Spend(name, value), set
@@ -46,36 +46,57 @@ func platformArgs(platform string) map[string]string {
 	}
 	if platform != "" {
 		parts := append(strings.Split(platform, "/"), "", "")
-		args["TARGETPLATFORM"], args["TARGETOS"], args["TARGETARCH"], args["TARGETVARIANT"] = platform, parts[0], parts[1], parts[2]
+		args["TARGETPLATFORM"] = platform
+		args["TARGETOS"] = parts[0]
+		args["TARGETARCH"] = parts[1]
+		args["TARGETVARIANT"] = parts[2]
 	}
 	return args
 }
 
 // stampName leaves out GIT_TAG, GIT_REF and GIT_BRANCH, which as often choose something to download.
-var stampName = regexp.MustCompile(`^((GIT|VCS|SOURCE|BUILD)?(COMMIT(SHA|ID|HASH)?|REVISION)|(GIT|VCS)(SHA|HASH)|VCSREF|BUILD(DATE|TIME|TIMESTAMP|ID|NUMBER)|IMAGEVERSION|SOURCEDATEEPOCH)$`)
+var stampName = regexp.MustCompile(`^((GIT|VCS|SOURCE|BUILD)?(COMMIT(SHA|ID|HASH)?|REVISION)|` +
+	`(GIT|VCS)(SHA|HASH)|VCSREF|BUILD(DATE|TIME|TIMESTAMP|ID|NUMBER)|IMAGEVERSION|SOURCEDATEEPOCH)$`)
 
 // IsStamp reports whether a build argument only says which commit, release or run an image came from.
 func IsStamp(name string) bool {
 	return stampName.MatchString(strings.ToUpper(strings.ReplaceAll(name, "_", "")))
 }
 
+// declare applies an ARG inside a stage.
 func (w *walk) declare(s *state, arg instructions.KeyValuePairOptional) {
-	value, ok := w.argValue(arg, s.vars)
-	if !ok {
-		value, ok = w.globals.values[arg.Key]
+	value, hasValue := w.argValue(arg, s.vars)
+	if !hasValue {
+		value, hasValue = w.globals.values[arg.Key]
 	}
-	if _, given := w.build.Args[arg.Key]; !IsStamp(arg.Key) || !given && value != "" {
+	// A stamp is part of the recipe only by a default that the Dockerfile gives it.
+	_, given := w.build.Args[arg.Key]
+	usesDefault := !given && value != ""
+	if !IsStamp(arg.Key) || usesDefault {
 		w.Recipe += fmt.Sprintf("  %s=%q\n", arg.Key, value)
 	}
-	switch current, set := s.vars.values[arg.Key]; {
-	case !ok && set:
+	current, isSet := s.vars.values[arg.Key]
+	switch {
+	case !hasValue && isSet:
+		// It keeps the value that it has.
 	case s.fromEnv[arg.Key] && current != value:
 		// Builders disagree on whether an ARG overrides an earlier ENV.
 		s.vars.values[arg.Key] = stage.Text(arg.Key)
-	case !ok && IsStamp(arg.Key):
+	case !hasValue && IsStamp(arg.Key):
 		s.vars.values[arg.Key] = stage.Word(arg.Key)
 	default:
 		s.vars.values[arg.Key] = value
+	}
+}
+
+// setEnv applies an ENV. Each of its pairs sees the variables as they were before the instruction.
+func (w *walk) setEnv(s *state, pairs instructions.KeyValuePairs) {
+	before := s.vars
+	before.values = maps.Clone(s.vars.values)
+	for _, pair := range pairs {
+		name := w.expand(pair.Key, before)
+		s.vars.values[name] = w.expand(pair.Value, before)
+		s.fromEnv[name] = true
 	}
 }
 

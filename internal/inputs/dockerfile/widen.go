@@ -24,8 +24,9 @@ func (a *analysis) noteToolchainError(err error) {
 
 // builtOutside widens, unless build.go says what is built outside.
 func (a *analysis) builtOutside(because string) {
+	const suggestion = "name what is built outside with build.go, or list what does not reach the image under exclude"
 	if len(a.build.Go) == 0 {
-		a.widen(because, "name what is built outside with build.go, or list what does not reach the image under exclude")
+		a.widen(because, suggestion)
 	}
 }
 
