@@ -9,68 +9,12 @@
 package inputs
 
 import (
-	"fmt"
-	"maps"
-	"path"
 	"reflect"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/holdfast-release/holdfast/internal/inputs/dockerfile"
 	"github.com/holdfast-release/holdfast/internal/tree"
 )
-
-// Build is how an image is built. A published image's Build is stored with it.
-type Build = dockerfile.Build
-
-// NewBuild fills in Docker's defaults, and cleans the paths.
-func NewBuild(build Build) (Build, error) {
-	for _, name := range []string{build.Context, build.Dockerfile} {
-		if name = path.Clean(name); name == ".." || strings.HasPrefix(name, "../") {
-			return Build{}, fmt.Errorf("the path %q leaves the repository: write it from the repository's root", name)
-		}
-	}
-	build.Context = strings.TrimPrefix(path.Join("/", build.Context), "/")
-	if build.Dockerfile == "" {
-		build.Dockerfile = tree.Join(build.Context, "Dockerfile")
-	}
-	build.Dockerfile = strings.TrimPrefix(path.Join("/", build.Dockerfile), "/")
-	return build, nil
-}
-
-// Rules are the user's word on what counts. They apply to both sides alike.
-type Rules struct {
-	Include []string
-	Exclude []string
-	// Strict turns off the exemption for housekeeping.
-	Strict bool
-}
-
-// CheckGlob reports a pattern that could never match as meant.
-func CheckGlob(pattern string) error {
-	if strings.HasPrefix(pattern, "!") {
-		return fmt.Errorf("%q starts with \"!\": put exceptions under include, which wins over exclude", pattern)
-	}
-	if pattern == "" || !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("%q is not a glob: write one such as docs/** or **/*.md", pattern)
-	}
-	return nil
-}
-
-func cleanGlob(pattern string) string { return strings.TrimPrefix(path.Clean(pattern), "/") }
-
-// matchingGlob returns the first pattern that matches a file or a folder above it.
-func matchingGlob(patterns []string, name string) string {
-	for _, pattern := range patterns {
-		cleaned := cleanGlob(pattern)
-		if cleaned == "." || doublestar.MatchUnvalidated(cleaned, name) || doublestar.MatchUnvalidated(cleaned+"/**", name) {
-			return pattern
-		}
-	}
-	return ""
-}
 
 // Side is one end of a comparison.
 type Side struct {
@@ -87,6 +31,7 @@ type Judge struct {
 	last analysed
 }
 
+// analysed is a side, with what can reach its image.
 type analysed struct {
 	Side
 	*dockerfile.Result
@@ -123,27 +68,4 @@ func (j *Judge) Bases(side Side) ([]string, error) {
 		return nil, err
 	}
 	return a.Bases, nil
-}
-
-// settingsThatDiffer names the build settings that would make another image.
-func settingsThatDiffer(a, b Build) []string {
-	args := func(build Build) map[string]string {
-		kept := maps.Clone(build.Args)
-		maps.DeleteFunc(kept, func(name, _ string) bool { return dockerfile.IsStamp(name) })
-		return kept
-	}
-	sorted := func(list []string) []string { return slices.Sorted(slices.Values(list)) }
-	var names []string
-	for name, same := range map[string]bool{
-		"context":     a.Context == b.Context,
-		"target":      a.Target == b.Target,
-		"arguments":   maps.Equal(args(a), args(b)),
-		"platforms":   slices.Equal(sorted(a.Platforms), sorted(b.Platforms)),
-		"Go packages": slices.Equal(sorted(a.Go), sorted(b.Go)),
-	} {
-		if !same {
-			names = append(names, name)
-		}
-	}
-	return sorted(names)
 }

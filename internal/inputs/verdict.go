@@ -61,14 +61,28 @@ type Notice struct {
 
 // NewVerdict returns a verdict with no files.
 func NewVerdict(outcome Outcome, reason Reason, summary string) Verdict {
-	return Verdict{Outcome: outcome, Reason: reason, Summary: summary, Files: []File{}, Notices: []Notice{}, Suggestions: []string{}}
+	return Verdict{
+		Outcome:     outcome,
+		Reason:      reason,
+		Summary:     summary,
+		Files:       []File{},
+		Notices:     []Notice{},
+		Suggestions: []string{},
+	}
 }
 
 // Override gives the verdict another outcome, and keeps its evidence.
 func (v *Verdict) Override(outcome Outcome, reason Reason, summary string) {
-	v.Outcome, v.Reason, v.Summary, v.Assumed = outcome, reason, summary, false
+	v.Outcome = outcome
+	v.Reason = reason
+	v.Summary = summary
+	v.Assumed = false
+	if outcome == Unchanged {
+		return
+	}
+	// A notice holds back only the reuse of an image.
 	for i := range v.Notices {
-		v.Notices[i].NeedsAcknowledgement = v.Notices[i].NeedsAcknowledgement && outcome == Unchanged
+		v.Notices[i].NeedsAcknowledgement = false
 	}
 }
 

@@ -16,11 +16,14 @@ const WorkflowChanged = "workflow-changed"
 
 var (
 	workflowFiles = []string{
-		".github/workflows/*.{yml,yaml}", ".github/actions/**/action.{yml,yaml}", ".gitlab-ci.yml", ".gitlab/**/*.{yml,yaml}", ".circleci/config.yml",
-		".tekton/*.{yml,yaml}", ".travis.yml", "Jenkinsfile", "cloudbuild.{yml,yaml}", "azure-pipelines.yml", "docker-bake.*", ".goreleaser.{yml,yaml}",
+		".github/workflows/*.{yml,yaml}", ".github/actions/**/action.{yml,yaml}",
+		".gitlab-ci.yml", ".gitlab/**/*.{yml,yaml}", ".circleci/config.yml", ".tekton/*.{yml,yaml}", ".travis.yml",
+		"Jenkinsfile", "cloudbuild.{yml,yaml}", "azure-pipelines.yml", "docker-bake.*", ".goreleaser.{yml,yaml}",
 	}
-	buildsImage = regexp.MustCompile(`(?im)build-push-action|bake-action|\b(docker|podman|nerdctl)[ -](image )?build|buildx|buildah|buildctl|kaniko|\bko (build|publish|resolve)|` +
-		`\bjib\b|goreleaser|dockerfile|\bmake\b.*\b(docker|image|push)|\b(build|push|deploy)[-_](docker|image)|^\s*platforms\s*[:=]`)
+	buildsImage = regexp.MustCompile(`(?im)build-push-action|bake-action|` +
+		`\b(docker|podman|nerdctl)[ -](image )?build|buildx|buildah|buildctl|kaniko|\bko (build|publish|resolve)|` +
+		`\bjib\b|goreleaser|dockerfile|\bmake\b.*\b(docker|image|push)|\b(build|push|deploy)[-_](docker|image)|` +
+		`^\s*platforms\s*[:=]`)
 	namedDockerfile = regexp.MustCompile(`[\w.${}-]*Dockerfile[\w.${}-]*`)
 	commentLine     = regexp.MustCompile(`(?m)^[ \t]*(#.*)?\r?\n`)
 )
@@ -36,15 +39,15 @@ func (j *Judge) Review(from, to Side) (Verdict, error) {
 		if matchingGlob(workflowFiles, change.Path) == "" || matchingGlob(j.rules.Exclude, change.Path) != "" {
 			continue
 		}
-		before, after, err := c.contents(change)
-		if err != nil && !errors.Is(err, tree.ErrMissing) {
+		changed, err := c.imageWorkflowChanged(change, to.Build)
+		if err != nil {
 			return Verdict{}, err
 		}
-		before, after = commentLine.ReplaceAllString(before, ""), commentLine.ReplaceAllString(after, "")
-		if err != nil || before != after && (builds(before, to.Build) || builds(after, to.Build)) {
+		if changed {
+			const format = "%s builds the image and has changed. It may have gained a platform or a compiler."
 			c.verdict.Notify(Notice{
 				Code:                 WorkflowChanged,
-				Message:              fmt.Sprintf("%s builds the image and has changed. It may have gained a platform or a compiler.", change.Path),
+				Message:              fmt.Sprintf(format, change.Path),
 				Path:                 change.Path,
 				NeedsAcknowledgement: c.verdict.Outcome == Unchanged,
 			})
@@ -53,13 +56,39 @@ func (j *Judge) Review(from, to Side) (Verdict, error) {
 	return c.verdict, nil
 }
 
+// imageWorkflowChanged reports whether a CI file builds the image and differs in more than comments. One that the
+// clone lacks is taken to.
+func (c *comparison) imageWorkflowChanged(change tree.Change, build Build) (bool, error) {
+	before, after, err := c.contents(change)
+	if errors.Is(err, tree.ErrMissing) {
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	before = commentLine.ReplaceAllString(before, "")
+	after = commentLine.ReplaceAllString(after, "")
+	if before == after {
+		return false, nil
+	}
+	return builds(before, build) || builds(after, build), nil
+}
+
 // builds reports whether a CI file may build this image and not only others.
 func builds(workflow string, build Build) bool {
-	own, named := path.Base(build.Dockerfile), namedDockerfile.FindAllString(workflow, -1)
-	return buildsImage.MatchString(workflow) && (own == "Dockerfile" || len(named) == 0 ||
-		slices.ContainsFunc(named, func(name string) bool {
-			return name == own || strings.ContainsAny(name, "${}") || strings.HasPrefix(name, ".")
-		}))
+	if !buildsImage.MatchString(workflow) {
+		return false
+	}
+	own := path.Base(build.Dockerfile)
+	named := namedDockerfile.FindAllString(workflow, -1)
+	if own == "Dockerfile" || len(named) == 0 {
+		return true // A build of the default Dockerfile need not name it.
+	}
+	return slices.ContainsFunc(named, func(name string) bool {
+		// A name such as "${{ matrix.name }}.Dockerfile" is matched from its dot.
+		hasVariable := strings.ContainsAny(name, "${}") || strings.HasPrefix(name, ".")
+		return name == own || hasVariable
+	})
 }
 
 // Workflows returns the text of each GitHub workflow at a commit that builds the image, by path.
