@@ -76,7 +76,7 @@ func (c *comparison) decideChange(change tree.Change) (decision, error) {
 		c.verdict.Assumed = true
 		return notCounted(why), nil
 	}
-	if why, explained := sides[0].Idle.Why(change.Path); explained {
+	if why, explained := sides[0].Unused.Why(change.Path); explained {
 		return notCounted(why), nil
 	}
 	return notCounted("no used stage copies or mounts it"), nil

@@ -56,8 +56,8 @@ func (j *Judge) Review(from, to Side) (Verdict, error) {
 	return c.verdict, nil
 }
 
-// imageWorkflowChanged reports whether a CI file builds the image and differs in more than comments. One that the
-// clone lacks is taken to.
+// imageWorkflowChanged reports whether a CI file builds the image and differs in more than comments. If the clone
+// lacks the file's content, it is assumed to have changed.
 func (c *comparison) imageWorkflowChanged(change tree.Change, build Build) (bool, error) {
 	before, after, err := c.contents(change)
 	if errors.Is(err, tree.ErrMissing) {

@@ -35,8 +35,8 @@ func (a *analysis) openContext() error {
 		rel, inside := tree.Rel(root, source)
 		return inside && docker.match(rel) && buildah.match(rel)
 	}
-	a.Idle.Rule("dropped by "+a.IgnoreFile, isIgnored)
-	a.Idle.Rule("outside the build context", func(source string) bool {
+	a.Unused.Rule("dropped by "+a.IgnoreFile, isIgnored)
+	a.Unused.Rule("outside the build context", func(source string) bool {
 		_, inside := tree.Rel(root, source)
 		return !inside
 	})

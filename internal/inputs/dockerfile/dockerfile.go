@@ -5,6 +5,11 @@
 // that is understood (see programs.go) reads its program's inputs. Any other step
 // is opaque: it reads all that its stage holds, but for housekeeping. Nothing is
 // ever executed.
+//
+// To claim a file is to record that it counts, and why. To widen is to claim more
+// than the build may read, because the analysis cannot follow it. Housekeeping is
+// the CI, editor and ownership files that housekeeping.go lists. A stamp is a
+// build argument that only says where an image came from, such as COMMIT_SHA.
 package dockerfile
 
 import (
@@ -46,8 +51,8 @@ type Result struct {
 	Counted stage.Claims
 	// Assumed is the housekeeping that an opaque step is taken not to read.
 	Assumed stage.Claims
-	// Idle explains files that do not count.
-	Idle stage.Claims
+	// Unused explains files that do not count.
+	Unused stage.Claims
 
 	// OpaqueOverFolder holds the opaque steps that ran with a whole folder in their stage, not just named files.
 	OpaqueOverFolder map[stage.OpaqueStep]bool
@@ -127,7 +132,7 @@ func (a *analysis) readGo() {
 	}
 	// If a Dockerfile is read later, its explanations are the better ones.
 	why := "not read by the build of " + strings.Join(a.build.Go, ", ")
-	a.Idle.Rule(why, func(string) bool { return a.Dockerfile == "" })
+	a.Unused.Rule(why, func(string) bool { return a.Dockerfile == "" })
 }
 
 func (a *analysis) readDockerfile() {

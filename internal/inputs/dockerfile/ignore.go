@@ -50,7 +50,7 @@ func newPatterns(lines []string) (*patterns, error) {
 	return p, nil
 }
 
-// match is false for a pattern that fails, so that in doubt a file stays in.
+// match reports whether a file is ignored. If the matcher fails, the file is not, as that is the safe answer.
 func (p *patterns) match(name string) bool {
 	if p.text == "" {
 		return false

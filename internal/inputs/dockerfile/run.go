@@ -93,7 +93,7 @@ func (r *runner) mount(mount *instructions.Mount) []stage.Placement {
 		for _, part := range match.Parts {
 			part.At = path.Join(target, part.At)
 			mounted = append(mounted, part)
-			r.Idle.Rule(fmt.Sprintf("only mounted in stage `%s`, which never reads it", r.state.name), part.Holds)
+			r.Unused.Rule(fmt.Sprintf("only mounted in stage `%s`, which never reads it", r.state.name), part.Holds)
 			if mount.Type == instructions.MountTypeCache {
 				r.Counted.Rule("it seeds a cache, which later steps can read", part.Holds)
 			}

@@ -26,7 +26,7 @@ func (w *walk) origin(from string) *state {
 	if !strings.ContainsAny(from, "/:@") {
 		w.builtOutside(fmt.Sprintf("--from=%s names no stage, and may be another build context", from))
 	}
-	image := w.outside(from)
+	image := w.externalImage(from)
 	image.opaque = true
 	return image
 }

@@ -37,7 +37,7 @@ var unknownWorkdir = "/" + stage.Text("WORKDIR")
 func (w *walk) start(base string, index int) *state {
 	parents := slices.DeleteFunc(w.stagesNamed(base), func(parent int) bool { return parent >= index })
 	if len(parents) == 0 {
-		return w.outside(base)
+		return w.externalImage(base)
 	}
 	s := w.stage(parents[0]).clone()
 	if len(parents) > 1 {
@@ -89,8 +89,8 @@ func union(a, b []string) []string {
 // officialGo matches Docker's own Go image, whose GOPATH and working folder many Dockerfiles rely on.
 var officialGo = regexp.MustCompile(`^(docker\.io/)?(library/)?golang([:@]|$)`)
 
-// outside returns the state of an image that the Dockerfile does not build.
-func (w *walk) outside(image string) *state {
+// externalImage returns the state of an image that the Dockerfile does not build.
+func (w *walk) externalImage(image string) *state {
 	s := &state{
 		name:    image,
 		fs:      &stage.FS{Tree: w.repository.Tree, Claims: &w.Counted},

@@ -10,7 +10,7 @@ import (
 )
 
 // toolchain makes a table entry of a toolchain's function. That function claims files through the command's FS, and
-// returns a stage.Blind error for what it cannot follow.
+// returns a stage.UnsupportedError for what it cannot follow.
 func toolchain(claim func(stage.Command) error) claimFunc {
 	return func(r *runner, command stage.Command) bool {
 		if r.emptyStage {

@@ -61,7 +61,7 @@ func (w *walk) run() {
 		s := w.states[index]
 		why := fmt.Sprintf("only in builder stage `%s`, which never reads it", s.name)
 		for _, p := range s.fs.Placements() {
-			w.Idle.Rule(why, p.Holds)
+			w.Unused.Rule(why, p.Holds)
 		}
 	}
 }
@@ -84,7 +84,7 @@ func (w *walk) stage(index int) *state {
 	if s, started := w.states[index]; started {
 		if s == nil {
 			w.widen("the Dockerfile's stages form a loop", "mend the Dockerfile")
-			return w.outside("scratch")
+			return w.externalImage("scratch")
 		}
 		return s
 	}

@@ -12,12 +12,12 @@ import (
 // noteToolchainError keeps a failure to read the repository as the analysis's error. Any other error of a toolchain
 // means that its step cannot be followed, for which the caller widens.
 func (a *analysis) noteToolchainError(err error) {
-	blind, isBlind := errors.AsType[*stage.Blind](err)
+	unsupported, isUnsupported := errors.AsType[*stage.UnsupportedError](err)
 	_, isSyntax := errors.AsType[*tree.SyntaxError](err)
 	switch {
-	case isBlind && blind.InBase:
+	case isUnsupported && unsupported.NeedsBaseImage:
 		a.builtFromRepository("a build step finds no go.mod, so its base image may hold one")
-	case !isBlind && !isSyntax && !errors.Is(err, tree.ErrMissing):
+	case !isUnsupported && !isSyntax && !errors.Is(err, tree.ErrMissing):
 		a.err = errors.Join(a.err, err)
 	}
 }

@@ -111,7 +111,7 @@ func isSource(name string) bool {
 	return isGoFile(name) || slices.Contains(nativeExtensions, path.Ext(name))
 }
 
-// isPackage is also true inside a submodule, where visit then gives up.
+// isPackage reports whether a folder holds Go files. One inside a submodule is assumed to, so that visit refuses it.
 func (b *build) isPackage(dir string) bool {
 	for _, file := range b.list(dir) {
 		if file.Mode != tree.Dir && isGoFile(file.Name) {
@@ -128,10 +128,10 @@ func (b *build) visit(dir string, why reasons) error {
 	}
 	b.packages[dir] = true
 	if b.FS.Stat(dir).Mode == tree.Submodule {
-		return stage.Blindf("the Go package %s is in a submodule", dir)
+		return stage.Unsupportedf("the Go package %s is in a submodule", dir)
 	}
 	if b.isWrittenInto(dir) {
-		return stage.Blindf("an earlier step writes into the Go package %s", dir)
+		return stage.Unsupportedf("an earlier step writes into the Go package %s", dir)
 	}
 	for _, listed := range b.list(dir) {
 		if err := b.packageFile(dir, listed, why); err != nil {

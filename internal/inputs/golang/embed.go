@@ -32,7 +32,7 @@ func (b *build) embed(dir, pattern, by string) error {
 			return nil
 		}
 	}
-	return stage.Blindf("%s embeds %s, which is not in the repository, so something generates it", by, pattern)
+	return stage.Unsupportedf("%s embeds %s, which is not in the repository, so something generates it", by, pattern)
 }
 
 // hasContent reports whether a file or folder is more than a placeholder.

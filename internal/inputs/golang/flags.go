@@ -28,7 +28,7 @@ func (b *build) flags(args []string) ([]string, error) {
 		case slices.Contains(switchFlags, name):
 			continue
 		case !slices.Contains(valueFlags, name):
-			return nil, stage.Blindf("the go flag -%s is not followed", name)
+			return nil, stage.Unsupportedf("the go flag -%s is not followed", name)
 		case !attached && len(args) > 0:
 			value = args[0]
 			args = args[1:]
@@ -72,7 +72,7 @@ func (b *build) compilerVariables() error {
 	for _, compiler := range []string{"CC", "CXX"} {
 		program, _, _ := strings.Cut(b.Env[compiler], " ")
 		if strings.Contains(program, "/") && b.FS.Stat(b.Path(program)).Exists() {
-			return stage.Blindf("%s is a program from the repository", compiler)
+			return stage.Unsupportedf("%s is a program from the repository", compiler)
 		}
 	}
 	for _, name := range pathVariables {

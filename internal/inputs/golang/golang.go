@@ -1,7 +1,7 @@
 // Package golang works out which files the go command would read, without a Go
 // toolchain. It takes the import closure for every platform and build tag, so
 // it may claim more than one build reads, but never less. What it cannot follow
-// is a stage.Blind error.
+// is a stage.UnsupportedError.
 package golang
 
 import (
@@ -62,7 +62,7 @@ func (t *Toolchain) Go(command stage.Command) error {
 	case "mod", "work":
 		return b.mod(args)
 	default:
-		return stage.Blindf("go %s runs or rewrites the repository's code", verb)
+		return stage.Unsupportedf("go %s runs or rewrites the repository's code", verb)
 	}
 }
 
@@ -88,10 +88,11 @@ func (b *build) mod(args []string) error {
 		return b.tidy()
 	}
 	b.FS.Write(b.Path("go." + args[0]))
-	return stage.Blindf("go %s rewrites the module files", subcommand)
+	return stage.Unsupportedf("go %s rewrites the module files", subcommand)
 }
 
-// moduleFilesOnly is for commands that often run before the source is copied in, so that no go.mod is no error.
+// moduleFilesOnly claims go.mod and the like. A missing go.mod is not an error, as commands such as "go mod download"
+// often run before the source is copied in.
 func (b *build) moduleFilesOnly() error {
 	if b.findUp("go.mod") == "" && b.workspace() == "" && !stage.IsSymbolic(b.Dir) {
 		return nil
@@ -99,7 +100,7 @@ func (b *build) moduleFilesOnly() error {
 	return b.loadModules()
 }
 
-// tidy can change the versions that are built, from the imports of any Go file.
+// tidy claims every Go file, as the imports of any of them can change the versions that are selected.
 func (b *build) tidy() error {
 	if err := b.loadModules(); err != nil {
 		return err
@@ -111,7 +112,7 @@ func (b *build) tidy() error {
 }
 
 func (b *build) build(args []string) error {
-	// Each word stands alone, so one that is unknown does not hide the rest.
+	// Each flag is parsed alone, so that one whose value is unknown does not hide the rest.
 	for flag := range strings.FieldsSeq(b.Env["GOFLAGS"]) {
 		if _, err := b.flags([]string{strings.Trim(flag, `'"`)}); err != nil {
 			return err
@@ -119,7 +120,7 @@ func (b *build) build(args []string) error {
 	}
 	settings := b.Env["GOENV"]
 	if settings != "" && b.FS.Stat(b.Path(settings)).Exists() {
-		return stage.Blindf("GOENV names a file from the repository")
+		return stage.Unsupportedf("GOENV names a file from the repository")
 	}
 	targets, err := b.flags(args)
 	if err != nil {

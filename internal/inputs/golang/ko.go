@@ -11,7 +11,7 @@ import (
 func (t *Toolchain) Ko(command stage.Command) error {
 	isBuild := len(command.Args) > 1 && (command.Args[1] == "build" || command.Args[1] == "publish")
 	if !isBuild {
-		return stage.Blindf("only ko build is understood")
+		return stage.Unsupportedf("only ko build is understood")
 	}
 	var targets []string
 	for _, arg := range command.Args[2:] {

@@ -76,7 +76,7 @@ func licenceArguments(command stage.Command) (targets []string, err error) {
 		}
 		name, value, attached := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		if name == "include_tests" {
-			return nil, stage.Blindf("go-licenses --include_tests is not followed")
+			return nil, stage.Unsupportedf("go-licenses --include_tests is not followed")
 		}
 		isSwitch := name == "force" || strings.HasSuffix(name, "logtostderr")
 		if !isSwitch && !attached && len(args) > 0 {

@@ -15,7 +15,7 @@ const moduleFileReason = "a module file of the Go build"
 // where local modules live.
 func (b *build) loadModules() error {
 	if b.Env["GO111MODULE"] == "off" {
-		return stage.Blindf("GO111MODULE=off builds without modules")
+		return stage.Unsupportedf("GO111MODULE=off builds without modules")
 	}
 	var roots []string
 	if mod := b.findUp("go.mod"); mod != "" {
@@ -31,7 +31,7 @@ func (b *build) loadModules() error {
 		}
 	}
 	if len(roots) == 0 {
-		return &stage.Blind{Reason: "no go.mod is in its folder", InBase: true}
+		return &stage.UnsupportedError{Reason: "no go.mod is in its folder", NeedsBaseImage: true}
 	}
 	for _, root := range roots {
 		m, err := b.loadManifest(path.Join(root, "go.mod"), path.Join(root, "go.sum"))
@@ -71,7 +71,7 @@ func (b *build) findUp(name string) string {
 func (b *build) loadManifest(name, sums string) (manifest, error) {
 	file := b.FS.Read(name, moduleFileReason)
 	if !file.Mode.IsFile() || b.FS.Overwritten(name) {
-		return manifest{}, stage.Blindf("%s does not come straight from the repository", name)
+		return manifest{}, stage.Unsupportedf("%s does not come straight from the repository", name)
 	}
 	m, err := b.manifests.Get(b.FS.Tree, file.Source, file.Entry)
 	if err != nil {
@@ -117,9 +117,9 @@ func (b *build) locate(importPath string) ([]string, error) {
 	case len(dirs) > 0:
 		return dirs, nil
 	case first == "." || first == "..":
-		return nil, stage.Blindf("the import %q is relative", importPath)
+		return nil, stage.Unsupportedf("the import %q is relative", importPath)
 	case owner != "" && !b.requiredBelow(owner, importPath):
-		return nil, stage.Blindf("the package %s is not in the stage, so something generates it", importPath)
+		return nil, stage.Unsupportedf("the package %s is not in the stage, so something generates it", importPath)
 	case hasDomain:
 		b.downloads = true
 	}

@@ -14,8 +14,9 @@ var nativeExtensions = strings.Fields(`.c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .
 	.swig .swigcxx .syso`)
 
 var (
-	includeLine = regexp.MustCompile(`(?m)(?:^[ \t]*[#%][ \t]*(?:include(?:_next)?|import|embed)\b|\.incbin|\.include)` +
-		`[ \t]*(?:\\?["<]([^">\n\\]+)|(\w))`)
+	// includeLine matches a directive of C, SWIG or the assembler, then a quoted name or the start of a macro.
+	includeLine = regexp.MustCompile(`(?m)(?:^[ \t]*[#%][ \t]*(?:include(?:_next)?|import|embed)\b|` +
+		`\.incbin|\.include)[ \t]*(?:\\?["<]([^">\n\\]+)|(\w))`)
 	cgoLine = regexp.MustCompile(`(?m)^[ \t]*#cgo[^:\n]*:(.*)$`)
 )
 
@@ -98,7 +99,7 @@ func (b *build) includeFile(dir string, file stage.File, seen map[string]bool) e
 // include claims the files that code in the folder "from" includes, for the package in dir.
 func (b *build) include(dir, from string, names []string, seen map[string]bool) error {
 	if slices.Contains(names, "") {
-		return stage.Blindf("C code in %s includes a file that a macro names", from)
+		return stage.Unsupportedf("C code in %s includes a file that a macro names", from)
 	}
 	for _, folder := range append(b.searchPath(dir), from) {
 		for _, name := range names {

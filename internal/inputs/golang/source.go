@@ -49,7 +49,7 @@ func parseSource(content []byte) (source, error) {
 				s.needsIgnoreTag = true
 			}
 			if !inHeader && s.usesC {
-				text := comment.Text[len("//"):] // "/*" is as long.
+				text := comment.Text[2:] // Drop the "//" or "/*".
 				s.preamble += strings.TrimSuffix(text, "*/") + "\n"
 			}
 		}

@@ -12,7 +12,7 @@ import (
 // target claims the closure of one argument of the go command.
 func (b *build) target(target string) error {
 	if stage.IsSymbolic(strings.TrimPrefix(target, b.Dir)) {
-		return stage.Blindf("the Go target %s is only known at build time", target)
+		return stage.Unsupportedf("the Go target %s is only known at build time", target)
 	}
 	if strings.HasSuffix(target, ".go") {
 		return b.fileTarget(target)
@@ -51,7 +51,7 @@ func (b *build) targetDirs(target string) ([]string, error) {
 		return b.locate(target)
 	}
 	if len(dirs) == 0 {
-		return nil, stage.Blindf("the Go target %s has no source in the stage", target)
+		return nil, stage.Unsupportedf("the Go target %s has no source in the stage", target)
 	}
 	return dirs, nil
 }
@@ -78,7 +78,7 @@ func (b *build) packagesStartingWith(prefix string) []string {
 func (b *build) fileTarget(target string) error {
 	files := b.FS.Glob(b.Path(target))
 	if len(files) == 0 || b.FS.Overwritten(b.Path(target)) {
-		return stage.Blindf("the Go target %s does not come straight from the repository", target)
+		return stage.Unsupportedf("the Go target %s does not come straight from the repository", target)
 	}
 	dir := path.Dir(b.Path(target))
 	b.roots = append(b.roots, dir)

@@ -15,8 +15,8 @@ var (
 		maven-shade-plugin maven-source-plugin maven-javadoc-plugin protobuf-maven-plugin
 		build-helper-maven-plugin spring-boot-maven-plugin kotlin-maven-plugin flatten-maven-plugin
 		avro-maven-plugin antlr4-maven-plugin`)
-	// idlePlugins check, stamp or upload. They can fail a build, but add no file of the repository to it.
-	idlePlugins = strings.Fields(`
+	// nonBuildingPlugins check, stamp or upload. They can fail a build, but add no file of the repository to it.
+	nonBuildingPlugins = strings.Fields(`
 		maven-surefire-plugin maven-failsafe-plugin maven-enforcer-plugin maven-checkstyle-plugin maven-pmd-plugin
 		maven-clean-plugin maven-install-plugin maven-deploy-plugin maven-release-plugin maven-gpg-plugin
 		maven-site-plugin maven-toolchains-plugin os-maven-plugin jacoco-maven-plugin spotbugs-maven-plugin
@@ -29,7 +29,7 @@ func checkExtensions(extensions []*element) error {
 	for _, extension := range extensions {
 		name := extension.text("artifactId")
 		if name != "os-maven-plugin" && !strings.HasPrefix(name, "wagon-") {
-			return stage.Blindf("the Maven extension %s is not known", name)
+			return stage.Unsupportedf("the Maven extension %s is not known", name)
 		}
 	}
 	return nil
@@ -39,7 +39,7 @@ func checkExtensions(extensions []*element) error {
 func (p *project) claim() error {
 	packaging := p.lineage[0].text("packaging")
 	if !slices.Contains(knownPackagings, packaging) {
-		return stage.Blindf("the Maven packaging %s is not known", packaging)
+		return stage.Unsupportedf("the Maven packaging %s is not known", packaging)
 	}
 	p.FS.ReadTreeAndLinks(path.Join(p.dir, "src/main"), "under src/main, which Maven builds", nil)
 	for dir := p.dir; dir != "/"; dir = path.Dir(dir) {
@@ -110,8 +110,8 @@ func (p *project) claimSection(section *element) error {
 				return err
 			}
 			named = append(named, settings...)
-		case !slices.Contains(idlePlugins, name) && slices.Contains(used, plugin):
-			return stage.Blindf("the Maven plugin %s is not known", name)
+		case !slices.Contains(nonBuildingPlugins, name) && slices.Contains(used, plugin):
+			return stage.Unsupportedf("the Maven plugin %s is not known", name)
 		}
 	}
 	for _, setting := range named {
@@ -130,7 +130,7 @@ func pluginSettings(plugin *element) ([]*element, error) {
 		forTests := len(goals) > 0
 		for _, goal := range goals {
 			if strings.HasPrefix(goal.text(), "test-jar") {
-				return nil, stage.Blindf("the Maven goal %s packages the tests", goal.text())
+				return nil, stage.Unsupportedf("the Maven goal %s packages the tests", goal.text())
 			}
 			if !strings.Contains(strings.ToLower(goal.text()), "test") {
 				forTests = false

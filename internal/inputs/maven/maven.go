@@ -1,6 +1,6 @@
 // Package maven works out which files a Maven build would put into its output,
 // without Maven. Every profile is taken to be active. A plugin, goal or parent
-// POM that it does not know is a stage.Blind error.
+// POM that it does not know is a stage.UnsupportedError.
 package maven
 
 import (
@@ -68,7 +68,7 @@ func (t *Toolchain) Maven(command stage.Command) error {
 func (b *build) load(name string) (*element, error) {
 	file := b.FS.Read(name, "a POM of the Maven build")
 	if !file.Mode.IsFile() || b.FS.Overwritten(name) {
-		return nil, stage.Blindf("%s does not come straight from the repository", name)
+		return nil, stage.Unsupportedf("%s does not come straight from the repository", name)
 	}
 	return b.poms.Get(b.FS.Tree, file.Source, file.Entry)
 }

@@ -14,7 +14,8 @@ var (
 		process-resources compile process-classes test-compile test prepare-package package verify install
 		spring-boot:repackage dependency:copy-dependencies dependency:build-classpath help:evaluate`)
 	// downloadGoals read the POMs alone.
-	downloadGoals = strings.Fields("dependency:go-offline dependency:resolve dependency:resolve-plugins dependency:tree")
+	downloadGoals = strings.Fields(`dependency:go-offline dependency:resolve dependency:resolve-plugins
+		dependency:tree`)
 
 	versionOptions = strings.Fields("-v --version -version")
 	fileOptions    = strings.Fields("-s --settings -gs --global-settings -t --toolchains -gt --global-toolchains")
@@ -82,13 +83,13 @@ func (b *build) option(name, value string) error {
 			b.FS.ReadTree(b.Path(setting), "named by -D"+key, nil)
 		}
 	case mayHaveFileAttached(name):
-		return stage.Blindf("the Maven option %s is not followed", name)
+		return stage.Unsupportedf("the Maven option %s is not followed", name)
 	case strings.HasPrefix(name, "-") || slices.Contains(downloadGoals, name):
 		// It reads no more than the POMs.
 	case slices.Contains(knownGoals, name):
 		b.compiles = true
 	default:
-		return stage.Blindf("the Maven goal %s is not known", name)
+		return stage.Unsupportedf("the Maven goal %s is not known", name)
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (b *build) project(name string) (*project, error) {
 			p.properties["project.parent.basedir"] = []string{path.Dir(name)}
 		}
 	}
-	return nil, stage.Blindf("the parents of %s form a loop", name)
+	return nil, stage.Unsupportedf("the parents of %s form a loop", name)
 }
 
 // loadParent loads the POM at a path, if it is the wanted artifact. Otherwise Maven would download the parent.
@@ -64,7 +64,7 @@ func (b *build) loadParent(name, artifactID string) (*element, error) {
 			return pom, nil
 		}
 	}
-	return nil, stage.Blindf("the parent POM %s is not in the repository", artifactID)
+	return nil, stage.Unsupportedf("the parent POM %s is not in the repository", artifactID)
 }
 
 // children returns the paths of the modules that the POM lists.

@@ -34,6 +34,7 @@ func (p *project) collectProperties() {
 
 // builtInProperties are those that Maven itself defines.
 func (p *project) builtInProperties() map[string]string {
+	const target = "${project.build.directory}"
 	pom := p.lineage[0]
 	return map[string]string{
 		"basedir":                           p.dir,
@@ -47,8 +48,8 @@ func (p *project) builtInProperties() map[string]string {
 		"project.version":                   cmp.Or(pom.text("version"), pom.text("parent", "version")),
 		"project.build.finalName":           p.inherited("finalName", "${project.artifactId}-${project.version}"),
 		"project.build.directory":           p.inherited("directory", path.Join(p.dir, "target")),
-		"project.build.outputDirectory":     p.inherited("outputDirectory", "${project.build.directory}/classes"),
-		"project.build.testOutputDirectory": p.inherited("testOutputDirectory", "${project.build.directory}/test-classes"),
+		"project.build.outputDirectory":     p.inherited("outputDirectory", target+"/classes"),
+		"project.build.testOutputDirectory": p.inherited("testOutputDirectory", target+"/test-classes"),
 		"project.build.sourceDirectory":     p.inherited("sourceDirectory", path.Join(p.dir, "src/main/java")),
 		"project.build.testSourceDirectory": p.inherited("testSourceDirectory", path.Join(p.dir, "src/test/java")),
 	}

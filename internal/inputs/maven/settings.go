@@ -79,7 +79,7 @@ func (p *project) claimUnknown(value, text string) error {
 		dir = path.Dir(dir)
 	}
 	if dir == "/" {
-		return stage.Blindf("the POM names %s, whose value is not known", text)
+		return stage.Unsupportedf("the POM names %s, whose value is not known", text)
 	}
 	p.FS.ReadTreeAndLinks(dir, "the POM names "+text, nil)
 	return nil
@@ -130,5 +130,7 @@ func (p *project) patterns(elements []*element) (patterns []string, allKnown boo
 }
 
 func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, name)
+	})
 }

@@ -41,16 +41,16 @@ func (c Command) ReadPathsIn(text, why string) {
 	}
 }
 
-// Blind is a step that cannot be understood, and so may read anything.
-type Blind struct {
+// UnsupportedError is a step that cannot be understood, and so may read anything.
+type UnsupportedError struct {
 	Reason string
-	// InBase is set when the step relies on files that its base image must hold.
-	InBase bool
+	// NeedsBaseImage is set when the step relies on files that its base image must hold.
+	NeedsBaseImage bool
 }
 
-func (b *Blind) Error() string { return b.Reason }
+func (e *UnsupportedError) Error() string { return e.Reason }
 
-// Blindf returns a Blind.
-func Blindf(format string, args ...any) error {
-	return &Blind{Reason: Show(fmt.Sprintf(format, args...))}
+// Unsupportedf returns an UnsupportedError with a formatted reason.
+func Unsupportedf(format string, args ...any) error {
+	return &UnsupportedError{Reason: Show(fmt.Sprintf(format, args...))}
 }

@@ -14,10 +14,10 @@ const (
 	symbolsPerClass = 0xFFFE
 )
 
-// Text stands for any text, slashes included.
+// Text returns the symbol for an unknown value that may be any text, slashes included.
 func Text(name string) string { return symbol(firstTextSymbol, name) }
 
-// Word stands for text within one path element, such as an architecture.
+// Word returns the symbol for an unknown value within one path element, such as an architecture.
 func Word(name string) string { return symbol(firstWordSymbol, name) }
 
 func symbol(first rune, name string) string {
@@ -36,7 +36,7 @@ func Pattern(value string) (string, bool) {
 	return replaceSymbols(value, '*'), !strings.ContainsFunc(value, isText)
 }
 
-// Show makes a value fit to print.
+// Show makes a value fit to print, with "…" for each unknown part.
 func Show(value string) string { return replaceSymbols(value, '…') }
 
 func replaceSymbols(value string, with rune) string {
