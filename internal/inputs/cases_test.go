@@ -39,7 +39,12 @@ type verdictCase struct {
 type fileTable map[string]any
 
 func (table fileTable) files() testkit.Files {
-	marks := map[string]string{"exec": testkit.Executable, "symlink": testkit.Symlink, "gitlink": testkit.Submodule, "delete": testkit.Deleted}
+	marks := map[string]string{
+		"exec":    testkit.Executable,
+		"symlink": testkit.Symlink,
+		"gitlink": testkit.Submodule,
+		"delete":  testkit.Deleted,
+	}
 	files := testkit.Files{}
 	for name, value := range table {
 		files[name], _ = value.(string)
@@ -58,7 +63,8 @@ func loadSuite(t testing.TB) suite {
 	testkit.NoError(t, err)
 	for _, name := range names {
 		var one suite
-		if err := toml.NewDecoder(strings.NewReader(testkit.ReadFile(t, name))).DisallowUnknownFields().Decode(&one); err != nil {
+		decoder := toml.NewDecoder(strings.NewReader(testkit.ReadFile(t, name))).DisallowUnknownFields()
+		if err := decoder.Decode(&one); err != nil {
 			t.Fatalf("%s: %#v", name, err)
 		}
 		maps.Copy(all.Bases, one.Bases)
@@ -82,14 +88,22 @@ func (s suite) start(c verdictCase) testkit.Files {
 }
 
 func (c verdictCase) settings(t testing.TB) (inputs.Build, inputs.Rules) {
-	build, rules := inputs.Build{Args: map[string]string{}}, inputs.Rules{}
+	build := inputs.Build{Args: map[string]string{}}
+	var rules inputs.Rules
 	flags := flag.NewFlagSet(c.Name, flag.ContinueOnError)
 	flags.StringVar(&build.Dockerfile, "dockerfile", "", "")
 	flags.StringVar(&build.Context, "context", "", "")
 	flags.StringVar(&build.Target, "target", "", "")
 	flags.BoolVar(&rules.Strict, "strict", false, "")
 	var args []string
-	for name, list := range map[string]*[]string{"build-arg": &args, "go": &build.Go, "platform": &build.Platforms, "include": &rules.Include, "exclude": &rules.Exclude} {
+	repeatable := map[string]*[]string{
+		"build-arg": &args,
+		"go":        &build.Go,
+		"platform":  &build.Platforms,
+		"include":   &rules.Include,
+		"exclude":   &rules.Exclude,
+	}
+	for name, list := range repeatable {
 		flags.Func(name, "", func(value string) error {
 			*list = append(*list, value)
 			return nil
@@ -109,8 +123,9 @@ func (c verdictCase) review(t testing.TB, before, edit testkit.Files) inputs.Ver
 	t.Helper()
 	build, rules := c.settings(t)
 	objects := testkit.NewObjects()
-	verdict, err := inputs.NewJudge(objects, rules).Review(
-		inputs.Side{Tree: objects.Tree(before), Build: build}, inputs.Side{Tree: objects.Tree(before.With(edit)), Build: build})
+	from := inputs.Side{Tree: objects.Tree(before), Build: build}
+	to := inputs.Side{Tree: objects.Tree(before.With(edit)), Build: build}
+	verdict, err := inputs.NewJudge(objects, rules).Review(from, to)
 	testkit.NoError(t, err)
 	return verdict
 }
@@ -128,7 +143,8 @@ func touched(content string) string {
 
 func explains(t testing.TB, verdict inputs.Verdict, name, why string) {
 	t.Helper()
-	if !slices.ContainsFunc(verdict.Files, func(f inputs.File) bool { return f.Path == name && f.Why != "" && strings.Contains(f.Why, why) }) {
+	isExplained := func(f inputs.File) bool { return f.Path == name && f.Why != "" && strings.Contains(f.Why, why) }
+	if !slices.ContainsFunc(verdict.Files, isExplained) {
 		t.Errorf("%s is not explained by %q: %+v", name, why, verdict.Files)
 	}
 }
@@ -144,25 +160,33 @@ func TestCases(t *testing.T) {
 			if c.After != nil {
 				c.checkEdit(t, before)
 			}
-			for want, probes := range map[inputs.Outcome]map[string]string{inputs.Changed: c.Counts, inputs.Unchanged: c.Idle} {
-				for name, why := range probes {
-					verdict := c.review(t, before, testkit.Files{name: touched(before[name])})
-					if verdict.Outcome != want {
-						t.Errorf("an edit to %s is %s: %+v", name, verdict.Outcome, verdict.Files)
-						continue
-					}
-					explains(t, verdict, name, why)
-				}
-			}
+			c.checkProbes(t, before, c.Counts, inputs.Changed)
+			c.checkProbes(t, before, c.Idle, inputs.Unchanged)
 			if c.Images != nil {
-				build, rules := c.settings(t)
-				objects := testkit.NewObjects()
-				bases, err := inputs.NewJudge(objects, rules).Bases(inputs.Side{Tree: objects.Tree(before), Build: build})
-				testkit.NoError(t, err)
-				testkit.Equal(t, "base images", bases, c.Images)
+				c.checkImages(t, before)
 			}
 		})
 	}
+}
+
+// checkProbes edits each probed file alone.
+func (c verdictCase) checkProbes(t *testing.T, before testkit.Files, probes map[string]string, want inputs.Outcome) {
+	for name, why := range probes {
+		verdict := c.review(t, before, testkit.Files{name: touched(before[name])})
+		if verdict.Outcome != want {
+			t.Errorf("an edit to %s is %s: %+v", name, verdict.Outcome, verdict.Files)
+			continue
+		}
+		explains(t, verdict, name, why)
+	}
+}
+
+func (c verdictCase) checkImages(t *testing.T, files testkit.Files) {
+	build, rules := c.settings(t)
+	objects := testkit.NewObjects()
+	bases, err := inputs.NewJudge(objects, rules).Bases(inputs.Side{Tree: objects.Tree(files), Build: build})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "base images", bases, c.Images)
 }
 
 func (c verdictCase) checkEdit(t *testing.T, before testkit.Files) {
@@ -174,13 +198,16 @@ func (c verdictCase) checkEdit(t *testing.T, before testkit.Files) {
 		explains(t, verdict, name, why)
 	}
 	testkit.Equal(t, "assumed", verdict.Assumed, c.Assumed)
-	if suggestions := strings.Join(verdict.Suggestions, " "); !strings.Contains(suggestions, c.Suggests) || verdict.Reason == inputs.Widened && suggestions == "" {
+	suggestions := strings.Join(verdict.Suggestions, " ")
+	widenedWithoutSuggestion := verdict.Reason == inputs.Widened && suggestions == ""
+	if !strings.Contains(suggestions, c.Suggests) || widenedWithoutSuggestion {
 		t.Errorf("want the suggestion %q, got %q", c.Suggests, suggestions)
 	}
 	var notices []string
 	for _, notice := range verdict.Notices {
 		notices = append(notices, notice.Code)
-		testkit.Equal(t, "needs acknowledgement", notice.NeedsAcknowledgement, notice.Code == inputs.WorkflowChanged && c.Want == inputs.Unchanged)
+		holdsRelease := notice.Code == inputs.WorkflowChanged && c.Want == inputs.Unchanged
+		testkit.Equal(t, "needs acknowledgement", notice.NeedsAcknowledgement, holdsRelease)
 	}
 	testkit.Equal(t, "notices", strings.Join(notices, " "), c.Notice)
 }

@@ -54,5 +54,6 @@ func TestAWorkflowNoticeNamesItsFile(t *testing.T) {
 	for _, notice := range (verdictCase{}).review(t, before, edit).Notices {
 		got = append(got, notice.Code+" "+notice.Path)
 	}
-	testkit.Equal(t, "notices", got, []string{"workflow-changed .github/workflows/a.yml", "workflow-changed Jenkinsfile"})
+	want := []string{"workflow-changed .github/workflows/a.yml", "workflow-changed Jenkinsfile"}
+	testkit.Equal(t, "notices", got, want)
 }

@@ -43,7 +43,8 @@ func (g generator) module() []string {
 		if i < 3 {
 			p = generatedPackage{"lib/" + name, "lib.test/v/" + name}
 			if second == "vendor" {
-				p.dir, listed = "vendor/"+p.importPath, listed+p.importPath+"\n"
+				p.dir = "vendor/" + p.importPath
+				listed += p.importPath + "\n"
 			}
 		}
 		g.pkg(p.dir, "p", packages)
@@ -54,21 +55,26 @@ func (g generator) module() []string {
 		g.files["go.mod"] += "require lib.test/v v1.0.0\nreplace lib.test/v => ./lib\n"
 		g.files["lib/go.mod"] = "module lib.test/v\ngo 1.22\n"
 	case "workspace":
-		g.files["go.work"], g.files["lib/go.mod"] = "go 1.22\nuse .\nuse ./lib\n", "module lib.test/v\ngo 1.22\n"
+		g.files["go.work"] = "go 1.22\nuse .\nuse ./lib\n"
+		g.files["lib/go.mod"] = "module lib.test/v\ngo 1.22\n"
 	default:
 		g.files["go.mod"] += "require lib.test/v v1.0.0\n"
 		g.files["vendor/modules.txt"] = listed
 	}
 	g.pkg("cmd/one", "main", packages)
 	g.pkg("cmd/two", "main", packages)
-	return strings.Fields(g.pick("./cmd/one", "./cmd/one ./cmd/two", "./cmd/...", "./...", "example.test/app/cmd/one", "example.test/app/cmd/...", "cmd/one/a.go"))
+	targets := g.pick("./cmd/one", "./cmd/one ./cmd/two", "./cmd/...", "./...",
+		"example.test/app/cmd/one", "example.test/app/cmd/...", "cmd/one/a.go")
+	return strings.Fields(targets)
 }
 
 func (g generator) pkg(dir, name string, importable []generatedPackage) {
 	source := func(header, body string) string {
 		text := header + "package " + name + "\n"
 		for range min(len(importable), g.IntN(3)) {
-			text += fmt.Sprintf(g.pick("import _ %q\n", "import (\n\t// Why.\n\t_ %q\n)\n", "import _ `%s`\n"), importable[g.IntN(len(importable))].importPath)
+			format := g.pick("import _ %q\n", "import (\n\t// Why.\n\t_ %q\n)\n", "import _ `%s`\n")
+			imported := importable[g.IntN(len(importable))]
+			text += fmt.Sprintf(format, imported.importPath)
 		}
 		return text + body
 	}
@@ -81,12 +87,14 @@ func (g generator) pkg(dir, name string, importable []generatedPackage) {
 		case 0:
 			add(g.pick("b_windows.go", "b_arm64.go", "_b.go"), source("", ""))
 		case 1:
-			add("c.go", source("//go:build "+g.pick("special", "!linux", "ignore", "ignore || special", "!ignore")+"\n\n", ""))
+			constraint := g.pick("special", "!linux", "ignore", "ignore || special", "!ignore")
+			add("c.go", source("//go:build "+constraint+"\n\n", ""))
 		case 2:
 			for _, file := range []string{"a.txt", "b c.txt", "_c.txt", "deep/d.txt", "deep/.e"} {
 				add("data/"+file, "text")
 			}
-			add("e.go", source("", "import \"embed\"\n//go:embed "+g.pick("data", "all:data", "data/*", "data/*.txt README.md", `"data/b c.txt"`, "`data/deep`")+"\nvar f embed.FS\n"))
+			pattern := g.pick("data", "all:data", "data/*", "data/*.txt README.md", `"data/b c.txt"`, "`data/deep`")
+			add("e.go", source("", "import \"embed\"\n//go:embed "+pattern+"\nvar f embed.FS\n"))
 		case 3:
 			add("n.go", source("", "// #include \"n.h\"\nimport \"C\"\n"))
 			add("n.h", "")
@@ -99,6 +107,18 @@ func (g generator) pkg(dir, name string, importable []generatedPackage) {
 	}
 }
 
+// listedPackage is one package in the output of "go list -json".
+type listedPackage struct {
+	Dir string
+
+	GoFiles, CgoFiles, CFiles, CXXFiles, MFiles, HFiles, SFiles, SysoFiles, EmbedFiles []string
+}
+
+func (p listedPackage) files() []string {
+	return slices.Concat(
+		p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.MFiles, p.HFiles, p.SFiles, p.SysoFiles, p.EmbedFiles)
+}
+
 // compilerReads asks the go command which files it would read, over several platforms and tags.
 func compilerReads(t *testing.T, files testkit.Files, targets []string) map[string]bool {
 	root, err := filepath.EvalSymlinks(t.TempDir())
@@ -107,19 +127,19 @@ func compilerReads(t *testing.T, files testkit.Files, targets []string) map[stri
 		testkit.WriteFile(t, filepath.Join(root, name), text)
 	}
 	reads := map[string]bool{"go.mod": true}
-	for _, settings := range []string{"GOOS=linux GOARCH=amd64 GOFLAGS=", "GOOS=windows GOARCH=arm64 GOFLAGS=-tags=special"} {
+	platforms := []string{"GOOS=linux GOARCH=amd64 GOFLAGS=", "GOOS=windows GOARCH=arm64 GOFLAGS=-tags=special"}
+	for _, platform := range platforms {
 		list := exec.Command("go", append([]string{"list", "-deps", "-json"}, targets...)...)
-		list.Dir, list.Stderr = root, os.Stderr
-		list.Env = slices.Concat(os.Environ(), strings.Fields("CGO_ENABLED=1 GOPROXY=off GOTOOLCHAIN=local GOWORK= GOENV=off "+settings), []string{"PWD=" + root})
+		list.Dir = root
+		list.Stderr = os.Stderr
+		settings := strings.Fields("CGO_ENABLED=1 GOPROXY=off GOTOOLCHAIN=local GOWORK= GOENV=off " + platform)
+		list.Env = slices.Concat(os.Environ(), settings, []string{"PWD=" + root})
 		output, err := list.Output()
 		testkit.NoError(t, err)
 		for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
-			var p struct {
-				Dir                                                                                string
-				GoFiles, CgoFiles, CFiles, CXXFiles, MFiles, HFiles, SFiles, SysoFiles, EmbedFiles []string
-			}
+			var p listedPackage
 			testkit.NoError(t, decoder.Decode(&p))
-			for _, file := range slices.Concat(p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.MFiles, p.HFiles, p.SFiles, p.SysoFiles, p.EmbedFiles) {
+			for _, file := range p.files() {
 				if name, inside := strings.CutPrefix(filepath.Join(p.Dir, file), root+"/"); inside {
 					reads[name] = true
 				}
@@ -139,14 +159,19 @@ func TestNoFileThatTheCompilerReadsIsUnchanged(t *testing.T) {
 			if len(reads) < 2 {
 				t.Fatalf("go list names only %v", reads)
 			}
-			g.files["Dockerfile"] = "FROM golang AS b\nWORKDIR /src\nCOPY . .\nRUN go build -o /out/ " + strings.Join(targets, " ") + "\nFROM scratch\nCOPY --from=b /out /\n"
+			g.files["Dockerfile"] = "FROM golang AS b\nWORKDIR /src\nCOPY . .\n" +
+				"RUN go build -o /out/ " + strings.Join(targets, " ") + "\n" +
+				"FROM scratch\nCOPY --from=b /out /\n"
 			for name, text := range g.files {
 				verdict := verdictCase{}.review(t, g.files, testkit.Files{name: touched(text)})
 				if reads[name] && verdict.Outcome == inputs.Unchanged {
 					t.Errorf("go build %v reads %s, but: %+v", targets, name, verdict.Files)
 				}
 				// Calling everything changed would pass the check above.
-				if isIdle := strings.HasSuffix(name, "_test.go") || path.Ext(name) == ".md" && !reads[name] && g.files[path.Dir(name)+"/e.go"] == ""; isIdle && verdict.Outcome == inputs.Changed {
+				mayBeEmbedded := g.files[path.Dir(name)+"/e.go"] != ""
+				isUnreadText := path.Ext(name) == ".md" && !reads[name] && !mayBeEmbedded
+				isUnread := strings.HasSuffix(name, "_test.go") || isUnreadText
+				if isUnread && verdict.Outcome == inputs.Changed {
 					t.Errorf("go build %v does not read %s, but: %+v", targets, name, verdict.Files)
 				}
 			}

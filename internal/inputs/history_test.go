@@ -16,7 +16,8 @@ import (
 // randomEdit adds, removes or rewrites a file, or changes its kind.
 func randomEdit(random *rand.Rand, start, files testkit.Files) testkit.Files {
 	names := slices.Sorted(maps.Keys(start))
-	name, other := names[random.IntN(len(names))], names[random.IntN(len(names))]
+	name := names[random.IntN(len(names))]
+	other := names[random.IntN(len(names))]
 	content := start[name]
 	switch random.IntN(12) {
 	case 0:
@@ -24,7 +25,8 @@ func randomEdit(random *rand.Rand, start, files testkit.Files) testkit.Files {
 	case 1:
 		content = testkit.Symlink + path.Base(other)
 	case 2:
-		name, content = tree.Join(tree.Parent(name), path.Base(other)), start[other]
+		name = tree.Join(tree.Parent(name), path.Base(other))
+		content = start[other]
 	case 3:
 		name = path.Join(tree.Parent(name), "new", path.Base(name))
 	case 4:
@@ -47,12 +49,15 @@ func TestAReusedAnalysisEqualsAFreshOne(t *testing.T) {
 	for seed, c := range s.Case {
 		t.Run(c.Name, func(t *testing.T) {
 			build, rules := c.settings(t)
-			random, objects := rand.New(rand.NewPCG(1, uint64(seed))), testkit.NewObjects()
-			replaying, start := inputs.NewJudge(objects, rules), s.start(c)
+			random := rand.New(rand.NewPCG(1, uint64(seed)))
+			objects := testkit.NewObjects()
+			replaying := inputs.NewJudge(objects, rules)
+			start := s.start(c)
 			files := start
 			for step := range 40 {
 				from := inputs.Side{Tree: objects.Tree(files), Build: build}
-				if files = randomEdit(random, start, files); step%8 == 7 {
+				files = randomEdit(random, start, files)
+				if step%8 == 7 {
 					files = start
 				}
 				to := inputs.Side{Tree: objects.Tree(files), Build: build}
@@ -61,7 +66,9 @@ func TestAReusedAnalysisEqualsAFreshOne(t *testing.T) {
 				want, err := inputs.NewJudge(objects, rules).Compare(from, to)
 				testkit.NoError(t, err)
 				testkit.Equal(t, "verdict", got, want)
-				testkit.Equal(t, "counted files", replaying.Counted(start.With(files)), inputs.CountedAfresh(t, objects, rules, to, start.With(files)))
+				probed := start.With(files)
+				afresh := inputs.CountedAfresh(t, objects, rules, to, probed)
+				testkit.Equal(t, "counted files", replaying.Counted(probed), afresh)
 			}
 		})
 	}
@@ -88,12 +95,14 @@ func TestAFailureToReadIsNeverUnchanged(t *testing.T) {
 	s := loadSuite(t)
 	for _, c := range s.Case {
 		build, rules := c.settings(t)
-		objects, files := testkit.NewObjects(), s.start(c)
+		objects := testkit.NewObjects()
+		files := s.start(c)
 		from := inputs.Side{Tree: objects.Tree(files), Build: build}
 		to := inputs.Side{Tree: objects.Tree(files.With(testkit.Files{"unrelated": "1"})), Build: build}
 		for id := range objects.Content {
 			source := &failing{Objects: objects, broken: id}
-			if verdict, err := inputs.NewJudge(source, rules).Review(from, to); source.asked && err == nil && verdict.Outcome == inputs.Unchanged {
+			verdict, err := inputs.NewJudge(source, rules).Review(from, to)
+			if source.asked && err == nil && verdict.Outcome == inputs.Unchanged {
 				t.Errorf("%s: unchanged, though %q could not be read", c.Name, objects.Content[id])
 			}
 		}
@@ -103,18 +112,24 @@ func TestAFailureToReadIsNeverUnchanged(t *testing.T) {
 func TestBuildSettings(t *testing.T) {
 	objects := testkit.NewObjects()
 	root := objects.Tree(testkit.Files{"Dockerfile": "FROM scratch AS a\nARG MODE\nARG COMMIT_SHA\n"})
-	old := inputs.Build{Dockerfile: "Dockerfile", Platforms: []string{"linux/amd64", "linux/arm64"}, Args: map[string]string{"COMMIT_SHA": "1"}}
+	old := inputs.Build{
+		Dockerfile: "Dockerfile",
+		Platforms:  []string{"linux/amd64", "linux/arm64"},
+		Args:       map[string]string{"COMMIT_SHA": "1"},
+	}
 	for summary, edit := range map[string]func(*inputs.Build){
 		"The build's platforms changed.": func(b *inputs.Build) { b.Platforms = []string{"linux/amd64"} },
 		"The build's target changed.":    func(b *inputs.Build) { b.Target = "a" },
 		"The build's arguments changed.": func(b *inputs.Build) { b.Args = map[string]string{"MODE": "fips"} },
 		"No file differs.": func(b *inputs.Build) {
-			b.Args, b.Platforms = map[string]string{"COMMIT_SHA": "2"}, []string{"linux/arm64", "linux/amd64"}
+			b.Args = map[string]string{"COMMIT_SHA": "2"}
+			b.Platforms = []string{"linux/arm64", "linux/amd64"}
 		},
 	} {
 		build := old
 		edit(&build)
-		verdict, err := inputs.NewJudge(objects, inputs.Rules{}).Compare(inputs.Side{Tree: root, Build: old}, inputs.Side{Tree: root, Build: build})
+		judge := inputs.NewJudge(objects, inputs.Rules{})
+		verdict, err := judge.Compare(inputs.Side{Tree: root, Build: old}, inputs.Side{Tree: root, Build: build})
 		testkit.NoError(t, err)
 		testkit.Equal(t, "summary", verdict.Summary, summary)
 	}

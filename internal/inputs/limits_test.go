@@ -19,19 +19,24 @@ func TestAbsurdBuildsWiden(t *testing.T) {
 	for i := range 60 {
 		doubling += fmt.Sprintf("FROM scratch\nCOPY --from=%d / /a\nCOPY --from=%[1]d / /b\n", i)
 	}
+	doublingVariable := "FROM scratch\nENV A=a\n" + strings.Repeat("ENV A=$A$A\n", 99) + "COPY $A /\n"
+	nestedSubshells := strings.Repeat("( ", 9000) + "true" + strings.Repeat(" )", 9000)
+	nestedLoops := strings.Repeat("for i in 1 2 3 4; do ", 30) + "true" + strings.Repeat("; done", 30)
+	nestedElements := strings.Repeat("<a>", 20_000) + strings.Repeat("</a>", 20_000)
 	for why, files := range map[string]testkit.Files{
 		"larger than 512 KiB":         {"Dockerfile": "FROM scratch\n" + strings.Repeat("# A comment.\n", 50_000)},
 		"more than 4000 instructions": {"Dockerfile": strings.Repeat("FROM scratch\n", 5000)},
 		"more than 5000 patterns":     {"Dockerfile": "FROM scratch\n", ".dockerignore": strings.Repeat("a\n", 6000)},
 		"copies more than 5000 paths": {"Dockerfile": doubling},
-		"only known at build time":    {"Dockerfile": "FROM scratch\nENV A=a\n" + strings.Repeat("ENV A=$A$A\n", 99) + "COPY $A /\n"},
+		"only known at build time":    {"Dockerfile": doublingVariable},
 		"read by `cat`":               {"Dockerfile": builder("RUN A=a; " + strings.Repeat("A=$A$A; ", 99) + "cat $A")},
-		"too long to follow":          {"Dockerfile": builder("RUN " + strings.Repeat("( ", 9000) + "true" + strings.Repeat(" )", 9000))},
-		"a script that is too long":   {"Dockerfile": builder("RUN " + strings.Repeat("for i in 1 2 3 4; do ", 30) + "true" + strings.Repeat("; done", 30))},
-		"pom.xml cannot be parsed":    {"Dockerfile": builder("RUN mvn package"), "pom.xml": strings.Repeat("<a>", 20_000) + strings.Repeat("</a>", 20_000)},
+		"too long to follow":          {"Dockerfile": builder("RUN " + nestedSubshells)},
+		"a script that is too long":   {"Dockerfile": builder("RUN " + nestedLoops)},
+		"pom.xml cannot be parsed":    {"Dockerfile": builder("RUN mvn package"), "pom.xml": nestedElements},
 	} {
 		t.Run(why, func(t *testing.T) {
-			verdict := verdictCase{}.review(t, files.With(testkit.Files{"app": "1", "notes": "1"}), testkit.Files{"notes": "2"})
+			before := files.With(testkit.Files{"app": "1", "notes": "1"})
+			verdict := verdictCase{}.review(t, before, testkit.Files{"notes": "2"})
 			testkit.Equal(t, "verdict", verdict.Outcome, inputs.Changed)
 			explains(t, verdict, "notes", why)
 		})
@@ -53,7 +58,8 @@ func FuzzDockerfile(f *testing.F) {
 		testkit.Equal(t, "no edit", verdictCase{}.review(t, files, nil).Outcome, inputs.Unchanged)
 		files["Dockerfile"] += "\n\nLABEL end=1\nCOPY hooks /hooks\n"
 		files[".dockerignore"] = ""
-		testkit.Equal(t, "an edit", verdictCase{}.review(t, files, testkit.Files{"hooks/warm.py": "2"}).Outcome, inputs.Changed)
+		verdict := verdictCase{}.review(t, files, testkit.Files{"hooks/warm.py": "2"})
+		testkit.Equal(t, "an edit", verdict.Outcome, inputs.Changed)
 	})
 }
 
@@ -67,7 +73,8 @@ func FuzzPOM(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, pom string) {
 		files := s.Bases["maven"].files().With(testkit.Files{"pom.xml": " " + pom})
-		testkit.Equal(t, "an edit", verdictCase{}.review(t, files, testkit.Files{"src/main/java/App.java": "2"}).Outcome, inputs.Changed)
+		verdict := verdictCase{}.review(t, files, testkit.Files{"src/main/java/App.java": "2"})
+		testkit.Equal(t, "an edit", verdict.Outcome, inputs.Changed)
 	})
 }
 
@@ -82,7 +89,8 @@ func TestAnEndlessTreeIsRefused(t *testing.T) {
 		Tree:  objects.Add("tree", "40000 a\x00"+string(nested[:])+string(objects.Content[top])),
 		Build: inputs.Build{Dockerfile: "none", Go: []string{"./..."}},
 	}
-	if _, err := inputs.NewJudge(objects, inputs.Rules{}).Compare(side, side); !errors.Is(err, tree.ErrTooLarge) {
+	_, err := inputs.NewJudge(objects, inputs.Rules{}).Compare(side, side)
+	if !errors.Is(err, tree.ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -23,11 +23,13 @@ func (g gitObjects) Object(id tree.ID) ([]byte, error) {
 }
 
 func TestDiffAgreesWithGit(t *testing.T) {
-	repo, random := testkit.NewRepo(t), rand.New(rand.NewPCG(3, 0))
+	repo := testkit.NewRepo(t)
+	random := rand.New(rand.NewPCG(3, 0))
 	store := tree.NewStore(gitObjects{repo})
 	// These names sort one way as files and another as folders.
 	names := []string{"a", "a.b", "a-b", "a0", "b"}
-	kinds := []string{"1", "2", testkit.Executable + "1", testkit.Symlink + "1", testkit.Submodule + strings.Repeat("1", 40), testkit.Deleted}
+	submodule := testkit.Submodule + strings.Repeat("1", 40)
+	kinds := []string{"1", "2", testkit.Executable + "1", testkit.Symlink + "1", submodule, testkit.Deleted}
 	root := func(commit string) tree.ID {
 		id, err := hex.DecodeString(repo.Git("rev-parse", commit+"^{tree}"))
 		testkit.NoError(t, err)
@@ -59,11 +61,13 @@ func TestDiffAgreesWithGit(t *testing.T) {
 }
 
 func TestDiffOpensOnlyTreesThatDiffer(t *testing.T) {
-	objects, files := testkit.NewObjects(), testkit.Files{}
+	objects := testkit.NewObjects()
+	files := testkit.Files{}
 	for i := range 100 {
 		files[fmt.Sprintf("d%d/file", i)] = fmt.Sprint(i)
 	}
-	changes, err := tree.NewStore(objects).Diff(objects.Tree(files), objects.Tree(files.With(testkit.Files{"d7/file": "new"})))
+	edited := files.With(testkit.Files{"d7/file": "new"})
+	changes, err := tree.NewStore(objects).Diff(objects.Tree(files), objects.Tree(edited))
 	testkit.NoError(t, err)
 	testkit.Equal(t, "changes and reads", []int{len(changes), objects.Reads}, []int{1, 4})
 }
@@ -94,15 +98,25 @@ func TestAbsurdTreesAreRefused(t *testing.T) {
 // FuzzEntries checks that a tree is refused, or gives only names that stay inside it.
 func FuzzEntries(f *testing.F) {
 	id := strings.Repeat("x", 20)
-	for _, seed := range []string{"", "100644 a\x00" + id, "100664 a\x00" + id + "40000 b\x00" + id, "100644 a\x00short", "40000 ..\x00" + id, "100644 a/b\x00" + id, "7 a\x00" + id} {
+	for _, seed := range []string{
+		"",
+		"100644 a\x00" + id,
+		"100664 a\x00" + id + "40000 b\x00" + id,
+		"100644 a\x00short",
+		"40000 ..\x00" + id,
+		"100644 a/b\x00" + id,
+		"7 a\x00" + id,
+	} {
 		f.Add(seed)
 	}
+	modes := []tree.Mode{tree.Dir, tree.Regular, tree.Executable, tree.Symlink, tree.Submodule}
 	f.Fuzz(func(t *testing.T, raw string) {
 		objects := testkit.NewObjects()
 		entries, _ := tree.NewStore(objects).Entries(objects.Add("tree", raw))
 		for _, e := range entries {
-			known := slices.Contains([]tree.Mode{tree.Dir, tree.Regular, tree.Executable, tree.Symlink, tree.Submodule}, e.Mode)
-			if !known || e.Name == ".." || strings.Contains(e.Name, "/") || !strings.Contains(raw, e.Name+"\x00"+string(e.ID[:])) {
+			escapes := e.Name == ".." || strings.Contains(e.Name, "/")
+			inRaw := strings.Contains(raw, e.Name+"\x00"+string(e.ID[:]))
+			if !slices.Contains(modes, e.Mode) || escapes || !inRaw {
 				t.Errorf("accepted %+v", e)
 			}
 		}

@@ -56,7 +56,8 @@ func TestCopies(t *testing.T) {
 		builder + "FROM scratch\nCOPY --from=0 /src/app /":          "app/b.md app/c.go",
 		"FROM scratch AS b\nONBUILD COPY a.md /\nFROM b":            "a.md",
 	} {
-		result := read(t, sources.With(testkit.Files{"Dockerfile": text}), dockerfile.Build{Platforms: []string{"linux/amd64"}})
+		build := dockerfile.Build{Platforms: []string{"linux/amd64"}}
+		result := read(t, sources.With(testkit.Files{"Dockerfile": text}), build)
 		testkit.Equal(t, text, stagetest.Claimed(&result.Counted, sources), want)
 	}
 }
@@ -70,9 +71,10 @@ func TestWhyEveryFileCounts(t *testing.T) {
 		"ARG A\nFROM $A":                      "the image's FROM is empty",
 		"FROM a:onbuild":                      "the base image a:onbuild copies files by ONBUILD",
 		"FROM a\nCOPY $A /":                   "the source … is only known at build time",
-		"FROM a\nCOPY out /":                  "the source out matches nothing in the build context, so it is built outside",
 		"FROM a\nCOPY --from=other / /":       "--from=other names no stage, and may be another build context",
 		"FROM a AS b\nCOPY --from=b /from /x": "the Dockerfile's stages form a loop",
+
+		"FROM a\nCOPY out /": "the source out matches nothing in the build context, so it is built outside",
 	} {
 		result := read(t, sources.With(testkit.Files{"Dockerfile": text}), dockerfile.Build{})
 		why, _ := result.Counted.Why("a.md")

@@ -17,7 +17,9 @@ func readBy(t *testing.T, step string) string {
 		"go.mod": "module m.test/m", "main.go": "package main", "gen.go": "//go:build ignore\n\npackage main",
 		"pom.xml": "<project/>",
 	}
-	text := "FROM golang AS b\nWORKDIR /src\nCOPY . .\nCOPY apt.conf /etc/\nRUN " + step + "\nFROM scratch\nCOPY --from=b /out /\n"
+	text := "FROM golang AS b\nWORKDIR /src\nCOPY . .\nCOPY apt.conf /etc/\n" +
+		"RUN " + step + "\n" +
+		"FROM scratch\nCOPY --from=b /out /\n"
 	result := read(t, files.With(testkit.Files{"Dockerfile": text}), dockerfile.Build{})
 	if why, claimed := result.Counted.Why("unrelated"); claimed {
 		return why
@@ -29,8 +31,8 @@ func opaque(what string) string { return "in stage `b`, where " + what + " may r
 
 func TestEachProgramByName(t *testing.T) {
 	for _, c := range []struct{ names, args, want string }{
-		{`: true false set exit umask ulimit sleep pwd uname arch nproc id whoami hostname which date basename dirname tr
-			mkdir rmdir rm touch chmod chown chgrp xx-info xx-verify ls du df stat printenv`, "a.txt", ""},
+		{`: true false set exit umask ulimit sleep pwd uname arch nproc id whoami hostname which date basename dirname
+			tr mkdir rmdir rm touch chmod chown chgrp xx-info xx-verify ls du df stat printenv`, "a.txt", ""},
 		{"cat cut head tail wc sort uniq file ldd strip upx setcap dos2unix tee", "-x a.txt", "a.txt"},
 		{`apk apt apt-get dnf microdnf yum xx-apk xx-apt xx-apt-get update-ca-certificates useradd adduser groupadd
 			addgroup`, "b a.txt", "a.txt apt.conf"},
@@ -50,6 +52,7 @@ func TestEachProgramByName(t *testing.T) {
 }
 
 func TestProgramArguments(t *testing.T) {
+	rewritten := opaque("`go` (/src/go.mod does not come straight from the repository)")
 	for step, want := range map[string]string{
 		"make":                              opaque("`make`"),
 		"/bin/cat a.txt":                    "a.txt",
@@ -83,9 +86,9 @@ func TestProgramArguments(t *testing.T) {
 
 		"go env -w GOFLAGS=-tags=ignore; go build":            "apt.conf gen.go go.mod main.go",
 		"go env -w GOFLAGS=-tags=ignore; GOFLAGS=-v go build": "apt.conf go.mod main.go",
-		"cp b go.mod; go build":                               opaque("`go` (/src/go.mod does not come straight from the repository)"),
-		"tee go.mod; go build":                                opaque("`go` (/src/go.mod does not come straight from the repository)"),
-		"sed -i s/x/y/ go.mod; go build":                      opaque("`go` (/src/go.mod does not come straight from the repository)"),
+		"cp b go.mod; go build":                               rewritten,
+		"tee go.mod; go build":                                rewritten,
+		"sed -i s/x/y/ go.mod; go build":                      rewritten,
 		"<<E\ncat b\nE":                                       "b",
 		"<<E\n#!/usr/bin/python3\nE":                          opaque("a script for another interpreter"),
 		`["cat", "b"]`:                                        "b",

@@ -57,7 +57,8 @@ func TestReadPathsIn(t *testing.T) {
 func TestStatAndListSeeTheNewestPlacement(t *testing.T) {
 	fs := stagetest.New(files)
 	fs.Place(stage.Placement{Source: "b.md", At: "/src/conf/c.txt", Keep: func(string) bool { return true }})
-	fs.Place(stage.Placement{Source: "conf", At: "/etc/app", Keep: func(source string) bool { return source != "conf/up" }})
+	allButLink := func(source string) bool { return source != "conf/up" }
+	fs.Place(stage.Placement{Source: "conf", At: "/etc/app", Keep: allButLink})
 	for name, want := range map[string]string{
 		"/src/conf/c.txt": "b.md",
 		"/src/link/amd64": "bin/amd64",
