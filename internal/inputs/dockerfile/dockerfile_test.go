@@ -104,3 +104,38 @@ func TestIsStamp(t *testing.T) {
 		testkit.Equal(t, name, dockerfile.IsStamp(name), want)
 	}
 }
+
+func TestWhichEditsChangeTheRecipe(t *testing.T) {
+	const unused = "FROM a AS unused\nRUN make\n"
+	const before = "ARG V=1\nFROM b:$V\nRUN echo hello\n"
+	recipe := func(text string) string { return read(t, testkit.Files{"Dockerfile": text}, dockerfile.Build{}).Recipe }
+	for after, want := range map[string]bool{
+		"# Why.\nARG V=1\n\nfrom b:$V\nrun echo \\\nhello\n": false,
+		"ARG V=1\n" + unused + "FROM b:$V\nRUN echo hello\n": false,
+		"FROM b:1\nRUN echo hello\n":                         false,
+		"ARG V=2\nFROM b:$V\nRUN echo hello\n":               true,
+		"ARG V=1\nFROM b:$V\nRUN echo goodbye\n":             true,
+		before + "USER 1000\n":                               true,
+	} {
+		testkit.Equal(t, after, recipe(after) != recipe(before), want)
+	}
+}
+
+func TestTargets(t *testing.T) {
+	const text = "FROM a AS first\nFROM b AS second\nCOPY --from=c:1 /x /x\n" +
+		"FROM first AS last\nCOPY --from=second /x /\n"
+	for _, c := range []struct {
+		target  string
+		bases   []string
+		missing bool
+	}{
+		{"", []string{"a", "b", "c:1"}, false},
+		{"first", []string{"a"}, false},
+		{"SECOND", []string{"b", "c:1"}, false},
+		{"absent", []string{"a", "b", "c:1"}, true},
+	} {
+		result := read(t, testkit.Files{"Dockerfile": text}, dockerfile.Build{Target: c.target})
+		testkit.Equal(t, "bases of "+c.target, result.Bases, c.bases)
+		testkit.Equal(t, c.target+" is missing", result.TargetMissing, c.missing)
+	}
+}

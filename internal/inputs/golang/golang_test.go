@@ -153,3 +153,41 @@ func TestGoLicensesCommandLines(t *testing.T) {
 		testkit.Equal(t, line, stagetest.Outcome(golang.New().Licences, module, line), want)
 	}
 }
+
+func TestNestedModules(t *testing.T) {
+	nested := testkit.Files{
+		"go.mod":     "module m.test/m\n",
+		"main.go":    "package main",
+		"sub/go.mod": "module s.test/s\n",
+		"sub/s.go":   "package s",
+	}
+	workspace := nested.With(testkit.Files{"go.work": "use (\n\t.\n\t./sub\n)\n"})
+	for _, c := range []struct {
+		files      testkit.Files
+		line, want string
+	}{
+		{nested, "go build ./...", "go.mod main.go sub/go.mod"},
+		{workspace, "go build ./...", "go.mod go.work main.go sub/go.mod sub/s.go"},
+		{workspace, "go build s.test/s", "go.mod go.work sub/go.mod sub/s.go"},
+		{workspace, "GOWORK=off go build ./...", "go.mod main.go sub/go.mod"},
+	} {
+		testkit.Equal(t, c.line, stagetest.Outcome(golang.New().Go, c.files, c.line), c.want)
+	}
+}
+
+func TestBuildConstraints(t *testing.T) {
+	for constraint, want := range map[string]string{
+		"windows":          "extra.go go.mod main.go",
+		"!ignore":          "extra.go go.mod main.go",
+		"ignore || tools":  "extra.go go.mod main.go",
+		"ignore && linux":  "go.mod main.go",
+		"ignore || ignore": "go.mod main.go",
+	} {
+		files := testkit.Files{
+			"go.mod":   "module m.test/m\n",
+			"main.go":  "package main",
+			"extra.go": "//go:build " + constraint + "\n\npackage main",
+		}
+		testkit.Equal(t, constraint, stagetest.Outcome(golang.New().Go, files, "go build"), want)
+	}
+}
