@@ -53,7 +53,7 @@ func (b *build) project(name string) (*project, error) {
 	return nil, stage.Unsupportedf("the parents of %s form a loop", name)
 }
 
-// loadParent loads the POM at a path, if it is the wanted artifact. Otherwise Maven would download the parent.
+// loadParent loads the POM at a path, if it has the wanted artifactId. Otherwise Maven would download the parent.
 func (b *build) loadParent(name, artifactID string) (*element, error) {
 	if b.FS.Stat(name).Exists() {
 		pom, err := b.load(name)
