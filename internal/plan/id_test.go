@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"testing"
+
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+)
+
+func idAfter(change func(*Plan, *Component)) string {
+	c := unchanged()
+	c.Action = Reuse
+	p := Plan{Project: "shop", Line: "main", Version: "v1.1.0", Baseline: "v1.0.0", Components: []Component{c}}
+	change(&p, &p.Components[0])
+	p.Identify()
+	return p.ID
+}
+
+// Ids are stored, approved and given to --plan, so one that changes with an upgrade voids a waiting release.
+// These are the ids of the released program: fix the code, not the table.
+func TestIDsNeverDrift(t *testing.T) {
+	for want, change := range map[string]func(*Plan, *Component){
+		"ce3d506a3c5d8a94": func(*Plan, *Component) {},
+		"008fc692b5007808": func(p *Plan, _ *Component) { p.Project = "other" },
+		"b8ba42152e30af63": func(p *Plan, _ *Component) { p.Version = "1.1.0" },
+		"9abd4bcc85d612b9": func(p *Plan, _ *Component) { p.Baseline = "" },
+		"5473811489eb56ff": func(p *Plan, _ *Component) {
+			p.Components = append(p.Components, Component{Name: "second"})
+		},
+		"0e7743ff0080f54f": func(_ *Plan, c *Component) { c.Name = "other" },
+		"d35eb61b91daf9e9": func(_ *Plan, c *Component) { c.Image = "docker.io/org/app" },
+		"1da7f6896eeac18b": func(_ *Plan, c *Component) { c.Commit = "other" },
+		"a443c6df4b9d8627": func(_ *Plan, c *Component) { c.Action = Publish },
+		"d8faa66537e79247": func(_ *Plan, c *Component) { c.Reason = Forced },
+		"f81b43a0d688ee2e": func(_ *Plan, c *Component) { c.Alias = true },
+		"1aca541cd8503ea7": func(_ *Plan, c *Component) { c.Baseline = nil },
+		"131dca060925d1c1": func(_ *Plan, c *Component) { c.Baseline.Tag = "v0.9.0" },
+		"9692cd1eb55fc0f6": func(_ *Plan, c *Component) { c.Baseline.Equivalent = "later" },
+		"24167da586142a72": func(_ *Plan, c *Component) {
+			c.Build = inputs.Build{
+				Dockerfile: "app/Dockerfile",
+				Context:    "app",
+				Target:     "final",
+				Args:       map[string]string{"B": "2", "A": "é\n"},
+				Platforms:  []string{"linux/amd64", "linux/arm64"},
+				Go:         []string{"./cmd/app"},
+			}
+		},
+	} {
+		testkit.Equal(t, "id", idAfter(change), want)
+	}
+}
+
+func TestAnIDLeavesOutWhatTheRegistrySaid(t *testing.T) {
+	testkit.Equal(t, "id", idAfter(func(p *Plan, c *Component) {
+		p.Gaps = []Problem{{Code: RegistryUnavailable}}
+		c.Digest = "sha256:1"
+		c.Existing = "sha256:2"
+		c.Baseline.Digest = ""
+		c.Candidate = &Candidate{Digest: "sha256:3"}
+		c.Bases = []Base{{Image: "alpine", Current: "sha256:4"}}
+		c.Summary = "Other words."
+	}), "ce3d506a3c5d8a94")
+}
