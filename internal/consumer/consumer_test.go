@@ -121,3 +121,40 @@ func FuzzPin(f *testing.F) {
 		}
 	})
 }
+
+func TestTags(t *testing.T) {
+	for text, want := range map[string]map[string]string{
+		"a: {image: 'org/mesh:v1'}\nb: {image: 'org/mesh:v2'}\nc: {image: 'org/proxy@sha256:1'}": {"mesh": "v1"},
+		"images: [{name: org/proxy, newTag: v3}]":                                                {"proxy": "v3"},
+		"kind: List\nitems: [{kind: Pod, image: 'org/proxy:v4'}]":                                {"proxy": "v4"},
+		"a: [": nil,
+	} {
+		testkit.Equal(t, text, Tags(text, release.Components, Options{}), want)
+	}
+}
+
+func TestHelmImages(t *testing.T) {
+	for before, want := range map[string]string{
+		"{repository: org/proxy}":             `{"tag": "v1.1.0@@A", repository: org/proxy}`,
+		"{repository: org/proxy, digest: ''}": "{repository: org/proxy, digest: '@A'}",
+		"{repository: org/mesh, digest: old}": `{"tag": "v1.0.0", repository: org/mesh, digest: ""}`,
+		"{registry: docker.io, name: org/proxy, tag: v1@other}": "{registry: docker.io, name: org/proxy, " +
+			"tag: v1.1.0@@A}",
+	} {
+		pins(t, "a: "+before, Options{}, "a: "+digests.Replace(want))
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for text, want := range map[string]string{
+		"\xff\xfea\x00": "file: it is UTF-16: save it as UTF-8",
+		"a: {repository: org/old-proxy, tag: v1}": "file: line 1: the image has moved to org/proxy: " +
+			"change its name here first",
+		"images: [{name: org/old-proxy, newTag: v1}]": "file: line 1: the image has moved to org/proxy: " +
+			"set newName here first",
+	} {
+		if _, err := Pin("file", text, release, Options{}); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

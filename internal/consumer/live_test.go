@@ -36,3 +36,22 @@ func TestLiveReferencesGoThereAndBack(t *testing.T) {
 		t.Errorf("broken settings gave %v", err)
 	}
 }
+
+func TestPinReference(t *testing.T) {
+	c := matrix.Component{Image: "org/app", Tag: "v2", Digest: "sha256:2", FormerImages: []string{"org/old"}}
+	for before, want := range map[string]string{
+		"org/app":                  "org/app@sha256:2",
+		"org/app:v1":               "org/app@sha256:2",
+		"org/app:v2":               "org/app:v2",
+		"org/app:v1@sha256:2":      "org/app:v1@sha256:2",
+		"org/app:v2@sha256:1":      "org/app:v2@sha256:2",
+		"org/app:v1@sha256:1":      "org/app:v2@sha256:2",
+		"mirror:5000/org/app:v1":   "mirror:5000/org/app@sha256:2",
+		"docker.io/org/app@sha256": "docker.io/org/app@sha256:2",
+		"org/old:v2":               "org/app@sha256:2",
+	} {
+		testkit.Equal(t, before, PinReference(c, before), want)
+	}
+	c.Lead = true
+	testkit.Equal(t, "the lead", PinReference(c, "org/app:v1@sha256:1"), "org/app:v2")
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
 func TestTextStaysText(t *testing.T) {
@@ -31,4 +32,19 @@ func TestNotesFitAGitHubRelease(t *testing.T) {
 	if text := Render("v1", []Section{section, section}); len(text) > 125_000 || strings.Count(text, " more\n") != 2 {
 		t.Errorf("the notes have %d bytes", len(text))
 	}
+}
+
+func TestRender(t *testing.T) {
+	image := func(name, tag string) matrix.Component {
+		return matrix.Component{Name: name, Image: "org/" + name, Tag: tag, Digest: "sha256:" + name}
+	}
+	commits := []plan.Change{
+		{Commit: "0123456789", Subject: "Fix it"}, {Commit: "abcdef0123", Subject: "Add it", PullRequest: 7},
+	}
+	testkit.Golden(t, "notes.golden", Render("v1", []Section{
+		{Component: image("changed", "v2"), Since: "v1", Commits: commits, RepoURL: "https://git.example/org/repo"},
+		{Component: image("first", "v2")},
+		{Component: image("kept", "v1"), Since: "v1", Kept: true},
+		{Component: image("docs", "v1"), Since: "v1", Kept: true, Commits: commits},
+	}))
 }

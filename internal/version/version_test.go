@@ -63,3 +63,29 @@ func TestNext(t *testing.T) {
 		}
 	}
 }
+
+func TestNextMinorAndFinal(t *testing.T) {
+	for text, want := range map[string]string{
+		"v1.2.3":     "v1.3.0 v1.2.3",
+		"1.9.0":      "1.10.0 1.9.0",
+		"v1.2.0-rc1": "v1.2.0-rc2 v1.2.0",
+	} {
+		v := parse(t, text)
+		if got := fmt.Sprint(v.NextMinor(), v.Final()); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestOnlyNoVersionIsZero(t *testing.T) {
+	if !(Version{}).IsZero() || parse(t, "0.0.0").IsZero() {
+		t.Error("0.0.0 is a version, and the zero Version is none")
+	}
+}
+
+func TestSpellingsOfOneNumberStillHaveAnOrder(t *testing.T) {
+	got := fmt.Sprint(Among([]string{"v1.0.0", "1.0.0", "v1.0.0-rc1", "v1.0.0-rc01", "v1.0.0-rc002"}))
+	if got != "[v1.0.0-rc01 v1.0.0-rc1 v1.0.0-rc002 1.0.0 v1.0.0]" {
+		t.Errorf("got %s", got)
+	}
+}
