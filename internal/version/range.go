@@ -31,12 +31,13 @@ func (r Range) Contains(v Version) bool {
 	return r.constraints == nil || r.constraints.Check(semver.New(v.major, v.minor, v.patch, "", ""))
 }
 
-var firstNumbers = regexp.MustCompile(`(\d{1,18})(?:\.(\d{1,18}))?(?:\.(\d{1,18}))?`)
+var writtenVersion = regexp.MustCompile(`(\d{1,18})(?:\.(\d{1,18}))?(?:\.(\d{1,18}))?`)
 
-// Start returns the lowest final that the range's text suggests, or First.
+// Start returns the first version written in the range that the range contains, or First.
 func (r Range) Start() Version {
-	for _, match := range firstNumbers.FindAllStringSubmatch(r.text, -1) {
-		if v, err := Parse(fmt.Sprintf("v%s.%s.%s", match[1], cmp.Or(match[2], "0"), cmp.Or(match[3], "0"))); err == nil && r.Contains(v) {
+	for _, match := range writtenVersion.FindAllStringSubmatch(r.text, -1) {
+		text := fmt.Sprintf("v%s.%s.%s", match[1], cmp.Or(match[2], "0"), cmp.Or(match[3], "0"))
+		if v, err := Parse(text); err == nil && r.Contains(v) {
 			return v
 		}
 	}

@@ -7,7 +7,6 @@ package version
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,10 +18,14 @@ import (
 // maxTagLength is the OCI distribution specification's limit on a tag.
 const maxTagLength = 128
 
+// number has at most 18 digits, so that it fits in a uint64.
+const number = `(0|[1-9]\d{0,17})`
+
 var (
-	pattern    = regexp.MustCompile(`^v?(0|[1-9]\d{0,17})\.(0|[1-9]\d{0,17})\.(0|[1-9]\d{0,17})(?:-([0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*))?$`)
-	runs       = regexp.MustCompile(`\d+|\D+`)
-	lastNumber = regexp.MustCompile(`\d{1,18}$`)
+	pattern = regexp.MustCompile(
+		`^v?` + number + `\.` + number + `\.` + number + `(?:-([0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*))?$`)
+	digitsOrLetters = regexp.MustCompile(`\d+|\D+`)
+	lastNumber      = regexp.MustCompile(`\d{1,18}$`)
 )
 
 // Version is a release version that is valid both as a git tag and as an image tag.
@@ -32,24 +35,37 @@ type Version struct {
 	pre                 string
 }
 
+// First is the version of a project's first release, unless it says otherwise.
+var First = Version{text: "v0.1.0", minor: 1}
+
 // Parse reads a version, with or without a leading v.
 func Parse(text string) (Version, error) {
 	match := pattern.FindStringSubmatch(text)
 	switch {
 	case strings.Contains(text, "+"):
-		return Version{}, fault.Invalid.Errorf("version %q cannot be an image tag, which may not hold \"+\": leave the build metadata out", text)
+		return Version{}, fault.Invalid.Errorf(
+			"version %q cannot be an image tag, which may not hold \"+\": leave the build metadata out", text)
 	case len(text) > maxTagLength:
-		return Version{}, fault.Invalid.Errorf("version %.20q… cannot be an image tag, which holds at most %d characters", text, maxTagLength)
+		return Version{}, fault.Invalid.Errorf(
+			"version %.20q… cannot be an image tag, which holds at most %d characters", text, maxTagLength)
 	case match == nil:
 		return Version{}, fault.Invalid.Errorf("%q is not a version: write it like v1.2.3 or v1.2.3-rc1", text)
 	case strings.HasSuffix(text, ".lock"):
 		return Version{}, fault.Invalid.Errorf("version %q cannot be a git tag, which may not end in \".lock\"", text)
 	}
-	v := Version{text: text, pre: match[4]}
-	for i, part := range []*uint64{&v.major, &v.minor, &v.patch} {
-		*part, _ = strconv.ParseUint(match[i+1], 10, 64) // The pattern bounds the digits.
-	}
-	return v, nil
+	return Version{
+		text:  text,
+		major: parseNumber(match[1]),
+		minor: parseNumber(match[2]),
+		patch: parseNumber(match[3]),
+		pre:   match[4],
+	}, nil
+}
+
+// parseNumber cannot fail, as the patterns match at most 18 digits.
+func parseNumber(digits string) uint64 {
+	n, _ := strconv.ParseUint(digits, 10, 64)
+	return n
 }
 
 // Among returns the versions among tags, lowest first. Other tags are ignored.
@@ -78,74 +94,44 @@ func (v Version) IsFinal() bool { return v.pre == "" }
 
 // Compare returns -1, 0 or +1 as v is below, equal to or above other.
 func (v Version) Compare(other Version) int {
-	if c := cmp.Or(cmp.Compare(v.major, other.major), cmp.Compare(v.minor, other.minor), cmp.Compare(v.patch, other.patch)); c != 0 {
-		return c
+	byNumbers := cmp.Or(
+		cmp.Compare(v.major, other.major),
+		cmp.Compare(v.minor, other.minor),
+		cmp.Compare(v.patch, other.patch),
+	)
+	switch {
+	case byNumbers != 0:
+		return byNumbers
+	case v.pre == other.pre:
+		return 0
+	case v.IsFinal():
+		return 1
+	case other.IsFinal():
+		return -1
 	}
-	if v.IsFinal() || other.IsFinal() {
-		return cmp.Compare(len(other.pre), len(v.pre))
-	}
-	return cmp.Or(
-		slices.CompareFunc(strings.Split(v.pre, "."), strings.Split(other.pre, "."), compareIdentifiers),
-		cmp.Compare(v.pre, other.pre))
+	byIdentifiers := slices.CompareFunc(strings.Split(v.pre, "."), strings.Split(other.pre, "."), compareIdentifiers)
+	// rc01 and rc1 are different tags, so they need an order too.
+	return cmp.Or(byIdentifiers, cmp.Compare(v.pre, other.pre))
 }
 
 func compareIdentifiers(a, b string) int {
-	return slices.CompareFunc(runs.FindAllString(a, -1), runs.FindAllString(b, -1), func(a, b string) int {
-		aNumeric, bNumeric := isDigit(a[0]), isDigit(b[0])
-		switch {
-		case aNumeric && bNumeric:
-			a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
-			return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-		case aNumeric:
-			return -1
-		case bNumeric:
-			return 1
-		}
-		return cmp.Compare(a, b)
-	})
+	return slices.CompareFunc(digitsOrLetters.FindAllString(a, -1), digitsOrLetters.FindAllString(b, -1), compareParts)
+}
+
+// compareParts orders digits by their value, and before any letters.
+func compareParts(a, b string) int {
+	switch {
+	case isDigit(a[0]) && isDigit(b[0]):
+		// They are compared as text, as they may be too long for any integer.
+		a = strings.TrimLeft(a, "0")
+		b = strings.TrimLeft(b, "0")
+		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	case isDigit(a[0]):
+		return -1
+	case isDigit(b[0]):
+		return 1
+	}
+	return cmp.Compare(a, b)
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
-
-// Next returns the version that follows v: the next candidate after a
-// candidate, the next patch after a final.
-func (v Version) Next() Version {
-	next := v
-	switch digits := lastNumber.FindString(v.pre); {
-	case v.IsFinal():
-		next.patch++
-	case digits == "":
-		next.pre += ".1"
-	default:
-		n, _ := strconv.ParseUint(digits, 10, 64) // The pattern bounds the digits.
-		next.pre = strings.TrimSuffix(v.pre, digits) + strconv.FormatUint(n+1, 10)
-	}
-	return next.spelt()
-}
-
-// spelt rewrites the text after a change of parts, keeping any leading v.
-func (v Version) spelt() Version {
-	v.text = fmt.Sprintf("%s%d.%d.%d", strings.TrimSuffix(v.text, v.Key()), v.major, v.minor, v.patch)
-	if !v.IsFinal() {
-		v.text += "-" + v.pre
-	}
-	return v
-}
-
-// NextMinor is Next, but goes from a final to the next minor version.
-func (v Version) NextMinor() Version {
-	if !v.IsFinal() {
-		return v.Next()
-	}
-	v.minor, v.patch = v.minor+1, 0
-	return v.spelt()
-}
-
-// First is the version of a project's first release, unless it says otherwise.
-var First = Version{text: "v0.1.0", minor: 1}
-
-// Final returns the version that a candidate leads to.
-func (v Version) Final() Version {
-	v.pre = ""
-	return v.spelt()
-}
