@@ -5,10 +5,9 @@ package notes
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
-	"unicode"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
@@ -42,7 +41,7 @@ func Render(since string, sections []Section) string {
 		if s.Kept {
 			state = "kept"
 		}
-		fmt.Fprintf(&out, "| %s | `%s:%s` | %s |\n", Escape(s.Name), s.Image, s.Tag, state)
+		fmt.Fprintf(&out, "| %s | `%s` | %s |\n", Escape(s.Name), imageref.ByTag(s.Image, s.Tag), state)
 	}
 	for _, s := range sections {
 		s.write(&out, maxLength/len(sections))
@@ -50,8 +49,9 @@ func Render(since string, sections []Section) string {
 	return out.String()
 }
 
-func (s Section) write(out *strings.Builder, room int) {
-	limit := out.Len() + room
+// write stops listing commits once the section is longer than maxBytes.
+func (s Section) write(out *strings.Builder, maxBytes int) {
+	limit := out.Len() + maxBytes
 	fmt.Fprintf(out, "\n## %s\n\n", Escape(s.Name))
 	switch {
 	case s.Kept && len(s.Commits) > 0:
@@ -71,7 +71,8 @@ func (s Section) write(out *strings.Builder, room int) {
 			fmt.Fprintf(out, "- and %d more\n", len(s.Commits)-i)
 			break
 		}
-		fmt.Fprintf(out, "- %s (%s)\n", Escape(fmt.Sprintf("%.*s", maxSubject, commit.Subject)), link(s.RepoURL, commit))
+		subject := fmt.Sprintf("%.*s", maxSubject, commit.Subject)
+		fmt.Fprintf(out, "- %s (%s)\n", Escape(subject), link(s.RepoURL, commit))
 	}
 }
 
@@ -85,24 +86,3 @@ func link(repo string, commit plan.Change) string {
 	}
 	return fmt.Sprintf("[%.7s](%s/commit/%[1]s)", commit.Commit, address)
 }
-
-// active is what GitHub turns into a link even when it is escaped: mentions, issue numbers, addresses and emoji.
-var active = regexp.MustCompile(`\S*(?:[@#]\w|://|www\.|GH-\d|:\w+:)\S*`)
-
-// Escape makes a line of outside text inert in GitHub's Markdown.
-func Escape(text string) string {
-	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
-	}), " ")
-	var out strings.Builder
-	done := 0
-	for _, at := range active.FindAllStringIndex(text, -1) {
-		out.WriteString(escapeMarkup(text[done:at[0]]) + "`" + strings.ReplaceAll(text[at[0]:at[1]], "`", "'") + "`")
-		done = at[1]
-	}
-	return out.String() + escapeMarkup(text[done:])
-}
-
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$#]|^[-+=]")
-
-func escapeMarkup(text string) string { return markup.ReplaceAllString(text, `\$0`) }
