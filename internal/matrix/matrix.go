@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
 )
 
 // SchemaVersion changes only if a field is removed or changes its meaning.
@@ -42,7 +44,7 @@ type Component struct {
 // Pin says how a reference is written.
 type Pin string
 
-// The ways to write a reference. PinAuto is a digest, but for an image with a PinTag and for the lead.
+// The ways to write a reference. PinAuto is a digest, except for an image with a PinTag and for the lead.
 const (
 	PinAuto   Pin = ""
 	PinDigest Pin = "digest"
@@ -51,7 +53,10 @@ const (
 
 // ByDigest reports whether a reference to the component is written as a digest.
 func (c Component) ByDigest(pin Pin) bool {
-	return pin == PinDigest || pin == PinAuto && c.PinTag == "" && !c.Lead
+	if pin == PinAuto {
+		return c.PinTag == "" && !c.Lead
+	}
+	return pin == PinDigest
 }
 
 // WrittenTag is the tag that consumers get.
@@ -65,15 +70,17 @@ func (c Component) HasTag(tag string) bool {
 // Reference returns the image with its digest or its tag.
 func (c Component) Reference(pin Pin) string {
 	if c.ByDigest(pin) {
-		return c.Image + "@" + c.Digest
+		return imageref.ByDigest(c.Image, c.Digest).String()
 	}
-	return c.Image + ":" + c.WrittenTag()
+	return imageref.ByTag(c.Image, c.WrittenTag()).String()
 }
 
 // Find returns the component with a name.
 func (m Matrix) Find(name string) (Component, bool) {
-	if at := slices.IndexFunc(m.Components, func(c Component) bool { return c.Name == name }); at >= 0 {
-		return m.Components[at], true
+	for _, c := range m.Components {
+		if c.Name == name {
+			return c, true
+		}
 	}
 	return Component{}, false
 }
