@@ -24,6 +24,10 @@ func Nest(path []string, entries ...Entry) []Entry {
 	return entries
 }
 
+func scalar(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+}
+
 func nodes(entries []Entry) (content []*yaml.Node) {
 	for _, entry := range entries {
 		value := scalar(entry.Text)
@@ -35,7 +39,7 @@ func nodes(entries []Entry) (content []*yaml.Node) {
 	return content
 }
 
-// block writes each line after a break.
+// block writes entries in block style. Each line comes after its break, so the text can follow any line.
 func block(entries []Entry, indent, lineBreak string) string {
 	var out strings.Builder
 	for _, entry := range entries {
@@ -45,8 +49,8 @@ func block(entries []Entry, indent, lineBreak string) string {
 			out.WriteString(block(entry.Entries, indent+"  ", lineBreak))
 		case strings.HasSuffix(entry.Text, "\n"):
 			out.WriteString(" |")
-			for line := range strings.Lines(entry.Text) {
-				out.WriteString(lineBreak + indent + "  " + strings.TrimSuffix(line, "\n"))
+			for _, line := range splitLines(entry.Text) {
+				out.WriteString(lineBreak + indent + "  " + line)
 			}
 		default:
 			out.WriteString(" " + quote(entry.Text, 0))
@@ -58,7 +62,7 @@ func block(entries []Entry, indent, lineBreak string) string {
 	return out.String()
 }
 
-// flow quotes everything, so that JSON stays JSON.
+// flow writes entries for the inside of braces. It quotes everything, so that JSON stays JSON.
 func flow(entries []Entry) string {
 	var parts []string
 	for _, entry := range entries {
@@ -76,33 +80,48 @@ func (v *Value) Add(entries ...Entry) error {
 	if err := v.Editable(); err != nil {
 		return err
 	}
-	f := v.file
-	switch content := v.node.Content; {
+	switch {
 	case v.isNull() && v.key != nil && !v.inFlow():
-		if start, end, _ := f.span(v.node); start < end {
-			v.splice(len(strings.TrimRight(f.text[:start], " ")), end, "")
-		}
-		end := f.lineEnd(f.offset(v.key))
-		v.addBlock(end, v.key.Column+1, entries)
-		*v.node = yaml.Node{Kind: yaml.MappingNode, Content: nodes(entries)}
+		v.replaceNull(entries)
 	case !v.IsMapping():
 		return v.Errorf("this value should be a mapping")
 	case v.inFlow():
-		inside, text := f.offset(v.node)+1, flow(entries)
-		if len(content) > 0 {
-			text += ", "
-		}
-		v.splice(inside, inside, text)
-		v.node.Content = append(nodes(entries), content...)
+		v.prependToFlow(entries)
 	default:
-		last := content[len(content)-2]
-		v.addBlock(f.blockEnd(last), last.Column-1, entries)
-		v.node.Content = slices.Concat(content, nodes(entries))
+		v.appendToBlock(entries)
 	}
 	return nil
 }
 
-func (v *Value) addBlock(at, indent int, entries []Entry) {
+func (v *Value) replaceNull(entries []Entry) {
+	f := v.file
+	if start, end, _ := f.span(v.node); start < end {
+		// A written "null" or "~" goes, with the spaces before it.
+		afterColon := len(strings.TrimRight(f.text[:start], " "))
+		v.splice(afterColon, end, "")
+	}
+	v.insertBlock(f.lineEnd(f.offset(v.key)), v.key.Column+1, entries)
+	*v.node = yaml.Node{Kind: yaml.MappingNode, Content: nodes(entries)}
+}
+
+// prependToFlow writes after the opening brace, as the parser does not say where the closing one is.
+func (v *Value) prependToFlow(entries []Entry) {
+	text := flow(entries)
+	if len(v.node.Content) > 0 {
+		text += ", "
+	}
+	afterBrace := v.file.offset(v.node) + 1
+	v.splice(afterBrace, afterBrace, text)
+	v.node.Content = slices.Concat(nodes(entries), v.node.Content)
+}
+
+func (v *Value) appendToBlock(entries []Entry) {
+	lastKey := v.node.Content[len(v.node.Content)-2]
+	v.insertBlock(v.file.blockEnd(lastKey), lastKey.Column-1, entries)
+	v.node.Content = slices.Concat(v.node.Content, nodes(entries))
+}
+
+func (v *Value) insertBlock(at, indent int, entries []Entry) {
 	lineBreak := v.file.lineBreak()
 	text := block(entries, strings.Repeat(" ", indent), lineBreak)
 	if at == len(v.file.text) && strings.Contains(text, ": |"+lineBreak) {
@@ -119,7 +138,7 @@ func (f *File) Put(path []string, entries ...Entry) error {
 	entries = Nest(path, entries...)
 	text := block(entries, "", "\n") + "\n"
 	if f.text == "" || strings.HasSuffix(f.text, "\n") {
-		text = text[1:]
+		text = strings.TrimPrefix(text, "\n")
 	}
 	f.documents = []*yaml.Node{{Kind: yaml.MappingNode, Content: nodes(entries), Line: 1}}
 	f.Documents()[0].splice(len(f.text), len(f.text), text)
@@ -129,7 +148,8 @@ func (f *File) Put(path []string, entries ...Entry) error {
 // Put adds entries under a path, making whatever is missing on the way.
 func (v *Value) Put(path []string, entries ...Entry) error {
 	for len(path) > 0 && v.Get(path[0]) != nil {
-		v, path = v.Get(path[0]), path[1:]
+		v = v.Get(path[0])
+		path = path[1:]
 	}
 	return v.Add(Nest(path, entries...)...)
 }

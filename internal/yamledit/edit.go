@@ -1,37 +1,11 @@
 package yamledit
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// plainText reads as the same string in YAML 1.1 and 1.2, inside braces or not.
-var (
-	plainText  = regexp.MustCompile(`^[A-Za-z0-9][\w./:@-]*$`)
-	looksTyped = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null|[\d._:e-]+|0[xob][\da-f_]+)$`)
-)
-
-func quote(text string, style yaml.Style) string {
-	switch {
-	case style&yaml.SingleQuotedStyle != 0 && !strings.Contains(text, "\n"):
-		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	case style&yaml.DoubleQuotedStyle == 0 && plainText.MatchString(text) && (!looksTyped.MatchString(text) || isDottedVersion(text)):
-		return text
-	}
-	return strconv.Quote(text)
-}
-
-func isDottedVersion(text string) bool {
-	return strings.Count(text, ".") > 1 && !strings.Contains(text, ":")
-}
-
-func scalar(text string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-}
 
 // Set changes a scalar, and keeps its kind of quotes unless it needs some.
 func (v *Value) Set(text string) error {
@@ -43,42 +17,79 @@ func (v *Value) Set(text string) error {
 	}
 	if v.node.Style&yaml.LiteralStyle != 0 {
 		v.setBlock(text)
-	} else if start, end, err := v.file.span(v.node); err != nil {
+	} else if err := v.setInline(text); err != nil {
+		return err
+	}
+	v.node.Value = text
+	v.node.Tag = "!!str"
+	return nil
+}
+
+func (v *Value) setInline(text string) error {
+	start, end, err := v.file.span(v.node)
+	if err != nil {
 		return v.Errorf("this value is not a single line or a \"|\" block, so it cannot be edited safely")
-	} else if start == end {
+	}
+	if start == end {
+		// The key has no value, so a space must follow its colon.
 		v.splice(start, end, " "+quote(text, 0))
 	} else {
 		v.splice(start, end, quote(text, v.node.Style))
 	}
-	v.node.Value, v.node.Tag = text, "!!str"
 	return nil
 }
 
 // setBlock rewrites only the lines of a "|" block that differ.
 func (v *Value) setBlock(text string) {
 	f := v.file
-	olds, news := slices.Collect(strings.Lines(v.node.Value)), slices.Collect(strings.Lines(text))
-	indent := strings.Repeat(" ", v.key.Column+1)
-	if at := slices.IndexFunc(olds, func(line string) bool { return strings.TrimSpace(line) != "" }); at >= 0 {
-		start := f.lineStart(v.node.Line + 1 + at)
-		indent = strings.TrimSuffix(f.text[start:f.lineEnd(start)], strings.TrimSuffix(olds[at], "\n"))
-	}
-	same := func(a, b string) bool { return strings.TrimSuffix(a, "\n") == strings.TrimSuffix(b, "\n") }
-	first := 0
-	for first < min(len(olds), len(news)) && same(olds[first], news[first]) {
-		first++
-	}
-	for len(olds) > first && len(news) > first && same(olds[len(olds)-1], news[len(news)-1]) {
-		olds, news = olds[:len(olds)-1], news[:len(news)-1]
-	}
+	oldLines := splitLines(v.node.Value)
+	newLines := splitLines(text)
+	indent := v.blockIndent(oldLines)
+	head, tail := commonEnds(oldLines, newLines)
+
 	// Each line is written after its break, so that a file with no final break keeps none.
 	var replacement strings.Builder
-	for _, line := range news[first:] {
-		if replacement.WriteString(f.lineBreak()); line != "\n" {
-			replacement.WriteString(indent + strings.TrimSuffix(line, "\n"))
+	for _, line := range newLines[head : len(newLines)-tail] {
+		replacement.WriteString(f.lineBreak())
+		if line != "" {
+			replacement.WriteString(indent + line)
 		}
 	}
-	v.splice(f.lineEnd(f.lineStart(v.node.Line+first)), f.lineEnd(f.lineStart(v.node.Line+len(olds))), replacement.String())
+	// The node's own line is that of the "|".
+	start := f.endOfLine(v.node.Line + head)
+	end := f.endOfLine(v.node.Line + len(oldLines) - tail)
+	v.splice(start, end, replacement.String())
+}
+
+// blockIndent returns the indentation that the file gives the lines of a "|" block.
+func (v *Value) blockIndent(lines []string) string {
+	for i, line := range lines {
+		if strings.TrimSpace(line) != "" {
+			return strings.TrimSuffix(v.file.lineText(v.node.Line+1+i), line)
+		}
+	}
+	return strings.Repeat(" ", v.key.Column+1)
+}
+
+// splitLines returns the lines of a text without their breaks.
+func splitLines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimSuffix(line, "\n"))
+	}
+	return lines
+}
+
+// commonEnds counts the lines that two texts share at their start, and then at their end.
+func commonEnds(a, b []string) (head, tail int) {
+	shorter := min(len(a), len(b))
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head, tail
 }
 
 // Edit edits the YAML or JSON that a string holds.
@@ -112,47 +123,31 @@ func (v *Value) Rekey(key, text string) error {
 	return nil
 }
 
-// Note sets or, for "", removes the comment after a scalar. A comment that is not matched by ours is the user's, and stays.
-func (v *Value) Note(ours *regexp.Regexp, comment string) {
-	start := v.file.offset(v.key)
-	line := v.file.text[start:v.file.lineEnd(start)]
-	code, existing, has := strings.Cut(line, " #")
-	if v.inFlow() || v.node.Line != v.key.Line || has && !ours.MatchString(strings.TrimSpace(existing)) || !has && comment == "" {
-		return
-	}
-	if comment != "" {
-		comment = " # " + comment
-	}
-	v.splice(start+len(strings.TrimRight(code, " ")), start+len(line), comment)
-}
-
-// HasNote reports whether the comment after a scalar is matched by ours.
-func (v *Value) HasNote(ours *regexp.Regexp) bool {
-	return ours.MatchString(strings.TrimSpace(strings.TrimPrefix(v.node.LineComment, "#")))
-}
-
-func (v *Value) inFlow() bool {
-	return v != nil && (v.node.Style&yaml.FlowStyle != 0 || v.parent.inFlow())
-}
-
 // Remove takes a scalar entry out of its mapping.
 func (v *Value) Remove() error {
 	if err := v.Editable(); err != nil {
 		return err
 	}
-	f, entries := v.file, v.parent.node.Content
-	at := slices.Index(entries, v.key)
-	_, end, err := f.span(v.node)
-	switch {
-	case err != nil || len(entries) == 2:
+	f := v.file
+	siblings := v.parent.node.Content // Keys and values, in turn.
+	_, valueEnd, err := f.span(v.node)
+	if isOnlyEntry := len(siblings) == 2; err != nil || isOnlyEntry {
 		return v.Errorf("this entry cannot be removed safely")
-	case !v.inFlow() && strings.TrimSpace(f.text[f.lineStart(v.key.Line):f.offset(v.key)]) == "" && v.key.Line > 1:
-		v.splice(f.lineEnd(f.lineStart(v.key.Line-1)), f.lineEnd(end), "")
-	case at+2 < len(entries):
-		v.splice(f.offset(v.key), f.offset(entries[at+2]), "")
-	default:
-		v.splice(strings.LastIndexByte(f.text[:f.offset(v.key)], ','), end, "")
 	}
-	v.parent.node.Content = slices.Delete(entries, at, at+2)
+	at := slices.Index(siblings, v.key)
+	keyStart := f.offset(v.key)
+	startsLine := strings.TrimSpace(f.text[f.lineStart(v.key.Line):keyStart]) == ""
+	switch {
+	case !v.inFlow() && startsLine && v.key.Line > 1:
+		// The whole line goes, with its comment and the break before it.
+		v.splice(f.endOfLine(v.key.Line-1), f.lineEnd(valueEnd), "")
+	case at+2 < len(siblings):
+		// The next key takes its place.
+		v.splice(keyStart, f.offset(siblings[at+2]), "")
+	default:
+		// The last entry inside braces goes with the comma before it.
+		v.splice(strings.LastIndexByte(f.text[:keyStart], ','), valueEnd, "")
+	}
+	v.parent.node.Content = slices.Delete(siblings, at, at+2)
 	return nil
 }

@@ -1,0 +1,114 @@
+package yamledit
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// findLineStarts returns the offset of each line. It knows the same line breaks as the parser does.
+func findLineStarts(text string) []int {
+	starts := []int{0}
+	if strings.HasPrefix(text, byteOrderMark) {
+		starts[0] = len(byteOrderMark)
+	}
+	for i, r := range text {
+		if strings.HasPrefix(text[i:], "\r\n") {
+			continue // The pair counts once, at its "\n".
+		}
+		switch r {
+		case '\n', '\r', '\u0085', '\u2028', '\u2029':
+			starts = append(starts, i+utf8.RuneLen(r))
+		}
+	}
+	return starts
+}
+
+// lineStart returns the start of a line counted from 1, or the end of the text.
+func (f *File) lineStart(line int) int {
+	if line > len(f.lineStarts) {
+		return len(f.text)
+	}
+	return f.lineStarts[line-1]
+}
+
+// lineEnd returns the end of the line that holds an offset, before its break.
+func (f *File) lineEnd(at int) int {
+	if i := strings.IndexAny(f.text[at:], "\r\n"); i >= 0 {
+		return at + i
+	}
+	return len(f.text)
+}
+
+// endOfLine returns the end of a line counted from 1, before its break.
+func (f *File) endOfLine(line int) int { return f.lineEnd(f.lineStart(line)) }
+
+func (f *File) lineText(line int) string { return f.text[f.lineStart(line):f.endOfLine(line)] }
+
+func (f *File) lineBreak() string {
+	if strings.Contains(f.text, "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// properties are the anchor and the tag that may stand before a value.
+var properties = regexp.MustCompile(`^([&!]\S*\s+)+`)
+
+// offset returns where a node's text starts, after any anchor or tag. The parser counts columns in characters.
+func (f *File) offset(node *yaml.Node) int {
+	at := f.lineStart(node.Line)
+	for range node.Column - 1 {
+		_, size := utf8.DecodeRuneInString(f.text[at:])
+		at += size
+	}
+	return at + len(properties.FindString(f.text[at:]))
+}
+
+var (
+	doubleQuoted = regexp.MustCompile(`(?s)^"(?:[^"\\]|\\.)*"`)
+	singleQuoted = regexp.MustCompile(`^'(?:[^']|'')*'`)
+	errLayout    = errors.New("the value is spread over lines")
+)
+
+// span returns where a plain or quoted scalar starts and ends.
+func (f *File) span(node *yaml.Node) (start, end int, err error) {
+	if node.Kind != yaml.ScalarNode || node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+		return 0, 0, errLayout
+	}
+	start = f.offset(node)
+	rest := f.text[start:]
+	switch {
+	case node.Style&yaml.DoubleQuotedStyle != 0:
+		return start, start + len(doubleQuoted.FindString(rest)), nil
+	case node.Style&yaml.SingleQuotedStyle != 0:
+		return start, start + len(singleQuoted.FindString(rest)), nil
+	case strings.HasPrefix(rest, node.Value):
+		return start, start + len(node.Value), nil
+	}
+	return 0, 0, errLayout
+}
+
+// blockEnd returns the end of the last line that belongs to a key of a block mapping.
+func (f *File) blockEnd(key *yaml.Node) int {
+	keyIndent := key.Column - 1
+	end := f.lineEnd(f.offset(key))
+	for line := key.Line + 1; line <= len(f.lineStarts); line++ {
+		text := f.lineText(line)
+		content := strings.TrimLeft(text, " ")
+		indent := len(text) - len(content)
+		isListItem := content == "-" || strings.HasPrefix(content, "- ")
+		switch {
+		case strings.TrimSpace(content) == "", indent <= keyIndent && content[0] == '#':
+			// It belongs to the key only if more of the key's value follows.
+		case indent > keyIndent, indent == keyIndent && isListItem:
+			end = f.endOfLine(line)
+		default:
+			return end
+		}
+	}
+	return end
+}
