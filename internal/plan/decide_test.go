@@ -104,6 +104,7 @@ func TestAnotherSpellingIsNotAMove(t *testing.T) {
 		{"ghcr.io/org/app", "ghcr.io/org/app", Reuse},
 		{"org/app", "org/other", Publish},
 		{"ghcr.io/app", "ghcr.io/library/app", Publish},
+		{"index.example.com/app", "example.com/app", Publish},
 		{"registry:5000/app", "registry:5001/app", Publish},
 	} {
 		component := unchanged()

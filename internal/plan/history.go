@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -35,11 +34,16 @@ type Past struct {
 
 // Entry returns what the release shipped for a component.
 func (p Past) Entry(name string) (Shipped, bool) {
-	if at := slices.IndexFunc(p.Shipped, func(s Shipped) bool { return s.Name == name }); at >= 0 {
-		return p.Shipped[at], true
+	for _, entry := range p.Shipped {
+		if entry.Name == name {
+			return entry, true
+		}
 	}
 	return Shipped{}, false
 }
+
+// introduced reports whether this release was the first to have an entry's digest.
+func (p Past) introduced(entry Shipped) bool { return entry.Since == p.Version.String() }
 
 // History is a project's releases, highest version first.
 type History []Past
@@ -51,17 +55,25 @@ func NewHistory(releases []Past) History {
 
 // Below returns the published releases that a version may follow. The zero version follows all.
 func (h History) Below(v version.Version) History {
-	return slices.DeleteFunc(slices.Clone(h), func(p Past) bool { return p.State != Published || !isBelow(p.Version, v) })
+	return slices.DeleteFunc(slices.Clone(h), func(p Past) bool {
+		return p.State != Published || !isBelow(p.Version, v)
+	})
+}
+
+// Shipped returns the releases that were ever published, highest first.
+func (h History) Shipped() History {
+	return slices.DeleteFunc(slices.Clone(h), func(p Past) bool { return len(p.Shipped) == 0 })
 }
 
 func isBelow(a, limit version.Version) bool { return limit.IsZero() || a.Compare(limit) < 0 }
 
 // Find returns the release of a version.
 func (h History) Find(v version.Version) (Past, bool) {
-	if at, found := slices.BinarySearchFunc(h, v, func(p Past, v version.Version) int { return v.Compare(p.Version) }); found {
-		return h[at], true
+	at, found := slices.BinarySearchFunc(h, v, func(p Past, v version.Version) int { return v.Compare(p.Version) })
+	if !found {
+		return Past{}, false
 	}
-	return Past{}, false
+	return h[at], true
 }
 
 // Baseline returns a component's entry in the highest release below a version.
@@ -74,17 +86,20 @@ func (h History) Baseline(name string, v version.Version) *Baseline {
 	return nil
 }
 
-// BaselineTag returns the highest version tag below a version, leaving out those of releases that do not stand.
+// BaselineTag returns the highest version tag below a version, except those of releases that are not published.
 func (h History) BaselineTag(tags []string, v version.Version) (string, bool) {
 	for _, tag := range slices.Backward(version.Among(tags)) {
-		if past, known := h.Find(tag); isBelow(tag, v) && (!known || past.State == Published) {
+		if past, known := h.Find(tag); known && past.State != Published {
+			continue
+		}
+		if isBelow(tag, v) {
 			return tag.String(), true
 		}
 	}
 	return "", false
 }
 
-// UnknownTags returns the version tags that were made around Holdfast since it first knew the component.
+// UnknownTags returns the version tags that no release made, above the lowest tag that is known for the component.
 func (h History) UnknownTags(name string, tags []string, baseline *Baseline) []string {
 	known := map[string]bool{}
 	if baseline != nil {
@@ -95,10 +110,16 @@ func (h History) UnknownTags(name string, tags []string, baseline *Baseline) []s
 			known[entry.Tag] = true
 		}
 	}
-	first := cmp.Or(version.Among(slices.Collect(maps.Keys(known)))...)
+	var lowest version.Version
+	if versions := version.Among(slices.Collect(maps.Keys(known))); len(versions) > 0 {
+		lowest = versions[0]
+	}
 	var unknown []string
 	for _, tag := range version.Among(tags) {
-		if _, released := h.Find(tag); !released && !known[tag.String()] && (first.IsZero() || tag.Compare(first) > 0) {
+		if _, released := h.Find(tag); released || known[tag.String()] {
+			continue
+		}
+		if lowest.IsZero() || tag.Compare(lowest) > 0 {
 			unknown = append(unknown, tag.String())
 		}
 	}
@@ -114,9 +135,6 @@ func (h History) NextFree(v version.Version) version.Version {
 		}
 	}
 }
-
-// ComparedCommit is the commit from which changes are counted.
-func (b *Baseline) ComparedCommit() string { return cmp.Or(b.Equivalent, b.Commit) }
 
 // Highest returns the highest version among releases and tags that is accepted, or the zero version.
 func (h History) Highest(tags []string, accepts func(version.Version) bool) (highest version.Version) {
@@ -135,8 +153,13 @@ func (h History) Highest(tags []string, accepts func(version.Version) bool) (hig
 // WithdrawnWith returns the withdrawn release that introduced a digest, or "".
 func (h History) WithdrawnWith(digest string) string {
 	for _, past := range h {
-		if past.State == Withdrawn && slices.ContainsFunc(past.Shipped, func(s Shipped) bool { return s.Digest == digest && s.Since == past.Version.String() }) {
-			return past.Version.String()
+		if past.State != Withdrawn {
+			continue
+		}
+		for _, entry := range past.Shipped {
+			if entry.Digest == digest && past.introduced(entry) {
+				return past.Version.String()
+			}
 		}
 	}
 	return ""

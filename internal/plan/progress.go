@@ -63,7 +63,8 @@ func (s Step) Name() string {
 	return s.Component
 }
 
-// Dispatch is a request to start a workflow. It is stored before it is sent, as GitHub would take it twice.
+// Dispatch is a request to start a workflow. It is stored before it is sent,
+// as GitHub would start a second run if it were sent again.
 type Dispatch struct {
 	At       time.Time `json:"at"`
 	Accepted bool      `json:"accepted"`
@@ -71,7 +72,7 @@ type Dispatch struct {
 	AfterRun int64 `json:"afterRun"`
 }
 
-// Decision is someone's word on a release.
+// Decision is an approval or a withdrawal: who gave it, when and why.
 type Decision struct {
 	By     string    `json:"by"`
 	At     time.Time `json:"at"`
@@ -80,7 +81,7 @@ type Decision struct {
 
 // Progress is how far a frozen plan has been carried out.
 type Progress struct {
-	// Approvals belong to the plan, and end with it.
+	// Approvals count only for the plan that they were given for.
 	Approvals       []Decision `json:"approvals,omitempty"`
 	ApprovalsNeeded int        `json:"approvalsNeeded,omitempty"`
 	Steps           []Step     `json:"steps"`
@@ -92,7 +93,7 @@ type Progress struct {
 // Trouble is why a release is not moving.
 type Trouble struct {
 	Error string `json:"error,omitempty"`
-	// Conflict is set when Error is a refusal, which trying again will not cure.
+	// Conflict is set when Error is a refusal, which a retry will not fix.
 	Conflict bool `json:"conflict,omitempty"`
 	// FailingSince is when an outside service stopped answering.
 	FailingSince *time.Time `json:"failingSince,omitempty"`
@@ -128,17 +129,23 @@ func (p *Plan) NewSteps(announce bool) []Step {
 		add(WriteBackStep, "")
 	}
 	if lead := p.Lead(); lead != nil {
-		if add(ImageStep, lead.Name); announce {
+		add(ImageStep, lead.Name)
+		if announce {
 			add(AnnounceStep, "")
 		}
 	}
 	return steps
 }
 
-// Settled returns a component with the commit that is tagged, which for the lead holds the write-back.
+// Settled returns a component with the commit to tag. For the lead, that is the commit of the write-back.
 func (p *Progress) Settled(c Component) Component {
-	if step := p.Step(WriteBackStep, ""); c.Lead && step != nil && step.Commit != "" && step.Commit != c.Commit {
-		c.Commit, c.Candidate = step.Commit, nil
+	writeBack := p.Step(WriteBackStep, "")
+	if !c.Lead || writeBack == nil {
+		return c
+	}
+	if writeBack.Commit != "" && writeBack.Commit != c.Commit {
+		c.Commit = writeBack.Commit
+		c.Candidate = nil // It was built from the commit before the write-back.
 	}
 	return c
 }

@@ -16,9 +16,10 @@ func StartsOnTag(workflow, tag string) bool {
 		return false
 	}
 	on := file.Documents()[0].Get("on")
+	unfiltered := texts(on)
 	push := on.Get("push")
 	switch {
-	case on.Get("create") != nil || slices.Contains(texts(on), "create") || slices.Contains(texts(on), "push"):
+	case on.Get("create") != nil, slices.Contains(unfiltered, "create"), slices.Contains(unfiltered, "push"):
 		return true
 	case push.Get("tags") != nil:
 		return matchesFilter(texts(push.Get("tags")), tag)

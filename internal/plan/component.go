@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/inputs"
+)
+
+// Change is one commit of a change set.
+type Change struct {
+	Commit  string    `json:"commit"`
+	Subject string    `json:"subject"`
+	Author  string    `json:"author"`
+	Time    time.Time `json:"time"`
+	// PullRequest is the number that GitHub put in the message when it merged one, or 0.
+	PullRequest int `json:"pullRequest,omitempty"`
+}
+
+// ChangeSet is a verdict and the commits behind it.
+type ChangeSet struct {
+	inputs.Verdict
+	// Commits are the newest of CommitCount.
+	Commits     []Change `json:"commits"`
+	CommitCount int      `json:"commitCount"`
+}
+
+// Component is one image of a plan.
+type Component struct {
+	Name string `json:"name"`
+	ChangeSet
+	Action Action `json:"action" enum:"publish,reuse"`
+	Commit string `json:"commit"`
+	Image  string `json:"image"`
+	Tag    string `json:"tag"`
+	// Digest is "" while it is not known.
+	Digest string `json:"digest"`
+
+	Repo    string `json:"repo"`
+	RepoURL string `json:"repoUrl,omitempty"`
+	Lead    bool   `json:"lead,omitempty"`
+	// Alias is set if a reused digest also gets the release's tag.
+	Alias     bool         `json:"alias,omitempty"`
+	Ref       string       `json:"ref"`
+	Via       string       `json:"via"`
+	ConfigKey string       `json:"configKey,omitempty"`
+	Build     inputs.Build `json:"build"`
+	Bases     []Base       `json:"bases,omitempty"`
+	Baseline  *Baseline    `json:"baseline,omitempty"`
+	Candidate *Candidate   `json:"candidate,omitempty"`
+	// Existing is the digest that the version's image tag had before the release, or "".
+	Existing string `json:"existing,omitempty"`
+	// UnknownTags are version tags in the repository that no release knows.
+	UnknownTags []string `json:"unknownTags,omitempty"`
+
+	// SeenAt and Error come from the watch: when the repository last answered, and why it does not now.
+	SeenAt *time.Time `json:"seenAt,omitempty"`
+	Error  string     `json:"error,omitempty"`
+}
+
+// BuiltFromTag reports whether the git tag must come before the image.
+func (c Component) BuiltFromTag() bool { return c.Via == ViaTag || c.Via == ViaDispatch }
+
+// MayKeepDigest reports whether the baseline's digest is kept if the new image turns out to equal it.
+func (c Component) MayKeepDigest() bool {
+	if c.Reason == Forced || c.Lead || c.Baseline == nil {
+		return false
+	}
+	return c.Baseline.Digest != "" && sameRepository(c.Baseline.Image, c.Image)
+}
+
+func sameRepository(a, b string) bool { return imageref.Repository(a) == imageref.Repository(b) }
+
+// Base is an outside image that the build uses.
+type Base struct {
+	Image string `json:"image"`
+	// Recorded is its digest at the baseline, and Current its digest now; either may be unknown.
+	Recorded string `json:"recorded,omitempty"`
+	Current  string `json:"current,omitempty"`
+	Error    string `json:"error,omitempty"`
+	// Predated is set when the image to promote was built before the base moved.
+	Predated bool `json:"predated,omitempty"`
+}
+
+// Moved reports whether the base's tag now names another image.
+func (b Base) Moved() bool { return b.Recorded != "" && b.Current != "" && b.Recorded != b.Current }
+
+// Candidate is the image that CI built, for a release to promote.
+type Candidate struct {
+	Reference string `json:"reference"`
+	Commit    string `json:"commit"`
+	Digest    string `json:"digest"`
+}
+
+// Ref returns the candidate by its digest, as its tag may move.
+func (c Candidate) Ref() imageref.Ref {
+	ref := imageref.Split(c.Reference)
+	ref.Digest = c.Digest
+	return ref
+}

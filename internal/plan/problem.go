@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+)
+
+// Problem is something that stands in a release's way.
+type Problem struct {
+	Component string `json:"component,omitempty"`
+	Code      string `json:"code"`
+	Message   string `json:"message"`
+}
+
+func (p Problem) String() string {
+	if p.Component == "" {
+		return p.Message
+	}
+	return p.Component + ": " + p.Message
+}
+
+// RegistryUnavailable is the code of a gap that says nothing about the release itself.
+const RegistryUnavailable = "registry-unavailable"
+
+// WithdrawnDigest is the code of a gap or a notice about an image that came with a withdrawn release.
+const WithdrawnDigest = "withdrawn-digest"
+
+// Refusal returns the conflicts as an error, or nil.
+func (p *Plan) Refusal() error { return p.refuse(fault.Refused, p.Conflicts) }
+
+// Obstacle returns why the plan cannot be carried out now, or nil.
+func (p *Plan) Obstacle() error {
+	registryIsDown := slices.ContainsFunc(p.Gaps, func(gap Problem) bool { return gap.Code == RegistryUnavailable })
+	kind := fault.Refused
+	if registryIsDown && len(p.Conflicts) == 0 {
+		kind = fault.Unavailable
+	}
+	return p.refuse(kind, slices.Concat(p.Conflicts, p.Gaps))
+}
+
+func (p *Plan) refuse(kind fault.Kind, problems []Problem) error {
+	var causes []error
+	for _, problem := range problems {
+		causes = append(causes, errors.New("  "+problem.String()))
+	}
+	if len(causes) == 0 {
+		return nil
+	}
+	return kind.Errorf("%s cannot be released, and nothing was written:\n%w", p.Version, errors.Join(causes...))
+}
+
+// Unacknowledged returns the notices that a release manager must accept.
+func (p Plan) Unacknowledged() []Problem {
+	var notices []Problem
+	for _, c := range p.Components {
+		for _, notice := range c.Notices {
+			if notice.NeedsAcknowledgement {
+				notices = append(notices, Problem{Component: c.Name, Code: notice.Code, Message: notice.Message})
+			}
+		}
+	}
+	return notices
+}
