@@ -55,3 +55,11 @@ func TestPinReference(t *testing.T) {
 	c.Lead = true
 	testkit.Equal(t, "the lead", PinReference(c, "org/app:v1@sha256:1"), "org/app:v2")
 }
+
+func TestADigestAloneReplacesATagAndADigest(t *testing.T) {
+	components := []matrix.Component{{Name: "agent", Image: "kserve/agent"}}
+	data := map[string]string{"agent": `{"image": "kserve/agent:v2@sha256:2"}`}
+	got, err := SetReferences(components, data, map[string]string{"agent": "kserve/agent@sha256:1"})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "setting", got["agent"], `{"image": "kserve/agent@sha256:1"}`)
+}
