@@ -33,14 +33,41 @@ type Result struct {
 	At       time.Time `json:"at"`
 }
 
-// Results are test results, newest first. To be judged, they must be only the latest of each test on each set of images.
+// Results are test results, newest first. Check expects only the latest run of each test on each set of images.
 type Results []Result
 
-// For returns the results that hold for a set of images: those that tested nothing else.
+// For returns the results that apply to a set of images: those that tested no image outside it.
 func (rs Results) For(digests Digests) Results {
-	return slices.DeleteFunc(slices.Clone(rs), func(r Result) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Keys(r.Digests)), func(name string) bool { return digests[name] != r.Digests[name] })
-	})
+	return slices.DeleteFunc(slices.Clone(rs), func(r Result) bool { return !r.appliesTo(digests) })
+}
+
+func (r Result) appliesTo(digests Digests) bool {
+	for component, digest := range r.Digests {
+		if digests[component] != digest {
+			return false
+		}
+	}
+	return true
+}
+
+// firstMissing returns the first of some components that has no digest.
+func (d Digests) firstMissing(components []string) (string, bool) {
+	for _, name := range components {
+		if d[name] == "" {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// find returns the newest run of a test that included all of some components.
+func (rs Results) find(test string, components []string) (Result, bool) {
+	for _, r := range rs {
+		if _, incomplete := r.Digests.firstMissing(components); r.Name == test && !incomplete {
+			return r, true
+		}
+	}
+	return Result{}, false
 }
 
 // The steps that a test can be required before.
@@ -57,42 +84,64 @@ type Requirement struct {
 	Components []string `yaml:"components"`
 }
 
+// componentsIn returns the components of a set of images that the test must include.
+func (r Requirement) componentsIn(digests Digests) []string {
+	all := slices.Sorted(maps.Keys(digests))
+	if len(r.Components) == 0 {
+		return all
+	}
+	return slices.DeleteFunc(all, func(name string) bool { return !slices.Contains(r.Components, name) })
+}
+
 // Check returns the required tests that have not passed for a set of images, and warns of others that failed.
 // A digest is "" for an image that is still to be built.
 func (rs Results) Check(required []Requirement, before string, digests Digests) (findings Findings) {
-	holding := rs.For(digests)
-	var judged []int64
-	for _, need := range required {
-		if need.Before != before {
+	applicable := rs.For(digests)
+	reported := map[int64]bool{}
+	for _, test := range required {
+		if test.Before != before {
 			continue
 		}
-		components := slices.Sorted(maps.Keys(digests))
-		if len(need.Components) > 0 {
-			components = slices.DeleteFunc(components, func(name string) bool { return !slices.Contains(need.Components, name) })
+		components := test.componentsIn(digests)
+		unbuilt, anyUnbuilt := digests.firstMissing(components)
+		result, hasRun := applicable.find(test.Name, components)
+		f := Finding{
+			Rule:     "required-test",
+			Severity: Error,
+			Objects:  components,
+			Remedy:   `Run it on these images, and report it with "holdfast evidence add ` + test.Name + `".`,
 		}
-		at := slices.IndexFunc(holding, func(r Result) bool {
-			return r.Name == need.Name && !slices.ContainsFunc(components, func(name string) bool { return r.Digests[name] == "" })
-		})
-		f := Finding{Rule: "required-test", Severity: Error, Objects: components, Remedy: fmt.Sprintf("Run it on these images, and report it with \"holdfast evidence add %s\".", need.Name)}
-		switch unbuilt := slices.IndexFunc(components, func(name string) bool { return digests[name] == "" }); {
-		case unbuilt >= 0:
-			f.Message = fmt.Sprintf("The test %s is required, and the image of %s is not built yet.", need.Name, components[unbuilt])
+		switch {
+		case anyUnbuilt:
+			f.Message = fmt.Sprintf("The test %s is required, and the image of %s is not built yet.",
+				test.Name, unbuilt)
 			f.Remedy = "Release a candidate, and test that."
-		case at < 0:
-			f.Message = fmt.Sprintf("The test %s is required, and has no result for these images.", need.Name)
-		case holding[at].Passed:
+		case !hasRun:
+			f.Message = fmt.Sprintf("The test %s is required, and has no result for these images.", test.Name)
+		case result.Passed:
 			continue
 		default:
-			f.Message, judged = holding[at].failure(), append(judged, holding[at].ID)
+			f.Message = result.failure()
+			reported[result.ID] = true
 		}
 		findings = append(findings, f)
 	}
-	for _, r := range holding {
-		if !r.Passed && !slices.Contains(judged, r.ID) {
-			findings = append(findings, Finding{Rule: "failed-test", Severity: Warning, Message: r.failure(), Objects: slices.Sorted(maps.Keys(r.Digests)), Remedy: "A later run that passes takes its place."})
+	for _, r := range applicable {
+		if !r.Passed && !reported[r.ID] {
+			findings = append(findings, r.warning())
 		}
 	}
 	return findings
+}
+
+func (r Result) warning() Finding {
+	return Finding{
+		Rule:     "failed-test",
+		Severity: Warning,
+		Message:  r.failure(),
+		Objects:  slices.Sorted(maps.Keys(r.Digests)),
+		Remedy:   "A later run that passes takes its place.",
+	}
 }
 
 func (r Result) failure() string {

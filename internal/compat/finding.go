@@ -26,7 +26,7 @@ type Finding struct {
 	Message  string   `json:"message"`
 	Objects  []string `json:"objects,omitempty"`
 	Remedy   string   `json:"remedy,omitempty"`
-	// Firm is set where going ahead cannot work, so that no override is taken.
+	// Firm is set where going ahead cannot work, so that it cannot be overridden.
 	Firm       bool `json:"firm,omitempty"`
 	Overridden bool `json:"overridden,omitempty"`
 }
@@ -74,17 +74,28 @@ func (fs Findings) Refusal(heading string) error {
 // Override sets aside the errors of some rules. A rule that found no error is refused, as it is likely misspelt.
 func (fs Findings) Override(rules []string) error {
 	for _, rule := range rules {
-		found := false
-		for i := range fs {
-			if f := &fs[i]; f.Rule == rule && f.Severity == Error {
-				if found, f.Overridden = true, !f.Firm; f.Firm {
-					return fault.Refused.Errorf("%s cannot be overridden, as the rollout could not work: %s", rule, f)
-				}
-			}
+		if err := fs.overrideRule(rule); err != nil {
+			return err
 		}
-		if !found {
-			return fault.Invalid.Errorf("the rule %q found no error, so there is nothing to override: \"holdfast check\" lists the findings", rule)
+	}
+	return nil
+}
+
+func (fs Findings) overrideRule(rule string) error {
+	found := false
+	for i, f := range fs {
+		if f.Rule != rule || f.Severity != Error {
+			continue
 		}
+		if f.Firm {
+			return fault.Refused.Errorf("%s cannot be overridden, as the rollout could not work: %s", rule, f)
+		}
+		fs[i].Overridden = true
+		found = true
+	}
+	if !found {
+		return fault.Invalid.Errorf(
+			"the rule %q found no error, so there is nothing to override: \"holdfast check\" lists the findings", rule)
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/version"
 )
 
-// Upgrade bars the direct move from some releases to others. With Via, the way must stop at one of those.
+// Upgrade forbids the direct move from some releases to others. With Via, a path must stop at one of those.
 type Upgrade struct {
 	From    Range  `yaml:"from"`
 	To      Range  `yaml:"to"`
@@ -25,48 +25,72 @@ func compare(a, b string) int {
 	return x.Compare(y)
 }
 
-// bars returns the rule that forbids a hop, on the way to a goal.
-func (us Upgrades) bars(from, to, goal string) (Upgrade, bool) {
+// forbids reports whether the rule forbids one hop of a path that ends at a goal.
+func (u Upgrade) forbids(from, to, goal string) bool {
+	if !u.From.Has(from) {
+		return false
+	}
+	if u.Via == "" {
+		return u.To.Has(to)
+	}
+	if !u.To.Has(goal) || u.Via.Has(from) || u.Via.Has(to) {
+		return false
+	}
+	// Until it has stopped in Via, a path may neither enter To nor leave From.
+	return u.To.Has(to) || !u.From.Has(to)
+}
+
+func (u Upgrade) reversed() Upgrade {
+	u.From, u.To = u.To, u.From
+	return u
+}
+
+// forbidding returns the first rule that forbids one hop of a path that ends at a goal.
+func (us Upgrades) forbidding(from, to, goal string) (Upgrade, bool) {
+	isDowngrade := compare(to, from) < 0
 	for _, u := range us {
-		sides := [][2]Range{{u.From, u.To}}
-		if compare(to, from) < 0 {
-			// What cannot be skipped on the way up cannot be on the way down.
-			sides = append(sides, [2]Range{u.To, u.From})
-		}
-		for _, side := range sides {
-			start, end := side[0], side[1]
-			switch {
-			case !start.Has(from):
-			case u.Via == "" && end.Has(to), u.Via != "" && end.Has(goal) && !u.Via.Has(from) && !u.Via.Has(to) && (end.Has(to) || !start.Has(to)):
-				return u, true
-			}
+		// What an upgrade cannot skip, a downgrade cannot skip either.
+		if u.forbids(from, to, goal) || (isDowngrade && u.reversed().forbids(from, to, goal)) {
+			return u, true
 		}
 	}
 	return Upgrade{}, false
 }
 
-// Path returns the shortest way between two releases, both included, that stops only at others between them; or nil.
+// Path returns the shortest allowed path between two releases, with both ends, or nil.
+// It stops only at releases that lie between them.
 func (us Upgrades) Path(from, to string, releases []string) []string {
 	direction := compare(to, from)
 	if direction == 0 {
 		return []string{to}
 	}
-	stops := slices.DeleteFunc(slices.Clone(releases), func(v string) bool { return compare(v, from) != direction || compare(to, v) != direction })
-	// Of ways that are equally short, that through the highest stop is found first, as it has the most fixes.
-	slices.SortFunc(stops, func(a, b string) int { return compare(b, a) })
-	stops = slices.Insert(stops, 0, to)
+	between := slices.DeleteFunc(slices.Clone(releases), func(v string) bool {
+		return compare(v, from) != direction || compare(to, v) != direction
+	})
+	// Of equally short paths, the one through the highest release is found first, as that has the most fixes.
+	slices.SortFunc(between, func(a, b string) int { return compare(b, a) })
+	stops := append([]string{to}, between...)
+
+	// The search is breadth first.
 	reached := map[string]bool{}
-	for ways := [][]string{{from}}; len(ways) > 0; ways = ways[1:] {
-		at := ways[0][len(ways[0])-1]
+	queue := [][]string{{from}}
+	for len(queue) > 0 {
+		path := queue[0]
+		queue = queue[1:]
+		last := path[len(path)-1]
 		for _, next := range stops {
-			if _, barred := us.bars(at, next, to); barred || reached[next] || compare(next, at) != direction {
+			if reached[next] || compare(next, last) != direction {
 				continue
 			}
-			way := append(slices.Clone(ways[0]), next)
-			if next == to {
-				return way
+			if _, forbidden := us.forbidding(last, next, to); forbidden {
+				continue
 			}
-			reached[next], ways = true, append(ways, way)
+			longer := append(slices.Clone(path), next)
+			if next == to {
+				return longer
+			}
+			reached[next] = true
+			queue = append(queue, longer)
 		}
 	}
 	return nil
@@ -74,12 +98,18 @@ func (us Upgrades) Path(from, to string, releases []string) []string {
 
 // Check returns why one release cannot follow another directly, if so.
 func (us Upgrades) Check(from, to string, releases []string) Findings {
-	u, barred := us.bars(from, to, to)
-	if !barred || compare(from, to) == 0 {
+	u, forbidden := us.forbidding(from, to, to)
+	if !forbidden || compare(from, to) == 0 {
 		return nil
 	}
-	f := Finding{Rule: "upgrade-path", Severity: Error, Objects: []string{from, to}, Message: strings.TrimSpace(fmt.Sprintf("%s cannot follow %s directly. %s", to, from, u.Because))}
-	switch path := us.Path(from, to, releases); {
+	f := Finding{
+		Rule:     "upgrade-path",
+		Severity: Error,
+		Message:  strings.TrimSpace(fmt.Sprintf("%s cannot follow %s directly. %s", to, from, u.Because)),
+		Objects:  []string{from, to},
+	}
+	path := us.Path(from, to, releases)
+	switch {
 	case path != nil:
 		f.Remedy = "Go " + strings.Join(path, ", then ") + "."
 	case u.Via != "":

@@ -10,16 +10,16 @@ import (
 // Range is the text of a version.Range. The empty one has every version.
 type Range string
 
-// parsed spares a grid from parsing the configuration's few ranges for every cell.
-var parsed sync.Map
+// rangeCache spares a grid from parsing the configuration's few ranges again for every cell.
+var rangeCache sync.Map
 
 func (r Range) parse() (version.Range, error) {
-	if known, ok := parsed.Load(r); ok {
+	if known, ok := rangeCache.Load(r); ok {
 		return known.(version.Range), nil
 	}
 	versions, err := version.ParseRange(r.String())
 	if err == nil {
-		parsed.Store(r, versions)
+		rangeCache.Store(r, versions)
 	}
 	return versions, err
 }
@@ -34,7 +34,10 @@ func (r Range) Check() error {
 
 // Has reports whether a text is a version in the range.
 func (r Range) Has(text string) bool {
-	v, notVersion := version.Parse(text)
-	versions, malformed := r.parse()
-	return notVersion == nil && malformed == nil && versions.Contains(v)
+	v, err := version.Parse(text)
+	if err != nil {
+		return false
+	}
+	versions, err := r.parse()
+	return err == nil && versions.Contains(v)
 }

@@ -33,11 +33,16 @@ func (c ChangedValue) Path() []string {
 	return strings.Split(strings.TrimPrefix(c.Field, "."), ".")
 }
 
-// AtRisk returns the value that a move between two mixes would misread, or "". An unknown start may be on either side.
+// AtRisk returns the value that would be misread after a move between two mixes, or "".
+// If the first version is unknown, the move is taken to cross Since.
 func (c ChangedValue) AtRisk(from, to Mix) string {
+	if !to.knows(c.Component) {
+		return ""
+	}
+	wasNewer := c.Newer().Has(from[c.Component])
 	isNewer := c.Newer().Has(to[c.Component])
 	switch {
-	case !to.knows(c.Component), from.knows(c.Component) && c.Newer().Has(from[c.Component]) == isNewer:
+	case from.knows(c.Component) && wasNewer == isNewer:
 		return ""
 	case isNewer:
 		return c.Value
@@ -47,10 +52,18 @@ func (c ChangedValue) AtRisk(from, to Mix) string {
 
 // Finding reports the objects that hold a value at risk.
 func (c ChangedValue) Finding(value string, objects []string) Finding {
-	f := Finding{Rule: "changed-value", Severity: Error, Objects: objects, Remedy: c.Remedy, Message: strings.TrimSpace(fmt.Sprintf(
-		"%s objects have %s: %s, whose meaning changes with %s %s. %s", c.Kind, c.Annotation+c.Field, value, c.Component, c.Since, c.Because))}
-	if f.Remedy == "" || value != c.Value {
-		f.Remedy = "Migrate or make again these objects first."
+	message := fmt.Sprintf("%s objects have %s: %s, whose meaning changes with %s %s. %s",
+		c.Kind, c.Annotation+c.Field, value, c.Component, c.Since, c.Because)
+	remedy := c.Remedy
+	// The rule's own remedy is for an upgrade, not for the way back.
+	if remedy == "" || value != c.Value {
+		remedy = "Migrate or make again these objects first."
 	}
-	return f
+	return Finding{
+		Rule:     "changed-value",
+		Severity: Error,
+		Message:  strings.TrimSpace(message),
+		Objects:  objects,
+		Remedy:   remedy,
+	}
 }
