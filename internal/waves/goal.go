@@ -24,10 +24,12 @@ const (
 // Goal is what an environment should run.
 type Goal struct {
 	Components []matrix.Component `json:"components"`
-	// Controller is the component that manages workloads, if one does, and Managed the labels of those, if they are known.
-	Controller string            `json:"controller,omitempty"`
-	Managed    map[string]string `json:"managed,omitempty"`
-	// Configured has, for each component that is set in the ConfigMap, the reference that the controller will write; "" leaves it.
+	// Controller is the component that manages workloads, if one does.
+	Controller string `json:"controller,omitempty"`
+	// Managed is the labels of the workloads that it manages, if they are known.
+	Managed map[string]string `json:"managed,omitempty"`
+	// Configured has, for each component that is set in the ConfigMap, the reference that the controller will write.
+	// "" leaves the reference as it is.
 	Configured map[string]string `json:"configured,omitempty"`
 	// Back makes it a rollback, to the images in Exact for the workloads that are not managed.
 	Back  bool              `json:"back,omitempty"`
@@ -37,7 +39,7 @@ type Goal struct {
 	// Depth orders the components: each is deeper than those that it needs.
 	Depth map[string]int `json:"depth,omitempty"`
 
-	// StartAfter has, for a component that reads something only at its start, when that was there.
+	// StartAfter has, for a component that reads something only at its start, when that was written.
 	StartAfter map[string]time.Time `json:"-"`
 }
 
@@ -69,16 +71,24 @@ func (g Goal) isConfigured(component string) bool {
 
 // RoleOf returns a workload's role, or "".
 func (g Goal) RoleOf(w Workload) Role {
-	runs := g.Runs(w)
+	components := g.Runs(w)
 	switch {
-	case slices.Contains(runs, g.Controller):
+	case slices.Contains(components, g.Controller):
 		return Controller
-	case len(g.Managed) > 0 && hasLabels(w.Labels, g.Managed), len(g.Managed) == 0 && slices.ContainsFunc(runs, g.isConfigured):
+	case g.isManaged(w, components):
 		return Managed
-	case len(runs) > 0:
+	case len(components) > 0:
 		return Plain
 	}
 	return ""
+}
+
+// isManaged goes by the controller's labels. If those are not known, it goes by the components that the workload runs.
+func (g Goal) isManaged(w Workload, components []string) bool {
+	if len(g.Managed) > 0 {
+		return hasLabels(w.Labels, g.Managed)
+	}
+	return slices.ContainsFunc(components, g.isConfigured)
 }
 
 func hasLabels(labels, wanted map[string]string) bool {
@@ -92,12 +102,17 @@ func hasLabels(labels, wanted map[string]string) bool {
 
 // Want returns the references that the project's containers in a workload's template should have.
 func (g Goal) Want(w Workload) Images {
-	want, managed := Images{}, g.RoleOf(w) == Managed
+	want := Images{}
+	managed := g.RoleOf(w) == Managed
 	for container, reference := range w.Images {
-		c, ok := g.Owner(reference)
+		c, owned := g.Owner(reference)
+		if !owned {
+			continue
+		}
 		var next string
 		switch {
-		case !ok, managed && !g.isConfigured(c.Name):
+		case managed && !g.isConfigured(c.Name):
+			// Only the controller may write it, and the ConfigMap has no setting for it.
 		case managed && (g.Back || !g.External):
 			next = g.Configured[c.Name]
 		case g.Back:
@@ -122,9 +137,11 @@ func (g Goal) Own(w Workload) Images {
 	return own
 }
 
-// TurnBack makes the goal a return to saved references: the ConfigMap's by component, and the other workloads' by key.
+// TurnBack makes the goal a rollback to saved references:
+// the ConfigMap's by component, and the other workloads' by key.
 func (g *Goal) TurnBack(configured map[string]string, exact map[string]Images) {
-	g.Back, g.Exact = true, exact
+	g.Back = true
+	g.Exact = exact
 	for component := range g.Configured {
 		g.Configured[component] = configured[component]
 	}
@@ -133,21 +150,13 @@ func (g *Goal) TurnBack(configured map[string]string, exact map[string]Images) {
 // Unwritten returns the part of Want that a workload's template lacks.
 func (g Goal) Unwritten(w Workload) Images { return g.Want(w).Beyond(w.Images) }
 
-// Beyond returns the references that differ from those of the same containers in other.
-func (images Images) Beyond(other Images) Images {
-	differing := Images{}
-	for container, reference := range images {
-		if current, ok := other[container]; ok && current != reference {
-			differing[container] = reference
-		}
-	}
-	return differing
-}
-
 // StartedEarly reports whether a pod of a workload is older than something that it reads only at its start.
 // Kubernetes keeps times to the second, so the same second counts as older.
 func (g Goal) StartedEarly(w Workload, pod Pod) bool {
-	return len(g.StartAfter) > 0 && slices.ContainsFunc(g.Runs(w), func(component string) bool {
+	if len(g.StartAfter) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(g.Runs(w), func(component string) bool {
 		after, reads := g.StartAfter[component]
 		return reads && !pod.Created.After(after)
 	})

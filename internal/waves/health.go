@@ -5,10 +5,11 @@ import (
 	"time"
 )
 
-func isOutdated(p Pod) bool    { return p.Outdated }
-func isTerminating(p Pod) bool { return p.Terminating }
-func isServing(p Pod) bool     { return p.Ready && !p.Terminating }
-func isStarting(p Pod) bool    { return !p.Ready && !p.Terminating && !p.Outdated }
+func isOutdated(p Pod) bool      { return p.Outdated }
+func isTerminating(p Pod) bool   { return p.Terminating }
+func isServing(p Pod) bool       { return p.Ready && !p.Terminating }
+func isNewAndServing(p Pod) bool { return isServing(p) && !p.Outdated }
+func isStarting(p Pod) bool      { return !p.Ready && !p.Terminating && !p.Outdated }
 
 // Status is how far a workload is with its restart.
 type Status struct {
@@ -25,14 +26,14 @@ type Status struct {
 // Status judges a restart that began at a time. Unlike "kubectl rollout status"
 // it waits until the old pods are gone, as they hold their memory and GPUs until then.
 func (w Workload) Status(began time.Time) Status {
-	s := Status{Key: w.Key(), Replicas: w.Replicas, Old: w.Count(isOutdated), Ready: w.Count(func(p Pod) bool { return isServing(p) && !p.Outdated })}
+	s := Status{Key: w.Key(), Replicas: w.Replicas, Ready: w.Count(isNewAndServing), Old: w.Count(isOutdated)}
 	s.Done = w.Observed && s.Ready >= w.Replicas && s.Old == 0 && w.Count(isTerminating) == 0
 	for _, pod := range w.Live() {
 		if pod.Trouble != "" && !pod.Outdated {
 			s.Failure = fmt.Sprintf("the pod %s cannot run: %s", pod.Name, pod.Trouble)
 		}
 	}
-	// The condition of an earlier attempt stays until there is progress.
+	// Kubernetes keeps the condition from an earlier attempt until there is progress, so only a later one counts.
 	if s.Failure == "" && !s.Done && w.Observed && w.DeadlineAt.After(began) {
 		s.Failure = "it has passed its progress deadline"
 	}
@@ -45,7 +46,7 @@ func (w Workload) Blocked() (ReplicaSet, bool) {
 		return ReplicaSet{}, false
 	}
 	for _, set := range w.Sets {
-		if !set.Outdated && w.Count(func(p Pod) bool { return p.Set == set.Name }) < set.Replicas {
+		if !set.Outdated && w.podsOf(set) < set.Replicas {
 			return set, true
 		}
 	}
@@ -58,14 +59,22 @@ func (w Workload) Spare() (spare ReplicaSet, found bool) {
 		if !set.Outdated {
 			continue
 		}
+		serving := w.Count(func(p Pod) bool { return p.Set == set.Name && isServing(p) })
 		switch {
-		case w.Count(func(p Pod) bool { return p.Set == set.Name }) > set.Replicas:
-			return ReplicaSet{}, false // The last step has not taken effect yet.
-		case w.Count(func(p Pod) bool { return p.Set == set.Name && isServing(p) }) < set.Replicas:
-			return set, true // Kubernetes removes a pod that is not Ready first, which costs nothing.
+		case w.podsOf(set) > set.Replicas:
+			// It was scaled down already, and that has not taken effect yet.
+			return ReplicaSet{}, false
+		case serving < set.Replicas:
+			// Kubernetes first removes a pod that is not Ready, so no capacity is lost.
+			return set, true
 		case set.Replicas > 0 && w.Count(isServing) >= w.Replicas:
-			spare, found = set, true
+			spare = set
+			found = true
 		}
 	}
 	return spare, found
+}
+
+func (w Workload) podsOf(set ReplicaSet) int {
+	return w.Count(func(p Pod) bool { return p.Set == set.Name })
 }

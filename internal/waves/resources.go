@@ -32,7 +32,8 @@ func Amount(name string, quantity resource.Quantity) int64 {
 
 // Format writes an amount as Kubernetes would.
 func Format(name string, amount int64) string {
-	switch name = strings.TrimPrefix(name, "limits."); {
+	name = strings.TrimPrefix(name, "limits.")
+	switch {
 	case name == CPU:
 		return resource.NewMilliQuantity(amount, resource.DecimalSI).String()
 	case name == Memory, name == "ephemeral-storage", strings.HasPrefix(name, "hugepages-"):
@@ -84,12 +85,17 @@ func (r Resources) Times(n int) Resources {
 	return Resources{}.merge(r, func(_, amount int64) int64 { return amount * int64(n) })
 }
 
-// room returns how many times r fits within limits, and the resource that is tightest. A resource without a limit is free.
+// room returns how many times r fits within limits, and the resource that is tightest.
+// A resource that has no limit always fits.
 func (r Resources) room(limits Resources) (times int, tightest string) {
 	times = math.MaxInt
 	for _, name := range slices.Sorted(maps.Keys(limits)) {
-		if r[name] > 0 && int(limits[name]/r[name]) < times {
-			times, tightest = int(limits[name]/r[name]), name
+		if r[name] <= 0 {
+			continue
+		}
+		if n := int(limits[name] / r[name]); n < times {
+			times = n
+			tightest = name
 		}
 	}
 	return times, tightest

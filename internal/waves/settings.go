@@ -2,7 +2,6 @@ package waves
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/imageref"
@@ -17,123 +16,84 @@ type Settings struct {
 	Stale bool
 }
 
-// Configure fills in Configured from the controller's ConfigMap. The release that runs stands in for a component that is neither set nor running.
+// Configure fills in Configured from the controller's ConfigMap, and returns the references that it has now.
+// For a component that is neither in the ConfigMap nor in a template, those come from the running release.
 func (g *Goal) Configure(cluster Cluster, running matrix.Matrix) (Settings, error) {
 	entries, err := consumer.References(g.Components, cluster.ConfigMap.Data)
 	if err != nil {
 		return Settings{}, err
 	}
+	// The keys must all be there first, as they decide which workloads are managed.
 	g.Configured = map[string]string{}
 	for _, c := range g.Components {
 		if c.ConfigKey != "" || len(entries[c.Name]) > 0 {
 			g.Configured[c.Name] = ""
 		}
 	}
-	settings, written := Settings{Before: map[string]string{}}, g.written(cluster)
+	inTemplates := g.commonestReferences(cluster)
+	settings := Settings{Before: map[string]string{}}
 	for _, c := range g.Components {
 		if !g.isConfigured(c.Name) {
 			continue
 		}
-		before := written[c.Name]
-		if was, known := running.Find(c.Name); known && before == "" {
-			before = was.Reference(matrix.PinAuto)
+		before := currentReference(c, entries[c.Name], inTemplates[c.Name], running)
+		if before == "" {
+			g.Configured[c.Name] = c.Reference(matrix.PinAuto)
+			continue
 		}
-		if set := entries[c.Name]; len(set) > 0 && set[0].Tag+set[0].Digest != "" {
-			set[0].Name = cmp.Or(set[0].Name, imageref.Split(before).Name, c.Image)
-			before = set[0].String()
-		} else if len(set) > 0 && set[0].Name != "" && written[c.Name] == "" {
-			// A mirror's name is kept, even where its tag is left to the defaults.
-			mirrored := imageref.Split(cmp.Or(before, c.Reference(matrix.PinAuto)))
-			mirrored.Name = set[0].Name
-			before = mirrored.String()
-		}
-		if g.Configured[c.Name] = c.Reference(matrix.PinAuto); before != "" {
-			settings.Before[c.Name], g.Configured[c.Name] = before, consumer.PinReference(c, before)
-			settings.Stale = settings.Stale || before != g.Configured[c.Name] || len(entries[c.Name]) > 1
+		after := consumer.PinReference(c, before)
+		g.Configured[c.Name] = after
+		settings.Before[c.Name] = before
+		entriesDisagree := len(entries[c.Name]) > 1
+		if after != before || entriesDisagree {
+			settings.Stale = true
 		}
 	}
 	return settings, nil
 }
 
-// written returns the reference that the controller has put in most templates, for each component.
-func (g Goal) written(cluster Cluster) map[string]string {
-	commonest, counts := map[string]string{}, map[string]int{}
+// currentReference returns what the controller writes for a component now, or "" if that is not known.
+// The ConfigMap's entry may be partial. The rest is the controller's default, which shows only in what it has written.
+func currentReference(c matrix.Component, entries []imageref.Ref, inTemplates string, running matrix.Matrix) string {
+	fallback := inTemplates
+	if shipped, known := running.Find(c.Name); known && fallback == "" {
+		fallback = shipped.Reference(matrix.PinAuto)
+	}
+	if len(entries) == 0 {
+		return fallback
+	}
+	entry := entries[0]
+	switch {
+	case !entry.IsBare():
+		entry.Name = cmp.Or(entry.Name, imageref.Split(fallback).Name, c.Image)
+		return entry.String()
+	case entry.Name != "" && inTemplates == "":
+		// A mirror's name is kept, even where its tag is left to the defaults.
+		mirrored := imageref.Split(cmp.Or(fallback, c.Reference(matrix.PinAuto)))
+		mirrored.Name = entry.Name
+		return mirrored.String()
+	}
+	return fallback
+}
+
+// commonestReferences returns, for each component, the reference that the controller has put in most templates.
+func (g Goal) commonestReferences(cluster Cluster) map[string]string {
+	commonest := map[string]string{}
+	counts := map[string]int{}
 	for _, w := range cluster.Workloads {
 		if g.RoleOf(w) != Managed {
 			continue
 		}
 		for _, reference := range w.Images {
-			if c, ok := g.Owner(reference); ok {
-				if counts[reference]++; counts[reference] > counts[commonest[c.Name]] {
-					commonest[c.Name] = reference
-				}
+			c, owned := g.Owner(reference)
+			if !owned {
+				continue
+			}
+			counts[reference]++
+			if counts[reference] > counts[commonest[c.Name]] {
+				commonest[c.Name] = reference
 			}
 		}
 	}
 	return commonest
-}
-
-// Use is a reference to a component, and where it runs.
-type Use struct {
-	Component string   `json:"component"`
-	Reference string   `json:"reference"`
-	Pods      int      `json:"pods"`
-	Workloads []string `json:"workloads"`
-	Managed   bool     `json:"managed"`
-}
-
-// Uses returns what the pods run. A workload without pods counts with its template.
-func (g Goal) Uses(cluster Cluster) []Use {
-	uses := []Use{}
-	for _, w := range cluster.Workloads {
-		pods, each := w.Live(), 1
-		if len(pods) == 0 && w.Kind != Knative { // Knative keeps every old revision at zero.
-			pods, each = []Pod{{Images: w.Images}}, 0
-		}
-		managed := g.RoleOf(w) == Managed
-		for _, pod := range pods {
-			for _, reference := range distinct(pod.Images) {
-				c, ok := g.Owner(reference)
-				if !ok {
-					continue
-				}
-				at := slices.IndexFunc(uses, func(u Use) bool { return u.Reference == reference && u.Managed == managed })
-				if at < 0 {
-					at, uses = len(uses), append(uses, Use{Component: c.Name, Reference: reference, Managed: managed})
-				}
-				use := &uses[at]
-				if use.Pods += each; len(use.Workloads) == 0 || use.Workloads[len(use.Workloads)-1] != w.Key() {
-					use.Workloads = append(use.Workloads, w.Key())
-				}
-			}
-		}
-	}
-	slices.SortFunc(uses, func(a, b Use) int {
-		return cmp.Or(cmp.Compare(a.Component, b.Component), cmp.Compare(b.Pods, a.Pods), cmp.Compare(a.Reference, b.Reference))
-	})
-	return uses
-}
-
-// Drift returns the uses that are not of a release's images.
-func Drift(uses []Use, release matrix.Matrix) []Use {
-	return slices.DeleteFunc(slices.Clone(uses), func(use Use) bool {
-		c, shipped := release.Find(use.Component)
-		return shipped && consumer.Names(imageref.Split(use.Reference), c)
-	})
-}
-
-// Identify returns the release that the uses come from, among releases with the highest first.
-// Several may ship the same images, so the one on record wins, unless another fits and it does not.
-// With none on record, it is the one that fits best.
-func Identify(uses []Use, releases []matrix.Matrix, recorded string) (best matrix.Matrix) {
-	fewest := len(uses)
-	for _, release := range releases {
-		if n := len(Drift(uses, release)); n < fewest {
-			best, fewest = release, n
-		}
-	}
-	if at := slices.IndexFunc(releases, func(m matrix.Matrix) bool { return m.Version == recorded }); at >= 0 && (fewest > 0 || len(Drift(uses, releases[at])) == 0) {
-		return releases[at]
-	}
-	return best
 }

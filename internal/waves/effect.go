@@ -1,0 +1,168 @@
+package waves
+
+import (
+	"maps"
+	"slices"
+)
+
+// Effect is what happens to one workload.
+type Effect struct {
+	Namespace  string   `json:"namespace"`
+	Name       string   `json:"name"`
+	Kind       Kind     `json:"kind"`
+	Role       Role     `json:"role"`
+	Restarts   bool     `json:"restarts"`
+	MayRestart bool     `json:"mayRestart"`
+	Pods       int      `json:"pods"`
+	Changes    []Change `json:"changes"`
+	// Extra is what it adds while it restarts, if no quota holds it back.
+	Extra Resources `json:"extra"`
+	Note  string    `json:"note,omitempty"`
+
+	workload Workload
+	// replaced counts the pods that go.
+	replaced int
+	// surge counts the new pods that may run beside old ones.
+	surge int
+	// depth orders the waves: the lowest goes first.
+	depth int
+}
+
+// Workload returns the workload that the effect is about.
+func (e Effect) Workload() Workload { return e.workload }
+
+// Key is that of the workload.
+func (e Effect) Key() string {
+	return Workload{Kind: e.Kind, Namespace: e.Namespace, Name: e.Name}.Key()
+}
+
+// Moves reports whether it restarts or might.
+func (e Effect) Moves() bool { return e.Restarts || e.MayRestart }
+
+// Change is a reference that pods run, and the one that takes its place.
+type Change struct {
+	Component string `json:"component"`
+	From      string `json:"from"`
+	To        string `json:"to"`
+}
+
+// effect works out whether a workload restarts, and why or why not.
+func (g Goal) effect(w Workload, role Role, stage Stage) Effect {
+	e := Effect{
+		Namespace: w.Namespace,
+		Name:      w.Name,
+		Kind:      w.Kind,
+		Role:      role,
+		Pods:      len(w.Live()),
+		Changes:   []Change{},
+		workload:  w,
+		depth:     g.depthOf(w),
+	}
+	startedEarly := e.comparePods(g, stage)
+	switch {
+	case e.replaced == 0 && len(e.Changes) == 0:
+		if injected := g.injected(w); injected != "" {
+			e.Note = injected + " is injected into its pods, so they change only when they are next made."
+		}
+	case w.IsPausedByOthers():
+		e.Note = "Someone else has paused it, so it is left alone."
+	case !w.Kind.canSetImages() && role != Managed && !g.External:
+		e.Note = "Holdfast sets images only on Deployments, so it is left alone."
+	case e.replaced == 0 || w.Replicas == 0:
+		e.Note = "It has no pods to replace."
+	case startedEarly:
+		e.Restarts = true
+		e.Note = "Its pods are older than something that they read only at their start."
+	default:
+		e.Restarts = true
+	}
+	return e
+}
+
+// comparePods lists the changes and counts the pods to replace.
+// It reports whether any pod has the right images, and is replaced because it started too early.
+func (e *Effect) comparePods(g Goal, stage Stage) (startedEarly bool) {
+	w := e.workload
+	want := g.Want(w)
+	if e.Pods == 0 {
+		e.addChanges(g, w.Images, want.Beyond(w.Images))
+	}
+	waveIsOver := slices.Contains(stage.Done, w.Key())
+	for _, pod := range w.Live() {
+		differing := want.Beyond(pod.Images)
+		switch {
+		case len(differing) > 0:
+			e.addChanges(g, pod.Images, differing)
+			e.replaced++
+		case !waveIsOver && g.StartedEarly(w, pod):
+			startedEarly = true
+			e.replaced++
+		case stage.Settled && pod.Outdated && w.Holder != "":
+			// Something other than an image has changed in the template while it was held.
+			e.replaced++
+		}
+	}
+	return startedEarly
+}
+
+func (e *Effect) addChanges(g Goal, from, to Images) {
+	for _, container := range slices.Sorted(maps.Keys(to)) {
+		c, _ := g.Owner(to[container])
+		change := Change{Component: c.Name, From: from[container], To: to[container]}
+		if !slices.Contains(e.Changes, change) {
+			e.Changes = append(e.Changes, change)
+		}
+	}
+}
+
+// expectRewrite marks a managed workload that keeps its images, but that a new controller might restart.
+func (e *Effect) expectRewrite() {
+	if e.Role != Managed || e.Restarts || e.Pods == 0 || e.workload.IsPausedByOthers() {
+		return
+	}
+	e.MayRestart = true
+	e.replaced = e.Pods
+	e.Note = "The new controller may write its template differently."
+}
+
+// setSurge works out what the workload adds while it restarts.
+func (e *Effect) setSurge() {
+	if e.Moves() && e.workload.Overlaps {
+		// Terminating pods still count, so whatever the strategy, every new pod can overlap an old one.
+		kept := e.Pods - e.replaced
+		e.surge = max(e.workload.Replicas-kept, 0)
+	}
+	e.Extra = e.workload.PerPod.Times(e.surge)
+}
+
+// usage is what the workload's pods use now.
+func (e Effect) usage() Resources { return e.workload.PerPod.Times(e.Pods) }
+
+// depthOf returns the depth of a workload's deepest component. A rollback reverses the order.
+func (g Goal) depthOf(w Workload) int {
+	depth := 0
+	for _, component := range g.Runs(w) {
+		depth = max(depth, g.Depth[component])
+	}
+	if g.Back {
+		return -depth
+	}
+	return depth
+}
+
+// injected returns a changed component that a webhook adds to the pods, as KServe's agent is; or "".
+func (g Goal) injected(w Workload) string {
+	for _, pod := range w.Live() {
+		for container, reference := range pod.Images {
+			c, owned := g.Owner(reference)
+			inTemplate := w.Images[container] != ""
+			if !owned || inTemplate {
+				continue
+			}
+			if next := g.Configured[c.Name]; next != "" && next != reference {
+				return c.Name
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,97 @@
+package waves
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+)
+
+// Use is a reference to a component, and where it runs.
+type Use struct {
+	Component string   `json:"component"`
+	Reference string   `json:"reference"`
+	Pods      int      `json:"pods"`
+	Workloads []string `json:"workloads"`
+	Managed   bool     `json:"managed"`
+}
+
+// Uses returns what the pods run. A workload without pods counts with its template.
+func (g Goal) Uses(cluster Cluster) []Use {
+	uses := []Use{}
+	for _, w := range cluster.Workloads {
+		managed := g.RoleOf(w) == Managed
+		references, pods := referencesIn(w)
+		for _, reference := range references {
+			c, owned := g.Owner(reference)
+			if !owned {
+				continue
+			}
+			at := slices.IndexFunc(uses, func(u Use) bool { return u.Reference == reference && u.Managed == managed })
+			if at < 0 {
+				at = len(uses)
+				uses = append(uses, Use{Component: c.Name, Reference: reference, Managed: managed})
+			}
+			uses[at].Pods += pods[reference]
+			uses[at].Workloads = append(uses[at].Workloads, w.Key())
+		}
+	}
+	slices.SortFunc(uses, func(a, b Use) int {
+		return cmp.Or(
+			cmp.Compare(a.Component, b.Component),
+			cmp.Compare(b.Pods, a.Pods),
+			cmp.Compare(a.Reference, b.Reference),
+		)
+	})
+	return uses
+}
+
+// referencesIn returns what a workload's live pods run, and how many run each reference.
+// With no pods, it returns the template's references.
+func referencesIn(w Workload) (references []string, pods map[string]int) {
+	live := w.Live()
+	if len(live) == 0 && !w.Kind.keepsOldRevisions() {
+		return w.Images.distinct(), nil
+	}
+	pods = map[string]int{}
+	for _, pod := range live {
+		for _, reference := range pod.Images.distinct() {
+			if pods[reference] == 0 {
+				references = append(references, reference)
+			}
+			pods[reference]++
+		}
+	}
+	return references, pods
+}
+
+// Drift returns the uses that are not of a release's images.
+func Drift(uses []Use, release matrix.Matrix) []Use {
+	return slices.DeleteFunc(slices.Clone(uses), func(use Use) bool {
+		c, shipped := release.Find(use.Component)
+		return shipped && consumer.Names(imageref.Split(use.Reference), c)
+	})
+}
+
+// Identify returns the release that the uses come from, among releases with the highest first.
+// Several may ship the same images, so the recorded one wins, unless it has drift and another has none.
+// With none recorded, it is the one with the least drift.
+func Identify(uses []Use, releases []matrix.Matrix, recorded string) (best matrix.Matrix) {
+	leastDrift := len(uses)
+	for _, release := range releases {
+		if drift := len(Drift(uses, release)); drift < leastDrift {
+			best = release
+			leastDrift = drift
+		}
+	}
+	at := slices.IndexFunc(releases, func(m matrix.Matrix) bool { return m.Version == recorded })
+	if at < 0 {
+		return best
+	}
+	if leastDrift == 0 && len(Drift(uses, releases[at])) > 0 {
+		return best
+	}
+	return releases[at]
+}

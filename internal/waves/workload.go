@@ -1,0 +1,106 @@
+package waves
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Images are references by the name of their container.
+type Images map[string]string
+
+// Beyond returns the references that differ from those of the same containers in other.
+func (images Images) Beyond(other Images) Images {
+	differing := Images{}
+	for container, reference := range images {
+		if current, ok := other[container]; ok && current != reference {
+			differing[container] = reference
+		}
+	}
+	return differing
+}
+
+func (images Images) distinct() []string { return slices.Compact(slices.Sorted(maps.Values(images))) }
+
+// Workload is something that makes pods from a template.
+type Workload struct {
+	Kind            Kind
+	Namespace, Name string
+	Labels          map[string]string
+	Replicas        int
+	// Images, InitContainers and Arguments are the template's, and PerPod is what a quota counts for one pod.
+	Images                    Images
+	InitContainers, Arguments []string
+	PerPod                    Resources
+	// Quotas are the keys of the quotas that cover its pods.
+	Quotas []string
+	// Overlaps is set if new pods start before old ones have gone.
+	Overlaps bool
+	// ShrinksFirst is set if it can give up an old pod to make room for a new one.
+	ShrinksFirst bool
+
+	Pods []Pod
+	Sets []ReplicaSet
+
+	Paused bool
+	// Holder is the environment whose rollout paused it, and Saved its images from before that rollout.
+	Holder string
+	Saved  Images
+
+	Generation      int64
+	ResourceVersion string
+	// Observed is set once Kubernetes has acted on this generation.
+	Observed bool
+	// DeadlineAt is when it passed its progress deadline, and CreateError why it cannot make a pod.
+	DeadlineAt  time.Time
+	CreateError string
+}
+
+// Pod is a pod that has not finished.
+type Pod struct {
+	Name, Set string
+	Images    Images
+	// Outdated is set if it was made from another template than its workload has now.
+	Outdated           bool
+	Ready, Terminating bool
+	Created, ReadyAt   time.Time
+	// Trouble is why one of its containers cannot run.
+	Trouble string
+}
+
+// ReplicaSet is one revision of a Deployment.
+type ReplicaSet struct {
+	Name            string
+	Replicas        int
+	Outdated        bool
+	ResourceVersion string
+}
+
+// Key names a workload. That of a Deployment is "namespace/name".
+func (w Workload) Key() string {
+	if w.Kind == Deployment {
+		return w.Namespace + "/" + w.Name
+	}
+	return string(w.Kind) + " " + w.Namespace + "/" + w.Name
+}
+
+// IsHeld reports whether a rollout has it paused.
+func (w Workload) IsHeld() bool { return w.Paused && w.Holder != "" }
+
+// IsPausedByOthers reports whether it is paused, and not by a rollout.
+func (w Workload) IsPausedByOthers() bool { return w.Paused && w.Holder == "" }
+
+// Live returns the pods that are not terminating.
+func (w Workload) Live() []Pod {
+	return slices.DeleteFunc(slices.Clone(w.Pods), func(p Pod) bool { return p.Terminating })
+}
+
+// Count returns how many of the pods, terminating ones included, pass a test.
+func (w Workload) Count(test func(Pod) bool) (n int) {
+	for _, pod := range w.Pods {
+		if test(pod) {
+			n++
+		}
+	}
+	return n
+}
