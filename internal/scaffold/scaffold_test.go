@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"context"
 	"path/filepath"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 func TestDraft(t *testing.T) {
 	const plain = "FROM scratch\n"
 	server, mirrors := testkit.NewGitServer(t), gitrepo.Mirrors{Dir: t.TempDir()}
+	token := func(context.Context) (string, error) { return testkit.GitToken, nil }
 	var components []Component
 	for _, repo := range []struct {
 		name  string
@@ -57,8 +59,8 @@ jobs:
 		git.Commit("Start", repo.files)
 		location, err := repourl.Parse(url, "")
 		testkit.NoError(t, err)
-		t.Setenv("HOLDFAST_GIT_TOKEN", testkit.GitToken)
-		found, err := Survey(t.Context(), mirrors, gitrepo.Source{Location: location}, "https://git.example/"+repo.name)
+		source := gitrepo.Source{Location: location, Token: token}
+		found, err := Survey(t.Context(), mirrors, source, "https://git.example/"+repo.name)
 		testkit.NoError(t, err)
 		components = append(components, found...)
 	}
