@@ -28,3 +28,37 @@ func TestRedact(t *testing.T) {
 		}
 	}
 }
+
+func TestKindOf(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		err  error
+		want Kind
+	}{
+		{"no error", nil, Failed},
+		{"a plain error", errors.New("plain"), Failed},
+		{"a joined one", errors.Join(errors.New("plain"), Refused.Errorf("no")), Refused},
+		{"the outer of two", Invalid.Errorf("outer: %w", NotFound.Errorf("inner")), Invalid},
+	} {
+		if got := KindOf(c.err); got != c.want {
+			t.Errorf("%s: got kind %d, want %d", c.name, got, c.want)
+		}
+	}
+}
+
+func TestNamedSecretsAreRedactedAlsoWhenEscaped(t *testing.T) {
+	if got := Redact("a/b+c in ?q=a%2Fb%2Bc", "", "a/b+c"); got != "REDACTED in ?q=REDACTED" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRedactedHidesItsCause(t *testing.T) {
+	if err := Redacted(nil, "s3cret"); err != nil {
+		t.Errorf("no error became %v", err)
+	}
+	for err := Redacted(errors.New("s3cret"), "s3cret"); err != nil; err = errors.Unwrap(err) {
+		if err.Error() != "REDACTED" {
+			t.Errorf("the chain has %q", err)
+		}
+	}
+}
