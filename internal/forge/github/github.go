@@ -3,8 +3,6 @@ package github
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -31,7 +29,7 @@ type Settings struct {
 // Client is one GitHub. It is safe across goroutines.
 type Client struct {
 	Settings
-	transport *politeTransport
+	transport *limitedTransport
 
 	mutex sync.Mutex
 	// installations holds the App's installation for each owner.
@@ -41,13 +39,23 @@ type Client struct {
 // New returns a Client. It reads no secret until it is used.
 func New(settings Settings) *Client {
 	if settings.APIURL == nil {
-		settings.APIURL = settings.URL.JoinPath("api/v3")
-		if host := settings.URL.Host; host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
-			settings.APIURL = &url.URL{Scheme: "https", Host: "api." + host}
-		}
+		settings.APIURL = defaultAPIURL(settings.URL)
 	}
+	// go-github needs the final slash.
 	settings.APIURL.Path = strings.TrimSuffix(settings.APIURL.Path, "/") + "/"
-	return &Client{Settings: settings, transport: newPoliteTransport(), installations: map[string]*ghinstallation.Transport{}}
+	return &Client{
+		Settings:      settings,
+		transport:     newLimitedTransport(),
+		installations: map[string]*ghinstallation.Transport{},
+	}
+}
+
+// defaultAPIURL is a host of its own where GitHub runs the service, and a path on GitHub Enterprise Server.
+func defaultAPIURL(web *url.URL) *url.URL {
+	if web.Host == "github.com" || strings.HasSuffix(web.Host, ".ghe.com") {
+		return &url.URL{Scheme: "https", Host: "api." + web.Host}
+	}
+	return web.JoinPath("api/v3")
 }
 
 // Repo is one repository on a GitHub.
@@ -71,59 +79,9 @@ const requestTimeout = 3 * time.Minute
 
 func (c *Client) api(transport http.RoundTripper) *github.Client {
 	api := github.NewClient(&http.Client{Transport: transport, Timeout: requestTimeout})
-	api.BaseURL, api.UserAgent = c.APIURL, "holdfast"
+	api.BaseURL = c.APIURL
+	api.UserAgent = "holdfast"
 	return api
-}
-
-// Token returns a token for the repository, which also serves git over HTTPS. An App's is renewed as it expires.
-func (r *Repo) Token(ctx context.Context) (string, error) {
-	if r.client.AppID == 0 {
-		return r.client.Secret()
-	}
-	installation, err := r.installation(ctx)
-	if err != nil {
-		return "", err
-	}
-	token, err := installation.Token(ctx)
-	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
-		defer refusal.Response.Body.Close()
-		r.forgetInstallation() // The App may have been installed anew.
-		err = &github.ErrorResponse{Response: refusal.Response, Message: refusal.Response.Status}
-	}
-	return token, r.explain("getting the App's token for", "", err)
-}
-
-func (r *Repo) installation(ctx context.Context) (*ghinstallation.Transport, error) {
-	c := r.client
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if installation, ok := c.installations[r.owner]; ok {
-		return installation, nil
-	}
-	key, err := c.Secret()
-	if err != nil {
-		return nil, err
-	}
-	app, err := ghinstallation.NewAppsTransport(c.transport, c.AppID, []byte(key))
-	if err != nil {
-		return nil, fault.Invalid.Errorf("the GitHub App's private key is not an RSA key in PEM form")
-	}
-	app.BaseURL = strings.TrimSuffix(c.APIURL.String(), "/")
-	found, _, err := c.api(app).Apps.FindRepositoryInstallation(ctx, r.owner, r.name)
-	if status(err) == http.StatusNotFound {
-		return nil, fmt.Errorf("the GitHub App %d is not installed on %s: install it there", c.AppID, r)
-	}
-	if err != nil {
-		return nil, r.explain("finding the App's installation on", "", err)
-	}
-	c.installations[r.owner] = ghinstallation.NewFromAppsTransport(app, found.GetID())
-	return c.installations[r.owner], nil
-}
-
-func (r *Repo) forgetInstallation() {
-	r.client.mutex.Lock()
-	defer r.client.mutex.Unlock()
-	delete(r.client.installations, r.owner)
 }
 
 // call runs requests as Holdfast, and explains their failure. The permission is the one that they need.
@@ -132,58 +90,28 @@ func (r *Repo) call(ctx context.Context, doing, permission string, requests func
 	if err != nil {
 		return err
 	}
-	err = requests(r.client.api(r.client.transport).WithAuthToken(token))
+	api := r.client.api(r.client.transport).WithAuthToken(token)
+	err = requests(api)
 	if status(err) == http.StatusUnauthorized {
 		r.forgetInstallation()
 	}
 	return fault.Redacted(r.explain(doing, permission, err), token)
 }
 
-func status(err error) int {
-	if answer, ok := errors.AsType[*github.ErrorResponse](err); ok && answer.Response != nil {
-		return answer.Response.StatusCode
-	}
-	return 0
-}
-
-func (r *Repo) explain(doing, permission string, err error) error {
-	if err == nil {
-		return nil
-	}
-	kind := fault.KindOf(err)
-	limit, isLimit := errors.AsType[*limitError](err)
-	_, isSpent := errors.AsType[*github.RateLimitError](err)
-	_, isRequest := errors.AsType[*url.Error](err)
-	switch answer, code := new(github.ErrorResponse), status(err); {
-	case isLimit:
-		kind, err = fault.Unavailable, limit
-	case isSpent, isRequest, errors.Is(err, context.DeadlineExceeded):
-		kind = fault.Unavailable
-	case code >= http.StatusInternalServerError:
-		kind, err = fault.Unavailable, fmt.Errorf("GitHub answered %d %s", code, http.StatusText(code))
-	case code == http.StatusUnauthorized:
-		err = errors.New("GitHub refused the credentials: check the token, or the App's id and key")
-	case (code == http.StatusForbidden || code == http.StatusNotFound) && permission != "" && errors.As(err, &answer):
-		// The header is the only place where GitHub says, for one, that tagging an older commit needs "workflows".
-		if accepted := answer.Response.Header.Get("X-Accepted-GitHub-Permissions"); accepted != "" {
-			permission = strings.NewReplacer(";", " or", ",", " and ").Replace(accepted)
-		}
-		err = fmt.Errorf("GitHub answered %d (%s): the token or App needs access to it, with the permission %s", code, answer.Message, permission)
-	}
-	return kind.Errorf("%s %s: %w", doing, r, err)
-}
-
 // pageSize is the most that GitHub gives.
 const pageSize = 100
 
-// all gathers every page of a list.
-func all[T any](page func(github.ListOptions) ([]T, *github.Response, error)) (items []T, err error) {
-	for options := (github.ListOptions{Page: 1, PerPage: pageSize}); options.Page != 0; {
-		some, response, err := page(options)
+// allPages gathers every page of a list.
+func allPages[T any](list func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
+	var items []T
+	options := github.ListOptions{Page: 1, PerPage: pageSize}
+	for options.Page != 0 {
+		page, response, err := list(options)
 		if err != nil {
 			return nil, err
 		}
-		items, options.Page = append(items, some...), response.NextPage
+		items = append(items, page...)
+		options.Page = response.NextPage
 	}
 	return items, nil
 }

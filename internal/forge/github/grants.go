@@ -15,33 +15,52 @@ import (
 func (r *Repo) Grants(ctx context.Context) (grants forge.Grants, err error) {
 	err = r.call(ctx, "reading", "metadata=read", func(api *github.Client) error {
 		repo, response, err := api.Repositories.Get(ctx, r.owner, r.name)
-		if err == nil && response.Header.Values("X-OAuth-Scopes") != nil {
-			grants = classicGrants(repo, strings.Fields(strings.ReplaceAll(response.Header.Get("X-OAuth-Scopes"), ",", " ")))
+		if err != nil {
+			return err
 		}
-		return err
+		// Only a classic token gets this header, which is empty if it has no scopes.
+		if header := response.Header.Values("X-OAuth-Scopes"); len(header) > 0 {
+			scopes := strings.Fields(strings.ReplaceAll(header[0], ",", " "))
+			grants = classicGrants(repo, scopes)
+		}
+		return nil
 	})
 	if err != nil || r.client.AppID == 0 {
 		return grants, err
 	}
+	return r.appGrants(ctx)
+}
+
+func (r *Repo) appGrants(ctx context.Context) (forge.Grants, error) {
 	installation, err := r.installation(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p, err := installation.Permissions()
-	return forge.Grants{"contents": p.GetContents(), "pull_requests": p.GetPullRequests(), "statuses": p.GetStatuses(), "actions": p.GetActions(), "workflows": p.GetWorkflows()}, err
+	permissions, err := installation.Permissions()
+	return forge.Grants{
+		"contents":      permissions.GetContents(),
+		"pull_requests": permissions.GetPullRequests(),
+		"statuses":      permissions.GetStatuses(),
+		"actions":       permissions.GetActions(),
+		"workflows":     permissions.GetWorkflows(),
+	}, err
 }
 
-// classicGrants needs both the token's scope and its owner's access.
+// classicGrants allows a write only if the token has the scope and its owner may push.
 func classicGrants(repo *github.Repository, scopes []string) forge.Grants {
-	level := func(scoped bool) string {
-		if scoped && repo.Permissions["push"] {
+	has := func(scope string) bool { return slices.Contains(scopes, scope) }
+	level := func(inScope bool) string {
+		if inScope && repo.Permissions["push"] {
 			return "write"
 		}
 		return "read"
 	}
-	whole := slices.Contains(scopes, "repo") || slices.Contains(scopes, "public_repo") && !repo.GetPrivate()
+	coversRepo := has("repo") || (has("public_repo") && !repo.GetPrivate())
 	return forge.Grants{
-		"contents": level(whole), "pull_requests": level(whole), "actions": level(whole),
-		"statuses": level(whole || slices.Contains(scopes, "repo:status")), "workflows": level(whole && slices.Contains(scopes, "workflow")),
+		"contents":      level(coversRepo),
+		"pull_requests": level(coversRepo),
+		"actions":       level(coversRepo),
+		"statuses":      level(coversRepo || has("repo:status")),
+		"workflows":     level(coversRepo && has("workflow")),
 	}
 }

@@ -14,13 +14,15 @@ import (
 )
 
 const (
-	// longestWait is what a request sits out. A longer limit fails it, and its job comes back later.
+	// longestWait is how long a request waits for a rate limit to end. A longer one fails it, and its job is retried.
 	longestWait = 10 * time.Second
-	// unnamedLimit is GitHub's advice for a secondary limit that gives no time.
-	unnamedLimit = time.Minute
-	maxTries     = 3
-	maxCached    = 256
-	maxAnswer    = 32 << 20
+	// defaultLimit is GitHub's advice for a secondary limit that gives no time.
+	defaultLimit = time.Minute
+	// retryStep is how much longer a read waits after each server error.
+	retryStep = 200 * time.Millisecond
+	maxTries  = 3
+	maxCached = 256
+	maxAnswer = 32 << 20
 )
 
 type limitError struct{ until time.Time }
@@ -31,63 +33,87 @@ func (e *limitError) Error() string {
 
 func (e *limitError) Unwrap() error { return forge.ErrRateLimited }
 
-// politeTransport keeps GitHub's rules for clients: one request at a time, none
-// while a limit holds, and conditional requests, whose 304 costs nothing.
-type politeTransport struct {
+// limitedTransport keeps GitHub's rules for clients: one request at a time, none during
+// a rate limit, and conditional requests, as a 304 does not count against the limit.
+type limitedTransport struct {
 	base  http.RoundTripper
 	mutex sync.Mutex
-	until time.Time
+	// notBefore is the earliest time for the next request.
+	notBefore time.Time
+	// cache holds answers that have an ETag, by method and URL.
 	cache map[string]answer
 }
 
+// answer is a response that has been read to its end.
 type answer struct {
 	status int
 	header http.Header
 	body   []byte
 }
 
-func newPoliteTransport() *politeTransport {
+func (a answer) responseTo(request *http.Request) *http.Response {
+	return &http.Response{
+		StatusCode: a.status,
+		Status:     fmt.Sprintf("%d %s", a.status, http.StatusText(a.status)),
+		Header:     a.header.Clone(),
+		Body:       io.NopCloser(bytes.NewReader(a.body)),
+		Request:    request,
+	}
+}
+
+func newLimitedTransport() *limitedTransport {
 	base := http.DefaultTransport.(*http.Transport).Clone()
 	// GitHub itself ends a request after ten seconds.
 	base.ResponseHeaderTimeout = 15 * time.Second
-	return &politeTransport{base: base, cache: map[string]answer{}}
+	return &limitedTransport{base: base, cache: map[string]answer{}}
 }
 
-func (t *politeTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *limitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	var body []byte
-	if request.Body != nil {
-		defer request.Body.Close()
-		var err error
-		if body, err = io.ReadAll(request.Body); err != nil {
-			return nil, err
-		}
+	body, err := readBody(request)
+	if err != nil {
+		return nil, err
 	}
 	for try := 1; ; try++ {
-		if wait := time.Until(t.until); wait > longestWait || try > maxTries {
-			return nil, &limitError{until: t.until}
-		} else if err := sleep(request.Context(), wait); err != nil {
+		wait := time.Until(t.notBefore)
+		if wait > longestWait || try > maxTries {
+			return nil, &limitError{until: t.notBefore}
+		}
+		if err := sleep(request.Context(), wait); err != nil {
 			return nil, err
 		}
 		got, err := t.send(request, body)
 		if err != nil {
 			return nil, err
 		}
-		if t.noteLimit(got) {
-			continue // A limited request was not carried out, so even a write can be sent again.
+		until, isLimit := got.rateLimit()
+		isFailedRead := request.Method == http.MethodGet && got.status >= http.StatusInternalServerError
+		switch {
+		case isLimit:
+			// A limited request was not carried out, so even a write can be sent again.
+			t.notBefore = until
+		case isFailedRead && try < maxTries:
+			t.notBefore = time.Now().Add(time.Duration(try) * retryStep)
+		default:
+			return got.responseTo(request), nil
 		}
-		if got.status < http.StatusInternalServerError || request.Method != http.MethodGet || try == maxTries {
-			status := fmt.Sprintf("%d %s", got.status, http.StatusText(got.status))
-			return &http.Response{StatusCode: got.status, Status: status, Header: got.header.Clone(), Body: io.NopCloser(bytes.NewReader(got.body)), Request: request}, nil
-		}
-		t.until = time.Now().Add(time.Duration(try) * 200 * time.Millisecond)
 	}
 }
 
-func (t *politeTransport) send(request *http.Request, body []byte) (answer, error) {
+// readBody takes a request's body into memory, so that it can be sent more than once.
+func readBody(request *http.Request) ([]byte, error) {
+	if request.Body == nil {
+		return nil, nil
+	}
+	defer request.Body.Close()
+	return io.ReadAll(request.Body)
+}
+
+func (t *limitedTransport) send(request *http.Request, body []byte) (answer, error) {
 	request = request.Clone(request.Context())
-	if request.Body = nil; len(body) > 0 {
+	request.Body = nil
+	if len(body) > 0 {
 		request.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	key := request.Method + " " + request.URL.String()
@@ -104,7 +130,8 @@ func (t *politeTransport) send(request *http.Request, body []byte) (answer, erro
 		return cached, nil
 	}
 	got := answer{status: response.StatusCode, header: response.Header}
-	if got.body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer)); err != nil {
+	got.body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	if err != nil {
 		return answer{}, err
 	}
 	if request.Method == http.MethodGet && got.status == http.StatusOK && got.header.Get("ETag") != "" {
@@ -116,23 +143,23 @@ func (t *politeTransport) send(request *http.Request, body []byte) (answer, erro
 	return got, nil
 }
 
-// noteLimit reports whether an answer is a rate limit, and notes how long it holds.
-func (t *politeTransport) noteLimit(got answer) bool {
-	if got.status != http.StatusForbidden && got.status != http.StatusTooManyRequests {
-		return false
+// rateLimit reports whether the answer is a rate limit, and when that ends.
+func (a answer) rateLimit() (until time.Time, isLimit bool) {
+	if a.status != http.StatusForbidden && a.status != http.StatusTooManyRequests {
+		return time.Time{}, false
 	}
-	seconds, err := strconv.Atoi(got.header.Get("Retry-After"))
-	switch reset, _ := strconv.ParseInt(got.header.Get("X-RateLimit-Reset"), 10, 64); {
-	case err == nil:
-		t.until = time.Now().Add(time.Duration(seconds) * time.Second)
-	case got.header.Get("X-RateLimit-Remaining") == "0" && reset > 0:
-		t.until = time.Unix(reset+1, 0)
-	case got.status == http.StatusTooManyRequests || bytes.Contains(got.body, []byte("rate limit")):
-		t.until = time.Now().Add(unnamedLimit)
-	default:
-		return false
+	if seconds, err := strconv.Atoi(a.header.Get("Retry-After")); err == nil {
+		return time.Now().Add(time.Duration(seconds) * time.Second), true
 	}
-	return true
+	reset, _ := strconv.ParseInt(a.header.Get("X-RateLimit-Reset"), 10, 64)
+	if a.header.Get("X-RateLimit-Remaining") == "0" && reset > 0 {
+		return time.Unix(reset+1, 0), true
+	}
+	// Without these headers, GitHub gives nothing but text to tell a secondary limit from any other 403.
+	if a.status == http.StatusTooManyRequests || bytes.Contains(a.body, []byte("rate limit")) {
+		return time.Now().Add(defaultLimit), true
+	}
+	return time.Time{}, false
 }
 
 func sleep(ctx context.Context, wait time.Duration) error {

@@ -1,0 +1,67 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/google/go-github/v60/github"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+)
+
+// Token returns a token for the repository, which also serves git over HTTPS. An App's is renewed as it expires.
+func (r *Repo) Token(ctx context.Context) (string, error) {
+	if r.client.AppID == 0 {
+		return r.client.Secret()
+	}
+	installation, err := r.installation(ctx)
+	if err != nil {
+		return "", err
+	}
+	token, err := installation.Token(ctx)
+	refusal, isRefusal := errors.AsType[*ghinstallation.HTTPError](err)
+	if isRefusal && refusal.Response != nil {
+		defer refusal.Response.Body.Close()
+		r.forgetInstallation() // The App may have been reinstalled.
+		err = &github.ErrorResponse{Response: refusal.Response, Message: refusal.Response.Status}
+	}
+	return token, r.explain("getting the App's token for", "", err)
+}
+
+// installation returns the App's installation for the repository's owner, and remembers it.
+func (r *Repo) installation(ctx context.Context) (*ghinstallation.Transport, error) {
+	c := r.client
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if installation, ok := c.installations[r.owner]; ok {
+		return installation, nil
+	}
+	key, err := c.Secret()
+	if err != nil {
+		return nil, err
+	}
+	app, err := ghinstallation.NewAppsTransport(c.transport, c.AppID, []byte(key))
+	if err != nil {
+		return nil, fault.Invalid.Errorf("the GitHub App's private key is not an RSA key in PEM form")
+	}
+	app.BaseURL = strings.TrimSuffix(c.APIURL.String(), "/")
+	found, _, err := c.api(app).Apps.FindRepositoryInstallation(ctx, r.owner, r.name)
+	if status(err) == http.StatusNotFound {
+		return nil, fmt.Errorf("the GitHub App %d is not installed on %s: install it there", c.AppID, r)
+	}
+	if err != nil {
+		return nil, r.explain("finding the App's installation on", "", err)
+	}
+	c.installations[r.owner] = ghinstallation.NewFromAppsTransport(app, found.GetID())
+	return c.installations[r.owner], nil
+}
+
+func (r *Repo) forgetInstallation() {
+	r.client.mutex.Lock()
+	defer r.client.mutex.Unlock()
+	delete(r.client.installations, r.owner)
+}
