@@ -3,7 +3,6 @@ package client
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,12 +22,26 @@ type Client struct {
 
 // New returns a Client. A nil transport is the network.
 func New(server, token string, transport http.RoundTripper) (*Client, error) {
-	if address, err := url.Parse(server); err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil {
-		return nil, fault.Invalid.Errorf("--server takes a URL without credentials, such as https://holdfast.example.com")
+	if !isServerURL(server) {
+		return nil, fault.Invalid.Errorf(
+			"--server takes a URL without credentials, such as https://holdfast.example.com")
 	}
 	// A redirect would turn a POST into a GET, which would then seem to have worked.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{base: strings.TrimSuffix(server, "/") + "/api/v1", token: token, http: &http.Client{Transport: transport, CheckRedirect: stay}}, nil
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{
+		base:  strings.TrimSuffix(server, "/") + "/api/v1",
+		token: token,
+		http:  &http.Client{Transport: transport, CheckRedirect: noRedirects},
+	}, nil
+}
+
+func isServerURL(server string) bool {
+	address, err := url.Parse(server)
+	if err != nil {
+		return false
+	}
+	isHTTP := address.Scheme == "http" || address.Scheme == "https"
+	return isHTTP && address.Host != "" && address.User == nil
 }
 
 // Path joins the elements of a route, escaping each.
@@ -64,30 +77,38 @@ func (c *Client) Raw(ctx context.Context, method, path string, request any) ([]b
 		return nil, fault.Unavailable.Errorf("the server's answer broke off: %w", err)
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, problem(response, answer)
+		return nil, errorOf(response, answer)
 	}
 	return answer, nil
 }
 
-func problem(response *http.Response, body []byte) error {
-	var p struct {
+// errorOf turns the API's problem document into an error.
+func errorOf(response *http.Response, body []byte) error {
+	var problem struct {
 		Detail string
 		Errors []struct{ Message, Location string }
 	}
-	_ = json.Unmarshal(body, &p) // A proxy's error page has no detail, and its status stands in.
-	for _, cause := range p.Errors {
-		p.Detail += fmt.Sprintf("; %s: %s", cause.Location, cause.Message)
+	_ = json.Unmarshal(body, &problem) // A proxy's error page is not JSON; its status is reported instead.
+	text := problem.Detail
+	for _, cause := range problem.Errors {
+		text += fmt.Sprintf("; %s: %s", cause.Location, cause.Message)
 	}
-	return fault.OfStatus(response.StatusCode).Errorf("%s", cmp.Or(p.Detail, "the server answered "+response.Status))
+	if text == "" {
+		text = "the server answered " + response.Status
+	}
+	return fault.OfStatus(response.StatusCode).Errorf("%s", text)
 }
 
 // Call returns the decoded body of an answer.
 func Call[T any](ctx context.Context, c *Client, method, path string, request any) (answer T, err error) {
 	body, err := c.Raw(ctx, method, path, request)
-	if err == nil && json.Unmarshal(body, &answer) != nil {
-		err = fmt.Errorf("%s is not Holdfast's API: its answer is not the JSON expected", c.base)
+	if err != nil {
+		return answer, err
 	}
-	return answer, err
+	if err := json.Unmarshal(body, &answer); err != nil {
+		return answer, fmt.Errorf("%s is not Holdfast's API: its answer is not the JSON expected", c.base)
+	}
+	return answer, nil
 }
 
 // List returns up to limit items of a paged list; with 0, all.
@@ -102,9 +123,11 @@ func List[T any](ctx context.Context, c *Client, path string, limit int) ([]T, e
 		if err != nil {
 			return nil, err
 		}
-		if items, cursor = append(items, p.Items...), p.Next; limit > 0 && len(items) >= limit {
+		items = append(items, p.Items...)
+		if limit > 0 && len(items) >= limit {
 			return items[:limit], nil
 		}
+		cursor = p.Next
 	}
 	return items, nil
 }

@@ -10,9 +10,12 @@ import (
 const hidden = "REDACTED"
 
 var (
+	// urlPassword is "scheme://user:password@". Digits and then a slash are a port, as in "host:5000/app@sha256".
 	urlPassword = regexp.MustCompile(`(\w+://[^/\s:@]*:)(?:\d*[^\d/\s]\S*|\d+)@`)
-	urlToken    = regexp.MustCompile(`(https?://)[^/\s:@]+@`)
-	secretPair  = regexp.MustCompile(`(?i)((?:password|token|secret|signature|credential)\s*=\s*)('[^']*'|[^\s&"]+)`)
+	// urlToken is "https://token@".
+	urlToken = regexp.MustCompile(`(https?://)[^/\s:@]+@`)
+	// secretPair is "password=value" in a query or a connection string.
+	secretPair = regexp.MustCompile(`(?i)((?:password|token|secret|signature|credential)\s*=\s*)('[^']*'|[^\s&"]+)`)
 )
 
 // Redact removes from text the given secrets, and whatever looks like a
@@ -44,5 +47,6 @@ func Redacted(err error, secrets ...string) error {
 	if err == nil {
 		return nil
 	}
-	return &kindError{kind: KindOf(err), err: &redactedError{text: Redact(err.Error(), secrets...), cause: err}}
+	redacted := &redactedError{text: Redact(err.Error(), secrets...), cause: err}
+	return &kindError{kind: KindOf(err), err: redacted}
 }

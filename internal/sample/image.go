@@ -41,20 +41,34 @@ func (i Image) Push(ctx context.Context, reference string, options ...remote.Opt
 	}
 	var index v1.ImageIndex = empty.Index
 	for _, platform := range platforms {
-		system, architecture, _ := strings.Cut(platform, "/")
-		config := &v1.ConfigFile{OS: system, Architecture: architecture, Created: v1.Time{Time: time.Now()}, RootFS: v1.RootFS{Type: "layers"}}
-		config.Config = v1.Config{Entrypoint: []string{"/app"}, Labels: map[string]string{"org.opencontainers.image.revision": i.Revision}}
+		config := i.config(platform)
 		image, err := i.build(config)
 		if err != nil {
 			return "", err
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+		entry := mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}}
+		index = mutate.AppendManifests(index, entry)
 	}
-	if err := remote.WriteIndex(parsed, index, append(options, remote.WithContext(ctx))...); err != nil {
+	options = append(options, remote.WithContext(ctx))
+	if err := remote.WriteIndex(parsed, index, options...); err != nil {
 		return "", err
 	}
 	digest, err := index.Digest()
 	return digest.String(), err
+}
+
+func (i Image) config(platform string) *v1.ConfigFile {
+	system, architecture, _ := strings.Cut(platform, "/")
+	return &v1.ConfigFile{
+		OS:           system,
+		Architecture: architecture,
+		Created:      v1.Time{Time: time.Now()},
+		RootFS:       v1.RootFS{Type: "layers"},
+		Config: v1.Config{
+			Entrypoint: []string{"/app"},
+			Labels:     map[string]string{"org.opencontainers.image.revision": i.Revision},
+		},
+	}
 }
 
 func (i Image) build(config *v1.ConfigFile) (v1.Image, error) {
