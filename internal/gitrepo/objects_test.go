@@ -40,8 +40,9 @@ func readAll(t *testing.T, s *objects, ids []string) (failures error) {
 	t.Helper()
 	for _, id := range ids {
 		o, err := s.read(plumbing.NewHash(id))
-		if failures = errors.Join(failures, err); err == nil {
-			testkit.Equal(t, "the hash of what was read", plumbing.ComputeHash(o.kind, o.content).String(), id)
+		failures = errors.Join(failures, err)
+		if err == nil {
+			testkit.Equal(t, "the hash of what was read", plumbing.ComputeHash(o.Kind, o.Content).String(), id)
 		}
 	}
 	return failures
@@ -97,7 +98,12 @@ func TestATruncatedOrDamagedPackIsAnError(t *testing.T) {
 		name := packFile(t, repo, extension)
 		whole := testkit.ReadFile(t, name)
 		half := len(whole) / 2
-		for _, damaged := range []string{"", whole[:half], whole[:half] + strings.Repeat("\xff", half), whole[:half] + strings.Repeat("\x00", half)} {
+		for _, damaged := range []string{
+			"",
+			whole[:half],
+			whole[:half] + strings.Repeat("\xff", half),
+			whole[:half] + strings.Repeat("\x00", half),
+		} {
 			testkit.WriteFile(t, name, damaged)
 			if readAll(t, openObjects(t, repo), ids) == nil {
 				t.Errorf("a damaged %s of %d bytes was read", extension, len(damaged))

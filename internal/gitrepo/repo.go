@@ -123,7 +123,7 @@ func (r *Repo) read(id plumbing.Hash) (plumbing.ObjectType, []byte, error) {
 	if err != nil && !errors.Is(err, tree.ErrMissing) {
 		err = r.damaged(id, err)
 	}
-	return o.kind, o.content, err
+	return o.Kind, o.Content, err
 }
 
 func (r *Repo) damaged(id plumbing.Hash, err error) error {

@@ -1,0 +1,121 @@
+package pack
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"os"
+	"sort"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// An index of version 2 has a signature, a fan-out table of 256 counts, and then these tables, each in the order of
+// the ids: the ids, their checksums and their offsets. Last come the large offsets, which do not fit in 31 bits.
+const (
+	indexSignature = "\xfftOc\x00\x00\x00\x02"
+
+	countSize       = 4
+	idSize          = 20
+	checksumSize    = 4
+	offsetSize      = 4
+	largeOffsetSize = 8
+
+	idsStart = int64(len(indexSignature)) + 256*countSize
+	// largeOffsetFlag marks an offset that is instead a row of the table of large offsets.
+	largeOffsetFlag = 1 << 31
+)
+
+var errDamagedIndex = errors.New("the pack's index is damaged, or not of version 2")
+
+// index finds objects in a pack. It reads only the parts that are asked
+// for, so that opening a large repository costs no more than a small one.
+type index struct {
+	file *os.File
+	// firstRow[b] is the number of ids whose first byte is less than b. The last is the number of objects.
+	firstRow [257]int64
+	// buckets has those that have been read, by first byte.
+	buckets [256]*bucket
+
+	offsetsStart      int64
+	largeOffsetsStart int64
+}
+
+// bucket is the ids that share a first byte, and their offsets, as the file has them.
+type bucket struct{ ids, offsets []byte }
+
+func readIndex(file *os.File) (*index, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	var head [idsStart]byte
+	if _, err := file.ReadAt(head[:], 0); err != nil {
+		return nil, errDamagedIndex
+	}
+	fanOut, isVersion2 := bytes.CutPrefix(head[:], []byte(indexSignature))
+	if !isVersion2 {
+		return nil, errDamagedIndex
+	}
+
+	x := &index{file: file}
+	for first := range 256 {
+		count := int64(binary.BigEndian.Uint32(fanOut[first*countSize:]))
+		if count < x.firstRow[first] {
+			return nil, errDamagedIndex
+		}
+		x.firstRow[first+1] = count
+	}
+	objects := x.firstRow[256]
+	x.offsetsStart = idsStart + objects*(idSize+checksumSize)
+	x.largeOffsetsStart = x.offsetsStart + objects*offsetSize
+	if x.largeOffsetsStart > info.Size() {
+		return nil, errDamagedIndex
+	}
+	return x, nil
+}
+
+func (x *index) bucket(first byte) (*bucket, error) {
+	if x.buckets[first] != nil {
+		return x.buckets[first], nil
+	}
+	row := x.firstRow[first]
+	count := x.firstRow[int(first)+1] - row
+	b := &bucket{ids: make([]byte, count*idSize), offsets: make([]byte, count*offsetSize)}
+	if _, err := x.file.ReadAt(b.ids, idsStart+row*idSize); err != nil {
+		return nil, err
+	}
+	if _, err := x.file.ReadAt(b.offsets, x.offsetsStart+row*offsetSize); err != nil {
+		return nil, err
+	}
+	x.buckets[first] = b
+	return b, nil
+}
+
+// find returns an object's offset in the pack.
+func (x *index) find(id plumbing.Hash) (offset int64, found bool, err error) {
+	b, err := x.bucket(id[0])
+	if err != nil {
+		return 0, false, err
+	}
+	row, found := sort.Find(len(b.ids)/idSize, func(row int) int {
+		return bytes.Compare(id[:], b.ids[row*idSize:][:idSize])
+	})
+	if !found {
+		return 0, false, nil
+	}
+	offset = int64(binary.BigEndian.Uint32(b.offsets[row*offsetSize:]))
+	if offset < largeOffsetFlag {
+		return offset, true, nil
+	}
+	offset, err = x.largeOffset(offset - largeOffsetFlag)
+	return offset, true, err
+}
+
+func (x *index) largeOffset(row int64) (int64, error) {
+	var encoded [largeOffsetSize]byte
+	if _, err := x.file.ReadAt(encoded[:], x.largeOffsetsStart+row*largeOffsetSize); err != nil {
+		return 0, err
+	}
+	return int64(binary.BigEndian.Uint64(encoded[:])), nil
+}

@@ -1,0 +1,125 @@
+// Package pack reads objects from git's pack files.
+//
+// A pack holds many objects, each compressed on its own. Most are deltas: instructions that make the object from
+// another one in the same pack, its base. The pack's index gives the offset of each object by its id. Both formats
+// are described in gitformat-pack(5).
+//
+// go-git's own reader decodes every index whole before it returns the first object, which takes longer than most
+// verdicts do. This one reads only the parts of an index that a lookup needs.
+package pack
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// Object is a commit, tree, blob or tag. Its content may be shared with a cache, and must not be changed.
+type Object struct {
+	Kind    plumbing.ObjectType
+	Content []byte
+}
+
+// Set is the open packs of a repository. It is not safe across goroutines.
+type Set struct {
+	packs  []*pack
+	reader *reader
+}
+
+// NewSet returns a set with no packs.
+func NewSet() *Set { return &Set{reader: newReader()} }
+
+// AddDir opens the packs in a folder that are not open yet. A folder that does not exist has none.
+func (s *Set) AddDir(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := filepath.Join(dir, entry.Name())
+		if filepath.Ext(name) != ".pack" || s.isOpen(name) {
+			continue
+		}
+		p, err := open(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // A pack with no index is still being written, or is being removed.
+		}
+		if err != nil {
+			return err
+		}
+		s.packs = append(s.packs, p)
+	}
+	return nil
+}
+
+func (s *Set) isOpen(name string) bool {
+	return slices.ContainsFunc(s.packs, func(p *pack) bool { return p.file.Name() == name })
+}
+
+// Read returns the object with an id, if one of the packs has it.
+func (s *Set) Read(id plumbing.Hash) (object Object, found bool, err error) {
+	for _, p := range s.packs {
+		offset, found, err := p.index.find(id)
+		if err != nil {
+			return Object{}, false, err
+		}
+		if found {
+			object, err = s.reader.read(location{pack: p, offset: offset}, 0)
+			return object, true, err
+		}
+	}
+	return Object{}, false, nil
+}
+
+// StartingWith returns the ids that start with a byte. An object that is in several packs is listed for each.
+func (s *Set) StartingWith(first byte) ([]plumbing.Hash, error) {
+	var ids []plumbing.Hash
+	for _, p := range s.packs {
+		b, err := p.index.bucket(first)
+		if err != nil {
+			return nil, err
+		}
+		for id := range slices.Chunk(b.ids, idSize) {
+			ids = append(ids, plumbing.Hash(id))
+		}
+	}
+	return ids, nil
+}
+
+// Close closes the files. They were only read, so a failure loses nothing.
+func (s *Set) Close() {
+	for _, p := range s.packs {
+		_ = p.file.Close()
+		_ = p.index.file.Close()
+	}
+}
+
+// pack is a .pack file and its .idx file.
+type pack struct {
+	file  *os.File
+	index *index
+}
+
+func open(name string) (*pack, error) {
+	indexFile, err := os.Open(strings.TrimSuffix(name, ".pack") + ".idx")
+	if err != nil {
+		return nil, err
+	}
+	index, err := readIndex(indexFile)
+	if err != nil {
+		return nil, errors.Join(err, indexFile.Close())
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, errors.Join(err, indexFile.Close())
+	}
+	return &pack{file: file, index: index}, nil
+}
