@@ -1,7 +1,7 @@
 // Package gitrepo reads git repositories and writes refs to them.
 //
 // A local path is read in place. A remote is mirrored in a bare repository that
-// is only a cache: when it is missing, damaged or overgrown, it is fetched anew.
+// is only a cache: when it is missing, damaged or has too many packs, it is fetched anew.
 package gitrepo
 
 import (
@@ -9,26 +9,19 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"time"
 
 	"github.com/go-git/go-git/v5"
-	gitconfig "github.com/go-git/go-git/v5/config"
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/transport"
-	"github.com/go-git/go-git/v5/storage/memory"
 	"github.com/gofrs/flock"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 )
 
 const (
-	listTimeout  = time.Minute
-	fetchTimeout = 30 * time.Minute
-	lockRetry    = 20 * time.Millisecond
+	lockRetry = 20 * time.Millisecond
 	// maxPacks bounds a mirror: each fetch adds a pack, and go-git cannot repack well.
 	maxPacks = 200
 )
@@ -36,7 +29,7 @@ const (
 // Mirrors is the folder that holds the mirrors.
 type Mirrors struct {
 	Dir string
-	// Progress, if set, hears of each whole clone, which can take minutes.
+	// Progress, if set, is called during a full clone, which can take minutes.
 	Progress func(format string, args ...any)
 }
 
@@ -44,8 +37,7 @@ type Mirrors struct {
 // call. If a mirror proves damaged, it is rebuilt and use is called again.
 func (m Mirrors) With(ctx context.Context, source Source, use func(*Repo) error) error {
 	if source.IsLocal() {
-		_, err := visit(source, source.String(), use)
-		return err
+		return withLocal(source, use)
 	}
 	c, err := source.connect(ctx)
 	if err != nil {
@@ -54,114 +46,58 @@ func (m Mirrors) With(ctx context.Context, source Source, use func(*Repo) error)
 	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
 		return err
 	}
-	sum := sha256.Sum256([]byte(source.String()))
-	dir := filepath.Join(m.Dir, fmt.Sprintf("%s-%x.git", path.Base(source.Path()), sum[:8]))
+	dir := m.dirOf(source)
 	lock := flock.New(dir + ".lock")
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 		return fmt.Errorf("waiting for the mirror of %s: %w", source, err)
 	}
 	defer lock.Close()
-	_ = os.Chtimes(lock.Path(), time.Time{}, time.Now()) // At worst, Prune costs a fetch.
+	// This tells Prune that the mirror is in use. If it fails, the worst result is one more clone.
+	_ = os.Chtimes(lock.Path(), time.Time{}, time.Now())
 
 	refs, err := c.list(ctx)
 	if err != nil {
 		return err
 	}
-	if packs, _ := filepath.Glob(filepath.Join(dir, "objects", "pack", "*.pack")); len(packs) > 0 && len(packs) < maxPacks {
-		err := c.fetch(ctx, dir, refs)
-		if ctx.Err() != nil || fault.KindOf(err) == fault.Unavailable {
+	if isReusable(dir) {
+		damaged, err := c.updateAndUse(ctx, dir, refs, use)
+		if !damaged {
 			return err
 		}
-		if err == nil {
-			if damaged, err := visit(source, dir, use); !damaged {
-				return err
-			}
-		}
 	}
-	done := m.announce(source)
+	done := m.reportProgress(source)
 	err = c.rebuild(ctx, dir, refs)
-	if done(); err != nil {
+	done()
+	if err != nil {
 		return err
 	}
-	_, err = visit(source, dir, use)
+	_, err = withMirror(source, dir, use)
 	return err
 }
 
-func visit(source Source, dir string, use func(*Repo) error) (damaged bool, err error) {
-	repo, err := open(source, dir)
+func (m Mirrors) dirOf(source Source) string {
+	sum := sha256.Sum256([]byte(source.String()))
+	return filepath.Join(m.Dir, fmt.Sprintf("%s-%x.git", path.Base(source.Path()), sum[:8]))
+}
+
+// isReusable reports whether a mirror exists, and has room for another pack.
+func isReusable(dir string) bool {
+	packs, _ := filepath.Glob(filepath.Join(dir, "objects", "pack", "*.pack"))
+	return len(packs) > 0 && len(packs) < maxPacks
+}
+
+// updateAndUse fetches into a mirror and calls use. A failed fetch counts as damage, unless an outage explains it.
+func (c connection) updateAndUse(
+	ctx context.Context, dir string, refs advertisement, use func(*Repo) error,
+) (damaged bool, err error) {
+	err = c.fetch(ctx, dir, refs)
+	if ctx.Err() != nil || fault.KindOf(err) == fault.Unavailable {
+		return false, err
+	}
 	if err != nil {
 		return true, err
 	}
-	defer repo.close()
-	err = use(repo)
-	if repo.damage != nil && !source.IsLocal() {
-		return true, repo.damage
-	}
-	return false, err
-}
-
-// advertisement is a remote's branches, tags and default branch.
-type advertisement struct {
-	refs map[plumbing.ReferenceName]plumbing.Hash
-	head plumbing.ReferenceName
-}
-
-func (c connection) remoteConfig() *gitconfig.RemoteConfig {
-	remote := &gitconfig.RemoteConfig{Name: "origin", URLs: []string{c.String()}, Fetch: []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}}
-	if c.Also != "" {
-		remote.Fetch = append(remote.Fetch, gitconfig.RefSpec("+"+c.Also+":"+c.Also))
-	}
-	return remote
-}
-
-func (c connection) list(ctx context.Context) (advertisement, error) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	listed, err := git.NewRemote(memory.NewStorage(), c.remoteConfig()).ListContext(ctx, &git.ListOptions{Auth: c.auth, CABundle: c.caBundle})
-	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
-		return advertisement{}, fmt.Errorf("%s has no commits yet", c.String())
-	}
-	if err != nil {
-		return advertisement{}, c.explain("reading", err)
-	}
-	return c.advertise(listed), nil
-}
-
-func (c connection) advertise(refs []*plumbing.Reference) advertisement {
-	a := advertisement{refs: map[plumbing.ReferenceName]plumbing.Hash{}}
-	for _, ref := range refs {
-		if ref.Name() == plumbing.HEAD {
-			a.head = ref.Target()
-		} else if ref.Name().IsBranch() || ref.Name().IsTag() || ref.Name().String() == c.Also {
-			a.refs[ref.Name()] = ref.Hash()
-		}
-	}
-	return a
-}
-
-func (c connection) fetch(ctx context.Context, dir string, want advertisement) error {
-	storage := openStorage(dir)
-	defer storage.Close()
-	refs, err := allRefs(storage)
-	if err != nil {
-		return err
-	}
-	have := c.advertise(refs)
-	if !maps.Equal(have.refs, want.refs) {
-		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-		defer cancel()
-		options := &git.FetchOptions{Auth: c.auth, CABundle: c.caBundle, Force: true, Prune: true, Tags: git.NoTags}
-		if err := git.NewRemote(storage, c.remoteConfig()).FetchContext(ctx, options); err != nil && !errors.Is(err, git.NoErrAlreadyUpToDate) {
-			return c.explain("fetching", err)
-		}
-	}
-	if want.head == "" {
-		want.head = plumbing.NewBranchReferenceName("main")
-	}
-	if have.head == want.head {
-		return nil
-	}
-	return storage.SetReference(plumbing.NewSymbolicReference(plumbing.HEAD, want.head))
+	return withMirror(c.Source, dir, use)
 }
 
 // rebuild fetches into a fresh folder, so that a failure leaves the old mirror as it was.
@@ -180,4 +116,26 @@ func (c connection) rebuild(ctx context.Context, dir string, want advertisement)
 		return err
 	}
 	return os.Rename(fresh, dir)
+}
+
+func withMirror(source Source, dir string, use func(*Repo) error) (damaged bool, err error) {
+	repo, err := open(source, dir)
+	if err != nil {
+		return true, err
+	}
+	defer repo.close()
+	err = use(repo)
+	if repo.damage != nil {
+		return true, repo.damage
+	}
+	return false, err
+}
+
+func withLocal(source Source, use func(*Repo) error) error {
+	repo, err := open(source, source.String())
+	if err != nil {
+		return err
+	}
+	defer repo.close()
+	return use(repo)
 }

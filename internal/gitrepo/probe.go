@@ -7,15 +7,13 @@ import (
 	"os"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
-	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/client"
 )
 
 // MissingBranches returns those of the branches that the repository lacks; "" is its default. It fetches nothing.
 func (s Source) MissingBranches(ctx context.Context, branches []string) (missing []string, err error) {
 	if s.IsLocal() {
-		_, err := visit(s, s.String(), func(repo *Repo) error {
+		err := withLocal(s, func(repo *Repo) error {
 			for _, name := range branches {
 				if _, err := repo.Branch(name); err != nil {
 					missing = append(missing, name)
@@ -34,7 +32,8 @@ func (s Source) MissingBranches(ctx context.Context, branches []string) (missing
 		return nil, err
 	}
 	for _, name := range branches {
-		if _, found := listed.refs[plumbing.NewBranchReferenceName(cmp.Or(name, listed.head.Short(), "main"))]; !found {
+		branch := plumbing.NewBranchReferenceName(cmp.Or(name, listed.head.Short(), "main"))
+		if _, found := listed.refs[branch]; !found {
 			missing = append(missing, name)
 		}
 	}
@@ -45,22 +44,22 @@ func (s Source) MissingBranches(ctx context.Context, branches []string) (missing
 // point, but apply hooks and rules for single refs only to a real push.
 func (s Source) CheckPush(ctx context.Context) error {
 	if s.IsLocal() {
-		_, err := visit(s, s.String(), func(repo *Repo) error {
+		return withLocal(s, func(repo *Repo) error {
 			head, err := repo.storage.Filesystem().OpenFile("HEAD", os.O_WRONLY, 0)
 			if err != nil {
 				return fmt.Errorf("%s cannot be written: %w", s, err)
 			}
 			return head.Close()
 		})
-		return err
 	}
 	c, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}
-	err = c.receiving(ctx, client.NewClient, func(transport.ReceivePackSession, *packp.AdvRefs) error { return nil })
+	session, err := c.openPush(ctx, client.NewClient)
 	if err != nil {
 		return c.explain("opening a push to", err)
 	}
+	session.close()
 	return nil
 }

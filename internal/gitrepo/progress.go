@@ -7,14 +7,15 @@ import (
 
 const progressInterval = 10 * time.Second
 
-// announce tells of a clone, and repeats that it goes on until done is called.
-func (m Mirrors) announce(source Source) (done func()) {
+// reportProgress says that a clone has started, and at intervals that it is still running, until done is called.
+func (m Mirrors) reportProgress(source Source) (done func()) {
 	if m.Progress == nil {
 		return func() {}
 	}
 	m.Progress("Cloning %s; later runs fetch only what is new.", source)
 	var reporter sync.WaitGroup
-	stop, start := make(chan struct{}), time.Now()
+	stop := make(chan struct{})
+	start := time.Now()
 	reporter.Go(func() {
 		for {
 			select {

@@ -17,11 +17,16 @@ func (m Mirrors) Prune(since time.Time) (err error) {
 		if info, err := os.Stat(name); err != nil || info.ModTime().After(since) {
 			continue
 		}
-		// The empty lock file stays, as another process may be about to lock it.
-		lock, dir := flock.New(name), strings.TrimSuffix(name, ".lock")
-		if locked, _ := lock.TryLock(); locked {
-			err = errors.Join(err, os.RemoveAll(dir), os.RemoveAll(dir+".new"), lock.Close())
+		lock := flock.New(name)
+		locked, _ := lock.TryLock()
+		if !locked {
+			continue
 		}
+		// The empty lock file stays, as another process may be about to lock it.
+		dir := strings.TrimSuffix(name, ".lock")
+		err = errors.Join(err, os.RemoveAll(dir))
+		err = errors.Join(err, os.RemoveAll(dir+".new"))
+		err = errors.Join(err, lock.Close())
 	}
 	return err
 }

@@ -1,15 +1,12 @@
 package gitrepo
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"io"
+	"fmt"
 	"os/exec"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/client"
@@ -24,20 +21,50 @@ const pushTimeout = 2 * time.Minute
 // CreateTag makes a lightweight tag, and reports whether it had to. A tag that
 // already leads to another commit is fault.Refused; it is never moved.
 func (r *Repo) CreateTag(ctx context.Context, name, commit string) (made bool, err error) {
-	existing, found, err := r.Tag(name)
+	tagged, found, err := r.Tag(name)
 	if err != nil {
 		return false, err
 	}
+	current := tagged.ID
 	if !found {
 		command := &packp.Command{Name: plumbing.NewTagReferenceName(name), New: plumbing.NewHash(commit)}
-		if existing.ID, err = r.push(ctx, command, memory.NewStorage()); existing.ID == "" {
-			return err == nil, err
+		if current, err = r.push(ctx, command, memory.NewStorage()); err != nil {
+			return false, err
 		}
+		if current == "" {
+			return true, nil
+		}
+		// Another writer has made the tag since the fetch.
 	}
-	if existing.ID != commit {
-		return false, fault.Refused.Errorf("the git tag %s of %s is at %s, not at %s", name, r.source, existing.ID, commit)
+	if current != commit {
+		return false, fault.Refused.Errorf("the git tag %s of %s is at %s, not at %s", name, r.source, current, commit)
 	}
 	return false, nil
+}
+
+// CheckPush reports a branch that is known not to take a commit.
+func (r *Repo) CheckPush(branch string) error {
+	name := plumbing.NewBranchReferenceName(branch)
+	switch {
+	case r.refs[name] == nil:
+		return fault.NotFound.Errorf(
+			"%s has no branch %q of its own to commit to: make it, or set branch", r.source, branch)
+	case name == r.checkedOut:
+		return fault.Invalid.Errorf("%s is checked out in %s, so git refuses a push to it: "+
+			`use a bare repository, or run "git config receive.denyCurrentBranch updateInstead" there`, branch, r.source)
+	}
+	return nil
+}
+
+// Push moves a branch to a draft if the branch is still at old, where "" means
+// that it does not exist. Otherwise it returns the commit at which the branch is.
+func (r *Repo) Push(ctx context.Context, branch, old string, d Draft) (instead string, err error) {
+	name := plumbing.NewBranchReferenceName(branch)
+	if err := name.Validate(); err != nil {
+		return "", fmt.Errorf("%q cannot name a branch", branch)
+	}
+	command := &packp.Command{Name: name, Old: plumbing.NewHash(old), New: plumbing.NewHash(d.ID)}
+	return r.push(ctx, command, d.objects)
 }
 
 // push changes one ref if it still has its old value, and otherwise returns the commit that it has
@@ -49,68 +76,28 @@ func (r *Repo) push(ctx context.Context, command *packp.Command, objects *memory
 	if err != nil {
 		return "", err
 	}
-	err = c.receiving(ctx, r.carrier, func(session transport.ReceivePackSession, advertised *packp.AdvRefs) error {
-		return send(ctx, session, advertised, command, objects)
-	})
-	if moved, ok := errors.AsType[*movedRef](err); ok {
-		if commit, err := r.peel(moved.to); err == nil {
+	doing := "pushing " + command.Name.Short() + " to"
+	session, err := c.openPush(ctx, r.newTransport)
+	if err != nil {
+		return "", c.explain(doing, err)
+	}
+	defer session.close()
+
+	current := session.advertised.References[command.Name.String()]
+	if current != command.Old {
+		if commit, err := r.peel(current); err == nil {
 			return commit.ID, nil
 		}
-		return moved.to.String(), nil
+		return current.String(), nil // The object is newer than the last fetch.
 	}
-	if err != nil {
-		return "", c.explain("pushing "+command.Name.Short()+" to", err)
+	if err := session.send(ctx, command, objects); err != nil {
+		return "", c.explain(doing, err)
 	}
 	return "", nil
 }
 
-type movedRef struct{ to plumbing.Hash }
-
-func (m *movedRef) Error() string { return "the ref has moved to " + m.to.String() }
-
-// receiving opens a push, up to the remote's list of its refs.
-func (c connection) receiving(ctx context.Context, carrierTo func(*transport.Endpoint) (transport.Transport, error), use func(transport.ReceivePackSession, *packp.AdvRefs) error) error {
-	endpoint := c.Endpoint()
-	endpoint.CaBundle = c.caBundle
-	carrier, err := carrierTo(&endpoint)
-	if err != nil {
-		return err
-	}
-	session, err := carrier.NewReceivePackSession(&endpoint, c.auth)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	advertised, err := session.AdvertisedReferencesContext(ctx)
-	if err != nil {
-		return err
-	}
-	return use(session, advertised)
-}
-
-func send(ctx context.Context, session transport.ReceivePackSession, advertised *packp.AdvRefs, command *packp.Command, objects *memory.Storage) error {
-	if current := advertised.References[command.Name.String()]; current != command.Old {
-		return &movedRef{to: current}
-	}
-	var ids []plumbing.Hash
-	for id := range objects.Objects {
-		ids = append(ids, id)
-	}
-	var pack bytes.Buffer
-	if _, err := packfile.NewEncoder(&pack, objects, false).Encode(ids, 0); err != nil {
-		return err
-	}
-	request := packp.NewReferenceUpdateRequestFromCapabilities(advertised.Capabilities)
-	request.Commands, request.Packfile = []*packp.Command{command}, io.NopCloser(&pack)
-	report, err := session.ReceivePack(ctx, request)
-	if err == nil && report == nil {
-		return errors.New("the remote did not say whether it took the push")
-	}
-	return err
-}
-
-// carrier prefers git itself for a local repository, as that takes git's locks and runs its hooks.
-func (r *Repo) carrier(endpoint *transport.Endpoint) (transport.Transport, error) {
+// newTransport prefers git itself for a local repository, as that takes git's locks and runs its hooks.
+func (r *Repo) newTransport(endpoint *transport.Endpoint) (transport.Transport, error) {
 	if _, err := exec.LookPath("git"); err != nil && r.source.IsLocal() {
 		return server.NewClient(server.MapLoader{endpoint.String(): r.storage}), nil
 	}

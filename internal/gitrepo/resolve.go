@@ -1,0 +1,96 @@
+package gitrepo
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/tree"
+)
+
+var (
+	ancestorSuffix = regexp.MustCompile(`^(.+)(?:~(\d{0,9})|\^)$`)
+	objectID       = regexp.MustCompile(`^[0-9a-fA-F]{4,40}$`)
+)
+
+// refPrefixes are where a short name is looked for, in order.
+var refPrefixes = []string{"", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/", "refs/remotes/origin/"}
+
+// Resolve returns the commit that a tag, a branch or a commit id names, after any ~N or ^.
+func (r *Repo) Resolve(revision string) (Commit, error) {
+	if match := ancestorSuffix.FindStringSubmatch(revision); match != nil {
+		return r.resolveAncestor(revision, match[1], match[2])
+	}
+	for _, prefix := range refPrefixes {
+		if commit, found, err := r.follow(prefix + revision); found {
+			return commit, err
+		}
+	}
+	if objectID.MatchString(revision) {
+		return r.Commit(strings.ToLower(revision))
+	}
+	return Commit{}, r.notFound("tag, branch or commit", revision)
+}
+
+// resolveAncestor resolves a revision of the form start~number.
+func (r *Repo) resolveAncestor(revision, start, number string) (Commit, error) {
+	steps, err := strconv.Atoi(number)
+	if err != nil {
+		steps = 1 // The suffix is "^", or "~" alone.
+	}
+	commit, err := r.Resolve(start)
+	if err != nil {
+		return Commit{}, err
+	}
+	for range steps {
+		if len(commit.Parents) == 0 {
+			return Commit{}, r.notFound("commit", revision)
+		}
+		if commit, err = r.parent(commit.Parents[0]); err != nil {
+			return Commit{}, err
+		}
+	}
+	return commit, nil
+}
+
+// Commit returns the commit with an id, which may be abbreviated. One that is not there is fault.NotFound.
+func (r *Repo) Commit(id string) (Commit, error) {
+	candidates, err := r.candidates(id)
+	if err != nil {
+		return Commit{}, err
+	}
+	var found Commit
+	for _, candidate := range candidates {
+		if !strings.HasPrefix(candidate.String(), id) {
+			continue
+		}
+		commit, err := r.peel(candidate)
+		if errors.Is(err, tree.ErrMissing) || errors.Is(err, errNotCommit) {
+			continue
+		}
+		if err != nil {
+			return Commit{}, err
+		}
+		if found.ID != "" && found.ID != commit.ID {
+			return Commit{}, fault.Invalid.Errorf("%s names several commits in %s: give more digits", id, r.source)
+		}
+		found = commit
+	}
+	if found.ID == "" {
+		return Commit{}, r.notFound("commit", id)
+	}
+	return found, nil
+}
+
+// candidates returns a full id as it is, and for an abbreviated one, all objects with the same first byte.
+func (r *Repo) candidates(id string) ([]plumbing.Hash, error) {
+	if plumbing.IsHash(id) {
+		return []plumbing.Hash{plumbing.NewHash(id)}, nil
+	}
+	firstTwoDigits := id[:min(len(id), 2)]
+	return r.objects.startingWith(plumbing.NewHash(firstTwoDigits)[0])
+}
