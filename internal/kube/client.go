@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -121,13 +120,4 @@ func (c *Client) get(ctx context.Context, resource schema.GroupVersionResource, 
 		return nil, nil
 	}
 	return object, explain(err, "reading %s %s", resource.Resource, ref.Name)
-}
-
-func decode[T any](object unstructured.Unstructured, into *[]T) error {
-	var typed T
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed); err != nil {
-		return fmt.Errorf("the %s %s is malformed: %w", object.GetKind(), object.GetName(), err)
-	}
-	*into = append(*into, typed)
-	return nil
 }

@@ -104,11 +104,11 @@ func (c *Client) Since(ctx context.Context, o kuberef.Object, condition string) 
 	if condition == "" {
 		return object.GetCreationTimestamp().Time, nil
 	}
-	var read []conditioned
-	if err := decode(*object, &read); err != nil {
+	read, err := decode[conditioned](*object)
+	if err != nil {
 		return time.Time{}, err
 	}
-	for _, found := range read[0].Status.Conditions {
+	for _, found := range read.Status.Conditions {
 		if found.Type == condition && found.Status == metav1.ConditionTrue {
 			return found.LastTransitionTime.Time, nil
 		}
@@ -118,7 +118,6 @@ func (c *Client) Since(ctx context.Context, o kuberef.Object, condition string) 
 
 // LeaseHolders returns who holds each Lease in a namespace.
 func (c *Client) LeaseHolders(ctx context.Context, namespace string) (holders []string, err error) {
-	leases := schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
 	err = c.list(ctx, leases, namespace, func(lease unstructured.Unstructured) error {
 		holder, _, err := unstructured.NestedString(lease.Object, "spec", "holderIdentity")
 		holders = append(holders, holder)

@@ -30,7 +30,7 @@ func (p Permission) String() string {
 func (c *Client) Needs(ctx context.Context, writesConfigMap bool) (needs []Permission) {
 	for _, namespace := range c.Namespaces {
 		in := kuberef.Ref{Namespace: namespace}
-		for _, resource := range listed {
+		for _, resource := range listedResources() {
 			needs = append(needs, Permission{"list", resource.GroupResource(), in})
 		}
 		needs = append(needs, Permission{"list", schema.GroupResource{Group: "coordination.k8s.io", Resource: "leases"}, in},

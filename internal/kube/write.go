@@ -20,18 +20,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// The marks that a rollout leaves in the cluster. They are enough to undo it without the database.
-const (
-	// HolderAnnotation tells Holdfast's pauses from other people's.
-	HolderAnnotation = "holdfast.io/held-by"
-	// SavedAnnotation has the references from before the rollout, as JSON.
-	SavedAnnotation = "holdfast.io/previous-references"
-
-	restartAnnotation = "holdfast.io/restarted-at"
-	wakeAnnotation    = "holdfast.io/woken-at"
-	fieldManager      = "holdfast"
-)
-
 // patch is a strategic merge patch. A nil annotation is removed.
 type patch struct {
 	Metadata patchMeta         `json:"metadata,omitzero"`
@@ -74,14 +62,6 @@ func (c *Client) patch(ctx context.Context, resource schema.GroupVersionResource
 		return fault.Unavailable.Errorf("changing %s %s: %w", resource.Resource, ref, ErrChanged)
 	}
 	return explain(err, "changing %s %s", resource.Resource, ref)
-}
-
-func savedText(saved map[string]string) *string {
-	if saved == nil {
-		return nil
-	}
-	text, _ := json.Marshal(saved) // Strings always encode.
-	return new(string(text))
 }
 
 // Edit is one write to a Deployment, whose parts happen together or not at all.

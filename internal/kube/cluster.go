@@ -1,0 +1,122 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// objects is what has been read from a cluster or a listing, before it is joined into a waves.Cluster.
+type objects struct {
+	workloads  []keyedWorkload
+	pods       []corev1.Pod
+	quotas     []corev1.ResourceQuota
+	configMaps []corev1.ConfigMap
+
+	replicaSetsByOwner map[objectKey][]appsv1.ReplicaSet
+	// replicaSetOwners has the controller of each ReplicaSet.
+	replicaSetOwners map[objectKey]objectKey
+
+	// complete is set if pods has every pod of the namespaces, which a listing does not promise.
+	complete bool
+}
+
+type keyedWorkload struct {
+	key      objectKey
+	workload workload
+}
+
+func newObjects() *objects {
+	return &objects{
+		replicaSetsByOwner: map[objectKey][]appsv1.ReplicaSet{},
+		replicaSetOwners:   map[objectKey]objectKey{},
+	}
+}
+
+// add decodes an object and keeps it. One of a kind that plays no part is ignored.
+func (o *objects) add(object unstructured.Unstructured) error {
+	for _, kind := range workloadKinds {
+		if kind.matches(object) {
+			return o.addWorkload(kind, object)
+		}
+	}
+	switch object.GetAPIVersion() + " " + object.GetKind() {
+	case "apps/v1 ReplicaSet":
+		return o.addReplicaSet(object)
+	case "v1 Pod":
+		return appendDecoded(&o.pods, object)
+	case "v1 ResourceQuota":
+		return appendDecoded(&o.quotas, object)
+	case "v1 ConfigMap":
+		return appendDecoded(&o.configMaps, object)
+	}
+	return nil
+}
+
+func (o *objects) addWorkload(kind workloadKind, object unstructured.Unstructured) error {
+	decoded, err := kind.decode(object)
+	if err != nil {
+		return err
+	}
+	key := objectKey{kind: kind.name, namespace: object.GetNamespace(), name: object.GetName()}
+	o.workloads = append(o.workloads, keyedWorkload{key: key, workload: decoded})
+	return nil
+}
+
+func (o *objects) addReplicaSet(object unstructured.Unstructured) error {
+	set, err := decode[appsv1.ReplicaSet](object)
+	if err != nil {
+		return err
+	}
+	key := objectKey{kind: replicaSetKind, namespace: set.Namespace, name: set.Name}
+	owner := controllerOf(set.ObjectMeta)
+	o.replicaSetOwners[key] = owner
+	o.replicaSetsByOwner[owner] = append(o.replicaSetsByOwner[owner], set)
+	return nil
+}
+
+// cluster joins the objects into plain values.
+func (o *objects) cluster() (waves.Cluster, error) {
+	cluster := waves.Cluster{Quotas: o.quotaViews()}
+	pods := o.podsByWorkload()
+	for _, w := range o.workloads {
+		view, err := w.workload.view(pods[w.key], o)
+		if err != nil {
+			return cluster, err
+		}
+		cluster.Workloads = append(cluster.Workloads, view)
+	}
+	slices.SortFunc(cluster.Workloads, func(a, b waves.Workload) int { return cmp.Compare(a.Key(), b.Key()) })
+	if len(o.configMaps) == 0 {
+		return cluster, nil
+	}
+	// Only the scope's ConfigMap is kept, but a listing may repeat it.
+	configMap := o.configMaps[len(o.configMaps)-1]
+	saved, err := savedOn(configMap.ObjectMeta)
+	cluster.ConfigMap = waves.ConfigMap{Data: configMap.Data, Saved: saved, ResourceVersion: configMap.ResourceVersion}
+	return cluster, err
+}
+
+func decode[T any](object unstructured.Unstructured) (T, error) {
+	var typed T
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed); err != nil {
+		return typed, fmt.Errorf("the %s %s is malformed: %w", object.GetKind(), object.GetName(), err)
+	}
+	return typed, nil
+}
+
+func appendDecoded[T any](list *[]T, object unstructured.Unstructured) error {
+	typed, err := decode[T](object)
+	if err != nil {
+		return err
+	}
+	*list = append(*list, typed)
+	return nil
+}

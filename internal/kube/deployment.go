@@ -1,0 +1,100 @@
+package kube
+
+import (
+	"maps"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+var deploymentKind = workloadKind{
+	name:     "Deployment",
+	resource: deployments,
+	decode:   decodeWorkload[deployment],
+}
+
+type deployment appsv1.Deployment
+
+func (d deployment) key() objectKey {
+	return objectKey{kind: deploymentKind.name, namespace: d.Namespace, name: d.Name}
+}
+
+func (d deployment) view(pods []corev1.Pod, all *objects) (waves.Workload, error) {
+	saved, err := savedOn(d.ObjectMeta)
+	if err != nil {
+		return waves.Workload{}, err
+	}
+	w := all.baseView(d.ObjectMeta, d.Spec.Template.Spec, pods)
+	w.Kind = waves.Deployment
+	w.Replicas = replicasOf(d.Spec.Replicas)
+	w.Paused = d.Spec.Paused
+	w.Holder = d.Annotations[HolderAnnotation]
+	w.Saved = saved
+	d.describeStrategy(&w)
+	d.describeStatus(&w)
+	for _, set := range all.replicaSetsByOwner[d.key()] {
+		d.addReplicaSet(&w, set)
+	}
+	if d.isKnativeRevision() {
+		d.describeKnativeRevision(&w)
+	}
+	return w, nil
+}
+
+func (d deployment) describeStrategy(w *waves.Workload) {
+	rolling := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+	surge := maxSurge(rolling.MaxSurge, "25%", w.Replicas)
+	unavailable := maxUnavailable(rolling.MaxUnavailable, "25%", w.Replicas)
+	w.Overlaps = d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType
+	// If both come to 0, Kubernetes lets one pod be unavailable.
+	w.ShrinksFirst = unavailable > 0 || surge == 0
+}
+
+func (d deployment) describeStatus(w *waves.Workload) {
+	w.Observed = d.Status.ObservedGeneration >= d.Generation
+	for _, condition := range d.Status.Conditions {
+		switch {
+		case condition.Type == appsv1.DeploymentProgressing && condition.Reason == "ProgressDeadlineExceeded":
+			w.DeadlineAt = condition.LastUpdateTime.Time
+		case condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue:
+			w.CreateError = condition.Message
+		}
+	}
+}
+
+// addReplicaSet adds a ReplicaSet to the view, and tells its pods whether they are outdated.
+func (d deployment) addReplicaSet(w *waves.Workload, set appsv1.ReplicaSet) {
+	// A ReplicaSet's template is the Deployment's of that time, with one more label.
+	template := set.Spec.Template
+	template.Labels = maps.Clone(template.Labels)
+	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	outdated := !equality.Semantic.DeepEqual(template, d.Spec.Template)
+
+	w.Sets = append(w.Sets, waves.ReplicaSet{
+		Name:            set.Name,
+		Replicas:        replicasOf(set.Spec.Replicas),
+		ResourceVersion: set.ResourceVersion,
+		Outdated:        outdated,
+	})
+	for i := range w.Pods {
+		pod := &w.Pods[i]
+		if pod.Set != set.Name {
+			continue
+		}
+		pod.Outdated = outdated
+		// A webhook may point a pod's images at a mirror, but it is the template's that decide a restart.
+		maps.Copy(pod.Images, imagesOf(template.Spec))
+	}
+}
+
+// selects reports whether the Deployment's selector matches a pod.
+func (d deployment) selects(pod corev1.Pod) bool {
+	selector, err := metav1.LabelSelectorAsSelector(d.Spec.Selector)
+	return err == nil && d.Namespace == pod.Namespace && selector.Matches(labels.Set(pod.Labels))
+}

@@ -1,0 +1,61 @@
+package kube
+
+import (
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// objectKey identifies an object as an owner reference does. The zero key stands for no owner.
+type objectKey struct{ kind, namespace, name string }
+
+const replicaSetKind = "ReplicaSet"
+
+func controllerOf(meta metav1.ObjectMeta) objectKey {
+	owner := metav1.GetControllerOfNoCopy(&meta)
+	if owner == nil {
+		return objectKey{}
+	}
+	return objectKey{kind: owner.Kind, namespace: meta.Namespace, name: owner.Name}
+}
+
+// podsByWorkload groups the pods that have not finished.
+func (o *objects) podsByWorkload() map[objectKey][]corev1.Pod {
+	pods := map[objectKey][]corev1.Pod{}
+	for _, pod := range o.pods {
+		if !hasFinished(pod) {
+			key := o.workloadOf(pod)
+			pods[key] = append(pods[key], pod)
+		}
+	}
+	return pods
+}
+
+// workloadOf returns a pod's controller or, if that is a ReplicaSet, the ReplicaSet's controller.
+func (o *objects) workloadOf(pod corev1.Pod) objectKey {
+	owner := controllerOf(pod.ObjectMeta)
+	if setOwner, found := o.replicaSetOwners[owner]; found {
+		return setOwner
+	}
+	// The ReplicaSet may be newer than the list of them, or left out of a listing. It is named after its Deployment.
+	hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	if name, found := strings.CutSuffix(owner.name, "-"+hash); found && owner.kind == replicaSetKind {
+		return objectKey{kind: deploymentKind.name, namespace: pod.Namespace, name: name}
+	}
+	// A listing may have been stripped of its owner references.
+	if !o.complete && (owner.kind == replicaSetKind || owner == objectKey{}) {
+		return o.deploymentSelecting(pod)
+	}
+	return owner
+}
+
+func (o *objects) deploymentSelecting(pod corev1.Pod) objectKey {
+	for _, w := range o.workloads {
+		if d, ok := w.workload.(deployment); ok && d.selects(pod) {
+			return d.key()
+		}
+	}
+	return objectKey{}
+}

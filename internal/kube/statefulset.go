@@ -1,0 +1,24 @@
+package kube
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+var statefulSetKind = workloadKind{
+	name:     "StatefulSet",
+	resource: appsv1.SchemeGroupVersion.WithResource("statefulsets"),
+	decode:   decodeWorkload[statefulSet],
+}
+
+type statefulSet appsv1.StatefulSet
+
+func (s statefulSet) view(pods []corev1.Pod, all *objects) (waves.Workload, error) {
+	w := all.baseView(s.ObjectMeta, s.Spec.Template.Spec, pods)
+	w.Kind = waves.StatefulSet
+	w.Replicas = replicasOf(s.Spec.Replicas)
+	w.Overlaps = false // A new pod takes the old one's name, so the two never run together.
+	return w, nil
+}
