@@ -16,7 +16,6 @@ const (
 
 	restartAnnotation = "holdfast.io/restarted-at"
 	wakeAnnotation    = "holdfast.io/woken-at"
-	fieldManager      = "holdfast"
 )
 
 // savedText returns the value of SavedAnnotation. It is nil, which removes the annotation, if nothing is saved.

@@ -26,15 +26,18 @@ func (p Permission) String() string {
 	return text
 }
 
-// Needs returns what looks and rollouts need in the client's scope, as deploy/rbac.yaml grants it.
+// Needs returns what Look and a rollout need in the client's scope, as deploy/rbac.yaml grants it.
 func (c *Client) Needs(ctx context.Context, writesConfigMap bool) (needs []Permission) {
 	for _, namespace := range c.Namespaces {
 		in := kuberef.Ref{Namespace: namespace}
 		for _, resource := range listedResources() {
 			needs = append(needs, Permission{"list", resource.GroupResource(), in})
 		}
-		needs = append(needs, Permission{"list", schema.GroupResource{Group: "coordination.k8s.io", Resource: "leases"}, in},
-			Permission{"patch", deployments.GroupResource(), in}, Permission{"patch", replicaSets.GroupResource(), in})
+		needs = append(needs,
+			Permission{"list", leases.GroupResource(), in},
+			Permission{"patch", deployments.GroupResource(), in},
+			Permission{"patch", replicaSets.GroupResource(), in},
+		)
 	}
 	if c.ConfigMap == nil {
 		return needs
@@ -43,9 +46,10 @@ func (c *Client) Needs(ctx context.Context, writesConfigMap bool) (needs []Permi
 	if !writesConfigMap {
 		return needs
 	}
-	// If it cannot be read, the permission above says so.
+	// A failure to read it is left for the check of the permission to get it.
 	if object, err := c.get(ctx, configMaps, *c.ConfigMap); object == nil && err == nil {
-		needs = append(needs, Permission{"create", configMaps.GroupResource(), kuberef.Ref{Namespace: c.ConfigMap.Namespace}})
+		in := kuberef.Ref{Namespace: c.ConfigMap.Namespace}
+		needs = append(needs, Permission{"create", configMaps.GroupResource(), in})
 	}
 	return append(needs, Permission{"patch", configMaps.GroupResource(), *c.ConfigMap})
 }
@@ -57,9 +61,11 @@ func (c *Client) NeedsToRead(ctx context.Context, o kuberef.Object) (needs []Per
 	if resource == nil {
 		return nil, err
 	}
-	verb, namespaces := "list", c.Namespaces
+	verb := "list"
+	namespaces := c.Namespaces
 	if o.Name != "" {
-		verb, namespaces = "get", namespaces[:1]
+		verb = "get"
+		namespaces = namespaces[:1]
 	}
 	if !namespaced {
 		namespaces = []string{""}
@@ -67,18 +73,29 @@ func (c *Client) NeedsToRead(ctx context.Context, o kuberef.Object) (needs []Per
 		namespaces = []string{o.Namespace}
 	}
 	for _, namespace := range namespaces {
-		needs = append(needs, Permission{verb, resource.GroupResource(), kuberef.Ref{Namespace: namespace, Name: o.Name}})
+		ref := kuberef.Ref{Namespace: namespace, Name: o.Name}
+		needs = append(needs, Permission{verb, resource.GroupResource(), ref})
 	}
 	return needs, nil
 }
 
-var accessReviews = schema.GroupVersionResource{Group: "authorization.k8s.io", Version: "v1", Resource: "selfsubjectaccessreviews"}
+var accessReviews = schema.GroupVersionResource{
+	Group:    "authorization.k8s.io",
+	Version:  "v1",
+	Resource: "selfsubjectaccessreviews",
+}
 
 // May asks the cluster whether the client has a permission. The question is not stored.
 func (c *Client) May(ctx context.Context, p Permission) (bool, error) {
 	review := &unstructured.Unstructured{}
 	review.SetGroupVersionKind(accessReviews.GroupVersion().WithKind("SelfSubjectAccessReview"))
-	attributes := map[string]string{"verb": p.Verb, "group": p.Resource.Group, "resource": p.Resource.Resource, "namespace": p.Namespace, "name": p.Name}
+	attributes := map[string]string{
+		"verb":      p.Verb,
+		"group":     p.Resource.Group,
+		"resource":  p.Resource.Resource,
+		"namespace": p.Namespace,
+		"name":      p.Name,
+	}
 	if err := unstructured.SetNestedStringMap(review.Object, attributes, "spec", "resourceAttributes"); err != nil {
 		return false, err
 	}

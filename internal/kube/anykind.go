@@ -17,7 +17,9 @@ import (
 )
 
 // discover returns the resource of a kind, or nil if the cluster does not serve it.
-func (c *Client) discover(ctx context.Context, apiVersion, kind string) (resource *schema.GroupVersionResource, namespaced bool, err error) {
+func (c *Client) discover(
+	ctx context.Context, apiVersion, kind string,
+) (resource *schema.GroupVersionResource, namespaced bool, err error) {
 	version, err := schema.ParseGroupVersion(apiVersion)
 	if err != nil {
 		return nil, false, err
@@ -27,22 +29,27 @@ func (c *Client) discover(ctx context.Context, apiVersion, kind string) (resourc
 		root = "/api"
 	}
 	body, err := c.rest.Get().AbsPath(root, apiVersion).SetHeader("Accept", "application/json").DoRaw(ctx)
-	var served metav1.APIResourceList
 	if apierrors.IsNotFound(err) {
 		return nil, false, nil
-	} else if err == nil {
+	}
+	var served metav1.APIResourceList
+	if err == nil {
 		err = json.Unmarshal(body, &served)
 	}
 	for _, candidate := range served.APIResources {
-		if candidate.Kind == kind && !strings.Contains(candidate.Name, "/") {
+		isSubresource := strings.Contains(candidate.Name, "/")
+		if candidate.Kind == kind && !isSubresource {
 			return new(version.WithResource(candidate.Name)), candidate.Namespaced, nil
 		}
 	}
 	return nil, false, explain(err, "looking up %s", apiVersion)
 }
 
-// Matching returns the environment's objects of a kind that have a value at a path. A list on the way matches if any item does.
-func (c *Client) Matching(ctx context.Context, apiVersion, kind string, keys []string, value string) (names []string, served bool, err error) {
+// Matching returns the environment's objects of a kind that have a value at a path.
+// A list on the way matches if any item does.
+func (c *Client) Matching(
+	ctx context.Context, apiVersion, kind string, keys []string, value string,
+) (names []string, served bool, err error) {
 	resource, namespaced, err := c.discover(ctx, apiVersion, kind)
 	if resource == nil {
 		return nil, false, err
@@ -53,7 +60,7 @@ func (c *Client) Matching(ctx context.Context, apiVersion, kind string, keys []s
 	}
 	for _, namespace := range namespaces {
 		err := c.list(ctx, *resource, namespace, func(object unstructured.Unstructured) error {
-			if holds(object.Object, keys, value) {
+			if hasValue(object.Object, keys, value) {
 				names = append(names, path.Join(namespace, object.GetName()))
 			}
 			return nil
@@ -65,28 +72,30 @@ func (c *Client) Matching(ctx context.Context, apiVersion, kind string, keys []s
 	return names, true, nil
 }
 
-func holds(node any, keys []string, value string) bool {
+func hasValue(node any, keys []string, value string) bool {
 	switch node := node.(type) {
 	case []any:
 		for _, item := range node {
-			if holds(item, keys, value) {
+			if hasValue(item, keys, value) {
 				return true
 			}
 		}
 		return false
 	case map[string]any:
-		return len(keys) > 0 && holds(node[keys[0]], keys[1:], value)
+		return len(keys) > 0 && hasValue(node[keys[0]], keys[1:], value)
 	}
 	return node != nil && len(keys) == 0 && fmt.Sprint(node) == value
 }
 
-type conditioned struct {
+// withConditions is any object whose status has the standard conditions.
+type withConditions struct {
 	Status struct {
 		Conditions []metav1.Condition `json:"conditions"`
 	} `json:"status"`
 }
 
-// Since returns since when an object has had a condition, or for "" has existed. It is zero if that is not so.
+// Since returns when an object's condition became true or, for the condition "", when the object was created.
+// It is zero if the condition is not true, or the object is absent or being deleted.
 func (c *Client) Since(ctx context.Context, o kuberef.Object, condition string) (time.Time, error) {
 	resource, namespaced, err := c.discover(ctx, o.APIVersion, o.Kind)
 	if resource == nil {
@@ -104,7 +113,7 @@ func (c *Client) Since(ctx context.Context, o kuberef.Object, condition string) 
 	if condition == "" {
 		return object.GetCreationTimestamp().Time, nil
 	}
-	read, err := decode[conditioned](*object)
+	read, err := decode[withConditions](*object)
 	if err != nil {
 		return time.Time{}, err
 	}
