@@ -12,37 +12,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/imageref"
 )
 
-// Difference is the first thing found that tells two images apart.
-type Difference struct {
-	Platform string `json:"platform,omitempty"`
-	Path     string `json:"path,omitempty"`
-	What     string `json:"what"`
-}
-
-func (d Difference) String() string {
-	text := strings.TrimSpace(d.Path + " " + d.What)
-	if d.Platform != "" {
-		text += " on " + d.Platform
-	}
-	return text
-}
-
-const (
-	isNew  = "is new"
-	isGone = "is gone"
-)
-
-// Status says what became of the file at Path.
-func (d Difference) Status() string {
-	switch d.What {
-	case isNew:
-		return "added"
-	case isGone:
-		return "deleted"
-	}
-	return "modified"
-}
-
 // Compare returns nil if two images have the same files and run-time settings
 // on every platform. Stamps are globs of files whose content is only a version.
 func (c *Client) Compare(ctx context.Context, a, b imageref.Ref, stamps []string) (*Difference, error) {

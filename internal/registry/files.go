@@ -76,14 +76,14 @@ func compareRest(before, after *view, olds, news []layer) (*Difference, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(after.nodes)) {
 		if old, ok := before.nodes[name]; !ok {
-			return &Difference{Path: name, What: isNew}, nil
+			return &Difference{Path: name, What: "is new", Change: Added}, nil
 		} else if what := after.nodes[name].differenceFrom(old); what != "" {
 			return &Difference{Path: name, What: what}, nil
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(before.nodes)) {
 		if _, ok := after.nodes[name]; !ok {
-			return &Difference{Path: name, What: isGone}, nil
+			return &Difference{Path: name, What: "is gone", Change: Deleted}, nil
 		}
 	}
 	return nil, nil
