@@ -30,8 +30,11 @@ func (i platformImage) stack() ([]layer, error) {
 	return stack, nil
 }
 
-// compareFiles reads only the layers that the images do not share, unless the
-// shared ones could cover or make up for a difference in the rest.
+// compareFiles returns the first difference between the files of two images, and reads as few layers as it can.
+//
+// It goes down both stacks, one run of unshared layers at a time. Where two runs have the same effect, the shared
+// layer below them need not be read. Where they do not, the shared layers may still cover the difference or make up
+// for it, so the images are compared in full.
 func compareFiles(older, newer platformImage, stamps []string) (*Difference, error) {
 	olds, err := older.stack()
 	if err != nil {
@@ -41,23 +44,34 @@ func compareFiles(older, newer platformImage, stamps []string) (*Difference, err
 	if err != nil {
 		return nil, err
 	}
-	for oldRest, newRest, covered := olds, news, false; len(oldRest)+len(newRest) > 0; covered = true {
+	oldRest, newRest := olds, news
+	atTop := true
+	for len(oldRest) > 0 || len(newRest) > 0 {
 		i, j := firstShared(oldRest, newRest)
 		before, after := newView(stamps), newView(stamps)
 		difference, err := descend(before, after, oldRest[:i], newRest[:j])
-		switch {
-		case err != nil || difference != nil && !covered:
-			return difference, err
-		case difference == nil && maps.Equal(before.nodes, after.nodes) && maps.Equal(before.hidden, after.hidden):
-			oldRest, newRest = oldRest[min(i+1, len(oldRest)):], newRest[min(j+1, len(newRest)):]
-		case covered:
-			return compareRest(newView(stamps), newView(stamps), olds, news)
-		default:
-			return compareRest(before, after, oldRest[i:], newRest[j:])
+		if err != nil {
+			return nil, err
 		}
+		if difference == nil && before.equal(after) {
+			oldRest, newRest = below(oldRest, i), below(newRest, j)
+			atTop = false
+			continue
+		}
+		if !atTop {
+			// The views lack the layers above, so they have to start again.
+			return compareRest(newView(stamps), newView(stamps), olds, news)
+		}
+		if difference != nil {
+			return difference, nil // No layer is above it, so none can cover it.
+		}
+		return compareRest(before, after, oldRest[i:], newRest[j:])
 	}
 	return nil, nil
 }
+
+// below returns the layers under the one at an index, which may be the end of the stack.
+func below(stack []layer, index int) []layer { return stack[min(index+1, len(stack)):] }
 
 // firstShared returns where the highest common layer is in each stack, or their ends.
 func firstShared(olds, news []layer) (i, j int) {
@@ -75,9 +89,11 @@ func compareRest(before, after *view, olds, news []layer) (*Difference, error) {
 		return difference, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(after.nodes)) {
-		if old, ok := before.nodes[name]; !ok {
+		old, existed := before.nodes[name]
+		if !existed {
 			return &Difference{Path: name, What: "is new", Change: Added}, nil
-		} else if what := after.nodes[name].differenceFrom(old); what != "" {
+		}
+		if what := after.nodes[name].differenceFrom(old); what != "" {
 			return &Difference{Path: name, What: what}, nil
 		}
 	}

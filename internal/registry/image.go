@@ -3,8 +3,6 @@ package registry
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -36,7 +34,11 @@ func (c *Client) platforms(ctx context.Context, reference imageref.Ref) (map[str
 	return images, nil
 }
 
-func collect(images map[string]platformImage, descriptor v1.Descriptor, asImage func() (v1.Image, error), asIndex func() (v1.ImageIndex, error)) error {
+// collect adds an image, or all that an index lists. The descriptor says which of the two functions can load it.
+func collect(
+	images map[string]platformImage, descriptor v1.Descriptor,
+	asImage func() (v1.Image, error), asIndex func() (v1.ImageIndex, error),
+) error {
 	if !descriptor.MediaType.IsIndex() {
 		return collectImage(images, descriptor, asImage)
 	}
@@ -102,46 +104,4 @@ func (c *Client) Revision(ctx context.Context, reference imageref.Ref) (string, 
 		}
 	}
 	return "", err
-}
-
-// fixedTimesEnd is later than the dates that reproducible builds put in place of the real one.
-var fixedTimesEnd = time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
-
-// Predates reports whether an image was built before a base moved: it is older
-// than the new base, or it sits on the layers of the old one.
-func (c *Client) Predates(ctx context.Context, reference, oldBase, newBase imageref.Ref) (bool, error) {
-	images, err := c.platforms(ctx, reference)
-	if err != nil {
-		return false, err
-	}
-	news, err := c.platforms(ctx, newBase)
-	if err != nil {
-		return false, err
-	}
-	var olds map[string]platformImage
-	if digest, err := c.Digest(ctx, oldBase); err != nil {
-		return false, err
-	} else if digest != "" {
-		if olds, err = c.platforms(ctx, oldBase); err != nil {
-			return false, err
-		}
-	}
-	for platform, image := range images {
-		base, ok := news[platform]
-		if created := image.config.Created.Time; ok && created.After(fixedTimesEnd) && created.Before(base.config.Created.Time) {
-			return true, nil
-		}
-		if image.sitsOn(olds[platform]) && !image.sitsOn(base) {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-func (i platformImage) sitsOn(base platformImage) bool {
-	if base.config == nil {
-		return false
-	}
-	own, lower := i.config.RootFS.DiffIDs, base.config.RootFS.DiffIDs
-	return len(lower) > 0 && len(own) >= len(lower) && slices.Equal(own[:len(lower)], lower)
 }

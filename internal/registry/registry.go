@@ -5,19 +5,13 @@ package registry
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/imageref"
@@ -42,7 +36,10 @@ func New() *Client {
 
 func (c *Client) options(ctx context.Context) []remote.Option {
 	return []remote.Option{
-		remote.WithContext(ctx), remote.WithTransport(c.transport), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("holdfast"),
+		remote.WithContext(ctx),
+		remote.WithTransport(c.transport),
+		remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithUserAgent("holdfast"),
 		remote.WithRetryBackoff(remote.Backoff{Duration: 200 * time.Millisecond, Factor: 3, Jitter: 0.1, Steps: 3}),
 	}
 }
@@ -66,8 +63,7 @@ func (c *Client) Digest(ctx context.Context, reference imageref.Ref) (string, er
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	head, err := remote.Head(parsed, c.options(ctx)...)
-	if err != nil && (status(err) == http.StatusMethodNotAllowed || strings.Contains(err.Error(), "response did not include")) {
-		// ECR may leave the digest out of its answer.
+	if needsGet(err) {
 		var got *remote.Descriptor
 		if got, err = remote.Get(parsed, c.options(ctx)...); err == nil {
 			head = &got.Descriptor
@@ -80,37 +76,4 @@ func (c *Client) Digest(ctx context.Context, reference imageref.Ref) (string, er
 		return "", explain("looking up "+reference.String(), err)
 	}
 	return head.Digest.String(), nil
-}
-
-func status(err error) int {
-	if answer, ok := errors.AsType[*transport.Error](err); ok {
-		return answer.StatusCode
-	}
-	return 0
-}
-
-// isAbsent leaves out a 404 from the version check or the token service, which says nothing about the image.
-func isAbsent(err error) bool {
-	answer, ok := errors.AsType[*transport.Error](err)
-	return ok && answer.StatusCode == http.StatusNotFound && answer.Request != nil && strings.Contains(answer.Request.URL.Path, "/manifests/")
-}
-
-// explain gives the cause in few words, and says whether to try again.
-func explain(doing string, err error) error {
-	kind := fault.KindOf(err)
-	network, isNetwork := errors.AsType[*net.OpError](err)
-	_, isRequest := errors.AsType[*url.Error](err)
-	switch code := status(err); {
-	case errors.Is(err, context.Canceled):
-	case code == http.StatusUnauthorized || code == http.StatusForbidden:
-		err = fmt.Errorf("the registry answered %d %s: check the name, and log in with \"docker login\" or set DOCKER_CONFIG", code, http.StatusText(code))
-	case code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code >= 500:
-		kind, err = fault.Unavailable, fmt.Errorf("the registry answered %d %s", code, http.StatusText(code))
-	case code != 0:
-	case isNetwork:
-		kind, err = fault.Unavailable, fmt.Errorf("the registry cannot be reached: %w", network)
-	case isRequest, errors.Is(err, context.DeadlineExceeded), errors.Is(err, io.ErrUnexpectedEOF):
-		kind = fault.Unavailable
-	}
-	return fault.Redacted(kind.Errorf("%s: %w", doing, err))
 }

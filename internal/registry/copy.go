@@ -1,0 +1,89 @@
+package registry
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
+)
+
+// cosignSuffixes name the tags under which cosign attaches things to a digest.
+var cosignSuffixes = []string{".sig", ".att", ".sbom"}
+
+// copier copies images, with their signatures and other attachments, from one repository to another.
+type copier struct {
+	client   *Client
+	from, to name.Repository
+	// done has the digests whose attachments have been copied.
+	done map[v1.Hash]bool
+}
+
+// copy copies a manifest by digest, and then what is attached to it or to its platforms.
+func (c *copier) copy(ctx context.Context, manifest *remote.Descriptor) error {
+	if err := remote.Push(c.to.Digest(manifest.Digest.String()), manifest, c.client.options(ctx)...); err != nil {
+		return err
+	}
+	subjects := []v1.Descriptor{manifest.Descriptor}
+	if manifest.MediaType.IsIndex() {
+		index, err := v1.ParseIndexManifest(bytes.NewReader(manifest.Manifest))
+		if err != nil {
+			return err
+		}
+		subjects = append(subjects, index.Manifests...)
+	}
+	for _, subject := range subjects {
+		if c.done[subject.Digest] {
+			continue
+		}
+		c.done[subject.Digest] = true
+		if err := c.copyAttachments(ctx, subject.Digest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *copier) copyAttachments(ctx context.Context, subject v1.Hash) error {
+	for _, suffix := range cosignSuffixes {
+		if err := c.copyTag(ctx, subject.Algorithm+"-"+subject.Hex+suffix); err != nil {
+			return err
+		}
+	}
+	referrers, err := remote.Referrers(c.from.Digest(subject.String()), c.client.options(ctx)...)
+	if err != nil {
+		return err
+	}
+	index, err := referrers.IndexManifest()
+	if err != nil {
+		return err
+	}
+	for _, referrer := range index.Manifests {
+		manifest, err := remote.Get(c.from.Digest(referrer.Digest.String()), c.client.options(ctx)...)
+		if err == nil {
+			err = c.copy(ctx, manifest)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyTag leaves a tag that the destination already has, as it may hold more signatures.
+func (c *copier) copyTag(ctx context.Context, tag string) error {
+	if digest, err := c.client.Digest(ctx, imageref.ByTag(c.from.Name(), tag)); digest == "" {
+		return err
+	}
+	if digest, err := c.client.Digest(ctx, imageref.ByTag(c.to.Name(), tag)); digest != "" || err != nil {
+		return err
+	}
+	manifest, err := remote.Get(c.from.Tag(tag), c.client.options(ctx)...)
+	if err != nil {
+		return err
+	}
+	return remote.Push(c.to.Tag(tag), manifest, c.client.options(ctx)...)
+}
