@@ -32,7 +32,7 @@ func value(text string) (string, error) {
 // comment keeps a file's name from ending the comment that it is in.
 func comment(text string) string { return strings.Trim(strconv.Quote(text), `"`) }
 
-// CheckFree reports a file that Write would refuse, before any work is spent on it.
+// CheckFree reports a file that Write would refuse, so that a caller can fail before it clones anything.
 func CheckFree(file string) error {
 	if _, err := os.Lstat(file); err == nil {
 		return fault.Refused.Errorf("%s exists, and is never overwritten: move it, or name another file with -c", file)
@@ -50,10 +50,11 @@ func Write(file, project string, components []Component) error {
 		project = slug(filepath.Base(dir))
 	}
 	var text strings.Builder
-	if err := draft.Execute(&text, struct {
+	data := struct {
 		Project    string
 		Components []Component
-	}{project, components}); err != nil {
+	}{project, components}
+	if err := draft.Execute(&text, data); err != nil {
 		return err
 	}
 	if _, err := config.Parse(file, []byte(text.String())); err != nil {

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"strings"
@@ -9,9 +10,10 @@ import (
 // variables are what a workflow's expressions can name, such as "env.IMAGE".
 type variables map[string]string
 
-// unknown replaces what only a run can tell. No image, path or target that is worth keeping has it.
+// unknown replaces what only a run can tell. It is valid in no image name, so it is easy to find again.
 const unknown = "?"
 
+// reference matches ${{ expression }}, ${NAME...}, $NAME and $(command).
 var reference = regexp.MustCompile(`\$\{\{(.*?)\}\}|\$\{(\w+)[^}]*\}|\$(\w+)|\$\([^)]*\)`)
 
 func (v variables) with(prefix string, values map[string]string) variables {
@@ -22,16 +24,18 @@ func (v variables) with(prefix string, values map[string]string) variables {
 	return more
 }
 
-// expand fills in expressions and shell variables. The bounds end variables that name themselves.
+// expand fills in expressions and shell variables. The limits stop a variable that refers to itself.
 func (v variables) expand(text string) string {
-	const maxDepth, maxLength = 4, 16 << 10
+	const (
+		maxDepth  = 4
+		maxLength = 16 << 10
+	)
 	for depth := 0; depth < maxDepth && len(text) < maxLength; depth++ {
 		text = reference.ReplaceAllStringFunc(text, func(found string) string {
 			match := reference.FindStringSubmatch(found)
-			name := strings.TrimSpace(match[1])
-			if name == "" {
-				name = "env." + match[2] + match[3]
-			}
+			expression := strings.TrimSpace(match[1])
+			shellVariable := match[2] + match[3] // At most one of them is set.
+			name := cmp.Or(expression, "env."+shellVariable)
 			if value, ok := v[name]; ok && len(value) < maxLength {
 				return value
 			}

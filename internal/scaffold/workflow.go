@@ -16,15 +16,18 @@ import (
 	"github.com/holdfast-release/holdfast/internal/repourl"
 )
 
+// workflow is the parts of a GitHub Actions workflow that say what it builds.
 type workflow struct {
 	Env  map[string]string
-	Jobs map[string]struct {
-		Env      map[string]string
-		Strategy struct {
-			Matrix struct{ Include []map[string]string }
-		}
-		Steps []step
+	Jobs map[string]job
+}
+
+type job struct {
+	Env      map[string]string
+	Strategy struct {
+		Matrix struct{ Include []map[string]string }
 	}
+	Steps []step
 }
 
 type step struct {
@@ -43,22 +46,21 @@ func workflowBuilds(name string, content []byte, location repourl.Location) (bui
 	_ = yaml.Unmarshal(content, &w)
 	for _, id := range slices.Sorted(maps.Keys(w.Jobs)) {
 		job := w.Jobs[id]
-		legs := job.Strategy.Matrix.Include
-		if len(legs) == 0 {
-			legs = []map[string]string{nil}
+		combinations := job.Strategy.Matrix.Include
+		if len(combinations) == 0 {
+			combinations = []map[string]string{nil} // A job without a matrix runs once.
 		}
-		for _, leg := range legs {
-			known := variables{"github.sha": commit, "env.GITHUB_SHA": commit}.with("matrix.", leg).with("env.", w.Env).with("env.", job.Env)
-			if !location.IsLocal() {
-				known["github.repository"], known["github.repository_owner"] = location.Path(), path.Dir(location.Path())
-			}
+		for _, combination := range combinations {
+			known := githubVariables(location).with("matrix.", combination).with("env.", w.Env).with("env.", job.Env)
 			builds = append(builds, jobBuilds(job.Steps, known)...)
 		}
 	}
 	onTag := plan.StartsOnTag(string(content), "v1.0.0")
 	for i := range builds {
 		c := &builds[i]
-		if c.Basis, c.OnTag = "from "+name, onTag; c.Image == "" {
+		c.OnTag = onTag
+		c.Basis = "from " + name
+		if c.Image == "" {
 			c.Basis = name + " builds it under a name that is only known when it runs"
 		}
 		if onTag {
@@ -68,21 +70,40 @@ func workflowBuilds(name string, content []byte, location repourl.Location) (bui
 	return builds
 }
 
-func jobBuilds(steps []step, known variables) (builds []Component) {
-	var labelled string
+// githubVariables returns what GitHub sets for every run, as far as it can be known beforehand.
+func githubVariables(location repourl.Location) variables {
+	known := variables{"github.sha": commit, "env.GITHUB_SHA": commit}
+	if !location.IsLocal() {
+		known["github.repository"] = location.Path()
+		known["github.repository_owner"] = path.Dir(location.Path())
+	}
+	return known
+}
+
+func jobBuilds(steps []step, jobVariables variables) (builds []Component) {
+	// metadataImages are the names from which docker/metadata-action makes the tags of a later step.
+	var metadataImages []string
 	for _, s := range steps {
-		known := known.with("env.", s.Env)
-		switch action, _, _ := strings.Cut(s.Uses, "@"); action {
+		known := jobVariables.with("env.", s.Env)
+		action, _, _ := strings.Cut(s.Uses, "@")
+		switch action {
 		case "docker/metadata-action":
-			labelled = known.expand(s.With.Images)
+			metadataImages = items(known.expand(s.With.Images))
 		case "docker/build-push-action":
-			if s.With.Push != "false" {
-				build := inputs.Build{Dockerfile: known.expand(s.With.File), Context: known.expand(s.With.Context), Target: known.expand(s.With.Target), Platforms: items(known.expand(s.With.Platforms))}
-				builds = appendBuild(builds, build, items(known.expand(s.With.Tags)+","+labelled))
+			if s.With.Push == "false" {
+				continue
 			}
+			build := inputs.Build{
+				Dockerfile: known.expand(s.With.File),
+				Context:    known.expand(s.With.Context),
+				Target:     known.expand(s.With.Target),
+				Platforms:  items(known.expand(s.With.Platforms)),
+			}
+			tags := append(items(known.expand(s.With.Tags)), metadataImages...)
+			builds = appendBuild(builds, build, tags)
 		default:
-			for _, match := range buildCommand.FindAllStringSubmatch(strings.ReplaceAll(known.expand(s.Run), "\\\n", " "), -1) {
-				build, tags := commandBuild(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(match[1])))
+			for _, args := range buildCommands(known.expand(s.Run)) {
+				build, tags := commandBuild(args)
 				builds = appendBuild(builds, build, tags)
 			}
 		}
@@ -90,36 +111,9 @@ func jobBuilds(steps []step, known variables) (builds []Component) {
 	return builds
 }
 
-var (
-	buildCommand = regexp.MustCompile(`(?m)^[^#\n]*?\b(?:docker|podman|buildah) +(?:buildx +|image +)?(?:build|bud) +([^\n;&|]*)`)
-	platform     = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
-)
+var platform = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
 
-// commandBuild reads the arguments of "docker build". The context is the last that follows no flag with a value.
-func commandBuild(args []string) (build inputs.Build, tags []string) {
-	switches := []string{"--push", "--load", "--pull", "--no-cache", "--rm", "--quiet", "-q"}
-	for ; len(args) > 0; args = args[1:] {
-		flag, value, joined := strings.Cut(args[0], "=")
-		if !strings.HasPrefix(flag, "-") {
-			build.Context = args[0]
-		} else if !joined && len(args) > 1 && !slices.Contains(switches, flag) {
-			args = args[1:]
-			value = args[0]
-		}
-		switch flag {
-		case "-f", "--file":
-			build.Dockerfile = value
-		case "-t", "--tag":
-			tags = append(tags, value)
-		case "--target":
-			build.Target = value
-		case "--platform":
-			build.Platforms = items(value)
-		}
-	}
-	return build, tags
-}
-
+// appendBuild adds a component for a build, unless its context or target cannot be worked out.
 func appendBuild(builds []Component, build inputs.Build, tags []string) []Component {
 	build, err := inputs.NewBuild(build)
 	if err != nil || strings.Contains(build.Context+build.Target, unknown) {
@@ -130,19 +124,33 @@ func appendBuild(builds []Component, build inputs.Build, tags []string) []Compon
 	for _, reference := range tags {
 		ref := imageref.Split(reference)
 		ref.Name = strings.ToLower(ref.Name)
-		// A name without a slash never leaves the runner.
-		if imageref.CheckName(ref.Name) != nil || ref.Digest != "" || !strings.Contains(ref.Name, "/") || strings.Contains(ref.Name, unknown) {
+		if !isPublishable(ref) {
 			continue
 		}
 		c.Image = cmp.Or(c.Image, ref.Name)
-		_, err := imageref.Parse(strings.ReplaceAll(ref.String(), commit, "0"))
-		if err == nil && strings.Contains(ref.Tag, commit) {
+		if isTaggedByCommit(ref) {
 			c.From = ref.String()
 		}
 	}
 	return append(builds, c)
 }
 
+// isPublishable reports whether a reference has a known name that can be pushed to.
+// A name without a slash is only ever used on the runner.
+func isPublishable(ref imageref.Ref) bool {
+	if imageref.CheckName(ref.Name) != nil || ref.Digest != "" {
+		return false
+	}
+	return strings.Contains(ref.Name, "/") && !strings.Contains(ref.Name, unknown)
+}
+
+// isTaggedByCommit reports whether a tag has the commit's id, and is valid once that is filled in.
+func isTaggedByCommit(ref imageref.Ref) bool {
+	_, err := imageref.Parse(strings.ReplaceAll(ref.String(), commit, "0"))
+	return err == nil && strings.Contains(ref.Tag, commit)
+}
+
+// items splits a list at commas and white space.
 func items(list string) []string {
 	return strings.Fields(strings.ReplaceAll(list, ",", " "))
 }
