@@ -13,7 +13,8 @@ func Ratio(b *testing.B, name string, over, under []float64, limit float64) {
 	b.Helper()
 	ratio := Median(over) / Median(under)
 	b.ReportMetric(ratio, name)
-	if b.Logf("%s: %.1f / %.1f = %.2f", name, Median(over), Median(under), ratio); ratio > limit {
+	b.Logf("%s: %.1f / %.1f = %.2f", name, Median(over), Median(under), ratio)
+	if ratio > limit {
 		b.Errorf("%s is over its limit of %g", name, limit)
 	}
 }

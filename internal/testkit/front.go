@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// Front stands before a server. It records each request, and lets a test step in.
+// Front is a proxy in front of a server. It records each request, and lets a test intercept it.
 type Front struct {
 	*httptest.Server
 

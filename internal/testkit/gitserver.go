@@ -23,11 +23,15 @@ type GitServer struct {
 
 // NewGitServer starts a server with no repositories.
 func NewGitServer(t testing.TB) *GitServer {
-	return NewGitServerWith(t, func(token string) bool { return token == GitToken }, func(git http.Handler) http.Handler { return git })
+	accepts := func(token string) bool { return token == GitToken }
+	onlyGit := func(git http.Handler) http.Handler { return git }
+	return NewGitServerWith(t, accepts, onlyGit)
 }
 
 // NewGitServerWith starts a server that takes other passwords, and has more routes around git's.
-func NewGitServerWith(t testing.TB, accepts func(token string) bool, around func(git http.Handler) http.Handler) *GitServer {
+func NewGitServerWith(
+	t testing.TB, accepts func(token string) bool, around func(git http.Handler) http.Handler,
+) *GitServer {
 	root := t.TempDir()
 	return &GitServer{Front: NewFront(t, around(gitHandler(t, root, accepts))), Root: root, t: t}
 }
@@ -36,7 +40,11 @@ func gitHandler(t testing.TB, root string, accepts func(token string) bool) http
 	git, err := exec.LookPath("git")
 	NoError(t, err)
 	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{
-		"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_PROJECT_ROOT=" + root,
+		"GIT_HTTP_EXPORT_ALL=1",
+		"REMOTE_USER=test",
+		"GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"GIT_CONFIG_NOSYSTEM=1",
 	}}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, token, _ := r.BasicAuth(); !accepts(token) {
@@ -45,7 +53,9 @@ func gitHandler(t testing.TB, root string, accepts func(token string) bool) http
 		}
 		// CGI takes no chunked body.
 		body, _ := io.ReadAll(r.Body)
-		r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.ContentLength = int64(len(body))
+		r.TransferEncoding = nil
 		backend.ServeHTTP(w, r)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -42,7 +43,12 @@ func NewIssuer(t testing.TB) *Issuer {
 	i := &Issuer{Server: httptest.NewServer(mux), t: t, key: key, grants: map[string]url.Values{}}
 	t.Cleanup(i.Close)
 	mux.HandleFunc("/.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
-		writeJSON(w, map[string]string{"issuer": i.URL, "jwks_uri": i.URL + "/keys", "authorization_endpoint": i.URL + "/authorize", "token_endpoint": i.URL + "/token"})
+		writeJSON(w, map[string]string{
+			"issuer":                 i.URL,
+			"jwks_uri":               i.URL + "/keys",
+			"authorization_endpoint": i.URL + "/authorize",
+			"token_endpoint":         i.URL + "/token",
+		})
 	})
 	mux.HandleFunc("/keys", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: &key.PublicKey, Algorithm: "RS256", Use: "sig"}}})
@@ -60,9 +66,7 @@ func writeJSON(w http.ResponseWriter, body any) {
 // Sign returns an ID token. Its issuer and expiry are right unless the claims give others.
 func (i *Issuer) Sign(claims Claims) string {
 	all := Claims{"iss": i.URL, "exp": time.Now().Add(time.Hour).Unix()}
-	for name, value := range claims {
-		all[name] = value
-	}
+	maps.Copy(all, claims)
 	token, err := jwt.NewWithClaims(jwt.SigningMethodRS256, all).SignedString(i.key)
 	NoError(i.t, err)
 	return token
@@ -80,21 +84,22 @@ func (i *Issuer) authorize(w http.ResponseWriter, r *http.Request) {
 	defer i.mutex.Unlock()
 	code := rand.Text()
 	i.grants[code] = r.URL.Query()
-	http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
+	query := url.Values{"code": {code}, "state": {r.FormValue("state")}}
+	http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+query.Encode(), http.StatusFound)
 }
 
 func (i *Issuer) exchange(w http.ResponseWriter, r *http.Request) {
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
 	grant := i.grants[r.FormValue("code")]
-	if _, secret, _ := r.BasicAuth(); secret != ClientSecret || grant.Get("code_challenge") != oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) {
+	_, secret, _ := r.BasicAuth()
+	challenge := oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier"))
+	if secret != ClientSecret || challenge != grant.Get("code_challenge") {
 		http.Error(w, `{"error": "invalid_grant"}`, http.StatusBadRequest)
 		return
 	}
 	delete(i.grants, r.FormValue("code"))
 	claims := Claims{"aud": grant.Get("client_id"), "nonce": grant.Get("nonce")}
-	for name, value := range i.person {
-		claims[name] = value
-	}
+	maps.Copy(claims, i.person)
 	writeJSON(w, map[string]string{"access_token": rand.Text(), "token_type": "Bearer", "id_token": i.Sign(claims)})
 }

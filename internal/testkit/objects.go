@@ -41,11 +41,14 @@ func (o *Objects) Add(kind, content string) tree.ID {
 // Tree stores the files, less those marked Deleted, and returns their root.
 func (o *Objects) Tree(files Files) tree.ID {
 	// A folder's key ends in a slash, which gives git's order.
-	entries, folders := map[string]string{}, map[string]Files{}
+	entries := map[string]string{}
+	folders := map[string]Files{}
 	for name, text := range files {
 		mode, content := splitMark(text)
-		switch folder, rest, nested := strings.Cut(name, "/"); {
+		folder, rest, nested := strings.Cut(name, "/")
+		switch {
 		case text == Deleted:
+			continue
 		case nested && folders[folder] == nil:
 			folders[folder] = Files{rest: text}
 		case nested:

@@ -19,14 +19,23 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib" // The driver "pgx".
 )
 
+const registrySettings = `version: 0.1
+storage: {filesystem: {rootdirectory: %q}, delete: {enabled: true}}
+http: {addr: %q, relativeurls: true}
+`
+
 func registryHandler(t testing.TB) http.Handler {
-	dir, address := t.TempDir(), FreeAddress(t)
+	dir := t.TempDir()
+	address := FreeAddress(t)
 	settings := filepath.Join(dir, "config.yml")
-	WriteFile(t, settings, fmt.Sprintf("{version: 0.1, storage: {filesystem: {rootdirectory: %q}, delete: {enabled: true}}, http: {addr: %q, relativeurls: true}}", dir, address))
+	WriteFile(t, settings, fmt.Sprintf(registrySettings, dir, address))
 	Start(t, exec.Command("docker-registry", "serve", settings))
 	Eventually(t, "docker-registry listens", func() bool {
 		connection, err := net.Dial("tcp", address)
-		return err == nil && connection.Close() == nil
+		if err != nil {
+			return false
+		}
+		return connection.Close() == nil
 	})
 	return httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 }

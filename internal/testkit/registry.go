@@ -76,7 +76,7 @@ func (r *Registry) Tags(repository string) string {
 	return strings.Join(tags, " ")
 }
 
-// Writes returns the requests since the last look that could change something.
+// Writes returns the requests since the last call that could change something.
 func (r *Registry) Writes() []string {
 	return slices.DeleteFunc(r.Requests(), func(request string) bool {
 		return strings.HasPrefix(request, http.MethodGet) || strings.HasPrefix(request, http.MethodHead)

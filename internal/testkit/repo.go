@@ -51,14 +51,18 @@ func (r *Repo) Git(args ...string) string {
 func (r *Repo) Pipe(input string, args ...string) string {
 	r.t.Helper()
 	command := exec.Command("git", args...)
-	command.Dir, command.Stdin = r.Dir, strings.NewReader(input)
-	command.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.test", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.test")
-	var complaints strings.Builder
-	command.Stderr = &complaints
+	command.Dir = r.Dir
+	command.Stdin = strings.NewReader(input)
+	command.Env = append(os.Environ(),
+		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.test",
+		"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.test",
+	)
+	var stderr strings.Builder
+	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
-		r.t.Fatalf("git %v: %v\n%s", args, err, &complaints)
+		r.t.Fatalf("git %v: %v\n%s", args, err, &stderr)
 	}
 	return strings.TrimSpace(string(output))
 }
@@ -74,7 +78,9 @@ func (r *Repo) CommitOn(branch, message string, files Files) string {
 	r.t.Helper()
 	r.commits++
 	var stream strings.Builder
-	fmt.Fprintf(&stream, "commit refs/heads/%s\nmark :1\ncommitter Test <test@example.test> %d +0000\ndata %d\n%s\n", branch, 1_700_000_000+r.commits, len(message), message)
+	fmt.Fprintf(&stream, "commit refs/heads/%s\nmark :1\n", branch)
+	fmt.Fprintf(&stream, "committer Test <test@example.test> %d +0000\n", 1_700_000_000+r.commits)
+	fmt.Fprintf(&stream, "data %d\n%s\n", len(message), message)
 	if parent := r.Git("for-each-ref", "--format=%(objectname)", "refs/heads/"+branch); parent != "" {
 		fmt.Fprintf(&stream, "from %s\n", parent)
 	}

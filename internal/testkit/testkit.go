@@ -17,16 +17,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// patience only ends a test that would otherwise hang. It measures nothing.
-const patience = time.Minute
+// waitLimit only ends a test that would otherwise hang. It measures nothing.
+const waitLimit = time.Minute
 
 // Eventually waits for a condition in another process, which can send no signal.
-func Eventually(t testing.TB, what string, holds func() bool) {
+func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(waitLimit)
+	for !condition() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 

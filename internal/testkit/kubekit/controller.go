@@ -13,9 +13,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
 )
 
 // The names of the controller's Deployment and its ConfigMap.
@@ -29,11 +29,13 @@ const reconcileInterval = 150 * time.Millisecond
 // Image is a reference as the controller's settings have it.
 type Image struct{ Name, Tag, Digest string }
 
-func (i Image) over(defaults Image) string {
-	if name := cmp.Or(i.Name, defaults.Name); i.Digest != "" {
-		return name + "@" + i.Digest
+// withDefaults returns the reference, with the name and the tag of another where it has none. A digest wins over a tag.
+func (i Image) withDefaults(defaults Image) string {
+	name := cmp.Or(i.Name, defaults.Name)
+	if i.Digest != "" {
+		return imageref.ByDigest(name, i.Digest).String()
 	}
-	return cmp.Or(i.Name, defaults.Name) + ":" + cmp.Or(i.Tag, defaults.Tag)
+	return imageref.ByTag(name, cmp.Or(i.Tag, defaults.Tag)).String()
 }
 
 // Build is how one image of the controller behaves.
@@ -55,7 +57,7 @@ type Runtime struct {
 	Resources string
 }
 
-// Controller stands in for ModelMesh's controller. Each pod of the Deployment ControllerName is at work from when it
+// Controller stands in for ModelMesh's controller. Each pod of the Deployment ControllerName is active from when it
 // is Ready until it has gone; with the flag --leader-elect, only the oldest. It applies the ConfigMap at once to every
 // runtime, checks nothing, and leaves spec.paused and annotations alone.
 type Controller struct {
@@ -70,7 +72,7 @@ func (n *Namespace) StartController(runtimes ...Runtime) *Controller {
 	c := &Controller{n: n, builds: map[string]Build{}, runtimes: runtimes}
 	n.loops.Go(func() {
 		for turn := 0; n.sleep(reconcileInterval); turn++ {
-			if builds := c.atWork(); len(builds) > 0 {
+			if builds := c.activeBuilds(); len(builds) > 0 {
 				_ = c.reconcile(builds[turn%len(builds)]) // As any controller, it tries again.
 			}
 		}
@@ -92,19 +94,46 @@ func (c *Controller) Add(runtime Runtime) {
 	c.runtimes = append(c.runtimes, runtime)
 }
 
-func (c *Controller) atWork() (builds []Build) {
+func (c *Controller) activeBuilds() (builds []Build) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	pods := c.n.Pods()
-	slices.SortStableFunc(pods, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	slices.SortStableFunc(pods, func(a, b corev1.Pod) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
 	for _, pod := range pods {
-		if build, known := c.builds[pod.Spec.Containers[0].Image]; known && !build.Stuck && isReady(pod) {
-			if builds = append(builds, build); slices.Contains(pod.Spec.Containers[0].Args, "--leader-elect") {
-				break
-			}
+		container := pod.Spec.Containers[0]
+		build, known := c.builds[container.Image]
+		if !known || build.Stuck || !isReady(pod) {
+			continue
+		}
+		builds = append(builds, build)
+		if slices.Contains(container.Args, "--leader-elect") {
+			break
 		}
 	}
 	return builds
+}
+
+// settings is the config.yaml in the controller's ConfigMap.
+type settings struct {
+	ModelMeshImage, StorageHelperImage Image
+	RestProxy                          struct {
+		Enabled *bool
+		Image   Image
+	}
+}
+
+// images returns a runtime's images, by container.
+func (s settings) images(runtime Runtime, build Build) map[string]string {
+	images := map[string]string{"mesh": s.ModelMeshImage.withDefaults(build.Mesh), "server": "example/server:1"}
+	if !runtime.NoAdapter {
+		images["adapter"] = s.StorageHelperImage.withDefaults(build.Adapter)
+	}
+	if enabled := s.RestProxy.Enabled; enabled == nil || *enabled {
+		images["proxy"] = s.RestProxy.Image.withDefaults(build.Proxy)
+	}
+	return images
 }
 
 func (c *Controller) reconcile(build Build) error {
@@ -112,13 +141,7 @@ func (c *Controller) reconcile(build Build) error {
 	if err != nil {
 		return err
 	}
-	var settings struct {
-		ModelMeshImage, StorageHelperImage Image
-		RestProxy                          struct {
-			Enabled *bool
-			Image   Image
-		}
-	}
+	var settings settings
 	if !build.IgnoresConfig {
 		if err := yaml.Unmarshal([]byte(configMaps[ConfigMapName].Data["config.yaml"]), &settings); err != nil {
 			return err
@@ -132,47 +155,60 @@ func (c *Controller) reconcile(build Build) error {
 	runtimes := slices.Clone(c.runtimes)
 	c.mutex.Unlock()
 	for _, runtime := range runtimes {
-		images := map[string]string{"mesh": settings.ModelMeshImage.over(build.Mesh), "server": "example/server:1"}
-		if !runtime.NoAdapter {
-			images["adapter"] = settings.StorageHelperImage.over(build.Adapter)
-		}
-		if enabled := settings.RestProxy.Enabled; enabled == nil || *enabled {
-			images["proxy"] = settings.RestProxy.Image.over(build.Proxy)
-		}
+		images := settings.images(runtime, build)
 		err = cmp.Or(err, c.write(runtime, images, build.Variable, live))
 	}
 	return err
 }
 
-func (c *Controller) write(runtime Runtime, images map[string]string, variable string, live map[string]appsv1.Deployment) error {
+// write creates a runtime's Deployment, or replaces its containers if they are out of date.
+func (c *Controller) write(
+	runtime Runtime, images map[string]string, variable string, live map[string]appsv1.Deployment,
+) error {
 	var containers []string
 	for _, name := range slices.Sorted(maps.Keys(images)) {
-		var extra string
+		fields := fmt.Sprintf("name: %s, image: %q", name, images[name])
 		if name == "server" {
-			extra = fmt.Sprintf(", env: [{name: BUILD, value: %q}], resources: {limits: {%s}}", variable, runtime.Resources)
+			fields += fmt.Sprintf(", env: [{name: BUILD, value: %q}]", variable)
+			fields += fmt.Sprintf(", resources: {limits: {%s}}", runtime.Resources)
 		}
-		containers = append(containers, fmt.Sprintf("{name: %s, image: %q%s}", name, images[name], extra))
+		containers = append(containers, "{"+fields+"}")
 	}
-	manifest := Deployment(runtime.Name, 2, "strategy: {rollingUpdate: {maxSurge: 75%, maxUnavailable: 15%}}", containers...)
 	deployment, exists := live[runtime.Name]
 	if !exists {
-		return c.n.Create(Deployments, manifest)
+		const strategy = "strategy: {rollingUpdate: {maxSurge: 75%, maxUnavailable: 15%}}"
+		return c.n.Create(Deployments, Deployment(runtime.Name, 2, strategy, containers...))
 	}
-	current := deployment.Spec.Template.Spec.Containers
-	if len(current) == len(images) && !slices.ContainsFunc(current, func(container corev1.Container) bool {
-		return container.Image != images[container.Name] || container.Name == "server" && container.Env[0].Value != variable
-	}) {
+	if isUpToDate(deployment.Spec.Template.Spec.Containers, images, variable) {
 		return nil
 	}
-	patch, err := yaml.YAMLToJSON([]byte("{spec: {template: {spec: {containers: [" + strings.Join(containers, ", ") + "]}}}}"))
-	if err == nil {
-		_, err = c.n.resource(Deployments).Patch(c.n.t.Context(), runtime.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	text := "{spec: {template: {spec: {containers: [" + strings.Join(containers, ", ") + "]}}}}"
+	patch, err := yaml.YAMLToJSON([]byte(text))
+	if err != nil {
+		return err
 	}
-	return err
+	return c.n.mergePatch(Deployments, runtime.Name, patch)
+}
+
+func isUpToDate(containers []corev1.Container, images map[string]string, variable string) bool {
+	if len(containers) != len(images) {
+		return false
+	}
+	for _, container := range containers {
+		if container.Image != images[container.Name] {
+			return false
+		}
+		if container.Name == "server" && container.Env[0].Value != variable {
+			return false
+		}
+	}
+	return true
 }
 
 // Deployment returns a manifest, from the YAML of more of its spec and of its containers.
 func Deployment(name string, replicas int, spec string, containers ...string) string {
-	return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, labels: {app: %[1]s}}, spec: {replicas: %d, selector: {matchLabels: {app: %[1]s}},\n"+
-		"  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [%[3]s]}}, %s}}\n", name, replicas, strings.Join(containers, ", "), spec)
+	const manifest = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s, labels: {app: %[1]s}}, " +
+		"spec: {replicas: %[2]d, selector: {matchLabels: {app: %[1]s}},\n" +
+		"  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [%[3]s]}}, %[4]s}}\n"
+	return fmt.Sprintf(manifest, name, replicas, strings.Join(containers, ", "), spec)
 }

@@ -16,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/holdfast-release/holdfast/internal/testkit"
@@ -38,48 +37,26 @@ type kubelet struct {
 	Linger atomic.Bool
 }
 
-// Meter is what the pods other than the controller's have done since it was reset.
-type Meter struct {
-	// Peak includes terminating pods.
-	Peak, FewestReady int
-	// Made has the workload of each new pod, in order.
-	Made []string
-}
-
 // Fail makes the containers of an image wait with a reason. With Stall they only wait, and with "" they start.
 func (n *Namespace) Fail(image, reason string) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	if n.faults[image] = reason; reason == "" {
+	if reason == "" {
 		delete(n.faults, image)
+	} else {
+		n.faults[image] = reason
 	}
 }
 
 // Stall is a reason that is no failure.
 const Stall = "ContainerCreating"
 
-// Reset starts the meter afresh.
-func (n *Namespace) Reset() {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	n.meter = Meter{}
-	n.meter.Peak, n.meter.FewestReady = n.count()
-}
-
-// Meter reads the meter.
-func (n *Namespace) Meter() Meter {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	meter := n.meter
-	meter.Made = slices.Clone(meter.Made)
-	return meter
-}
-
 // Pods returns the pods, by name.
 func (n *Namespace) Pods() []corev1.Pod {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	return slices.SortedFunc(maps.Values(n.pods), func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+	byName := func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) }
+	return slices.SortedFunc(maps.Values(n.pods), byName)
 }
 
 // Settle waits until there are so many pods, the controller's included, and all are Ready.
@@ -87,34 +64,32 @@ func (n *Namespace) Settle(pods int) {
 	n.t.Helper()
 	testkit.Eventually(n.t, fmt.Sprintf("%d pods are Ready", pods), func() bool {
 		all := n.Pods()
-		return len(all) == pods && !slices.ContainsFunc(all, func(p corev1.Pod) bool { return !isReady(p) || p.DeletionTimestamp != nil })
+		return len(all) == pods && !slices.ContainsFunc(all, func(pod corev1.Pod) bool { return !isServing(pod) })
 	})
 }
 
 func isReady(pod corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
 }
 
-func (k *kubelet) count() (all, ready int) {
-	for _, pod := range k.pods {
-		if pod.Labels["app"] != ControllerName {
-			if all++; isReady(pod) && pod.DeletionTimestamp == nil {
-				ready++
-			}
-		}
-	}
-	return all, ready
-}
+func isServing(pod corev1.Pod) bool { return isReady(pod) && pod.DeletionTimestamp == nil }
 
 func (n *Namespace) startKubelet() {
-	n.pods, n.faults = map[string]corev1.Pod{}, map[string]string{}
+	n.pods = map[string]corev1.Pod{}
+	n.faults = map[string]string{}
 	events, err := n.resource(Pods).Watch(n.t.Context(), metav1.ListOptions{ResourceVersion: "0"})
 	testkit.NoError(n.t, err)
 	n.loops.Go(func() {
 		for event := range events.ResultChan() {
+			object, ok := event.Object.(*unstructured.Unstructured)
+			if !ok {
+				continue
+			}
 			var pod corev1.Pod
-			if object, ok := event.Object.(*unstructured.Unstructured); ok && runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) == nil {
-				n.see(event.Type, pod)
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err == nil {
+				n.onPodEvent(event.Type, pod)
 			}
 		}
 		if n.t.Context().Err() == nil {
@@ -123,7 +98,7 @@ func (n *Namespace) startKubelet() {
 	})
 }
 
-func (n *Namespace) see(event watch.EventType, pod corev1.Pod) {
+func (n *Namespace) onPodEvent(event watch.EventType, pod corev1.Pod) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	before := n.pods[pod.Name]
@@ -137,20 +112,14 @@ func (n *Namespace) see(event watch.EventType, pod corev1.Pod) {
 		}
 		n.loops.Go(func() { n.startPod(pod) })
 	case pod.DeletionTimestamp != nil && before.DeletionTimestamp == nil:
-		n.loops.Go(func() {
-			for n.sleep(stopDelay) {
-				if !n.Linger.Load() {
-					_ = n.resource(Pods).Delete(n.t.Context(), pod.Name, *metav1.NewDeleteOptions(0)) // It may have gone.
-					return
-				}
-			}
-		})
+		n.loops.Go(func() { n.stopPod(pod) })
 	}
 	all, ready := n.count()
-	n.meter.Peak, n.meter.FewestReady = max(n.meter.Peak, all), min(n.meter.FewestReady, ready)
+	n.meter.Peak = max(n.meter.Peak, all)
+	n.meter.FewestReady = min(n.meter.FewestReady, ready)
 }
 
-// sleep reports whether the test is still on.
+// sleep reports whether the test is still running.
 func (n *Namespace) sleep(length time.Duration) bool {
 	select {
 	case <-n.t.Context().Done():
@@ -163,26 +132,50 @@ func (n *Namespace) sleep(length time.Duration) bool {
 // startPod ends when the pod runs or has gone.
 func (n *Namespace) startPod(pod corev1.Pod) {
 	// Only a pod that is bound to a node is given time to terminate.
-	err := n.Create(Pods, "{apiVersion: v1, kind: Binding, metadata: {name: "+pod.Name+"}, target: {kind: Node, name: node}}", "binding")
-	for told := ""; err == nil && n.sleep(startDelay); {
-		status := corev1.PodStatus{Phase: corev1.PodPending}
-		ready, reasons := corev1.ConditionFalse, ""
-		for _, container := range pod.Spec.Containers {
-			state := corev1.ContainerStatus{Name: container.Name, Image: container.Image}
-			if reason := n.fault(container.Image); reason != "" {
-				state.State.Waiting, reasons = &corev1.ContainerStateWaiting{Reason: reason}, reasons+reason
-			}
-			status.ContainerStatuses = append(status.ContainerStatuses, state)
-		}
-		if reasons == "" {
-			status.Phase, ready = corev1.PodRunning, corev1.ConditionTrue
-		} else if reasons == told {
+	binding := "{apiVersion: v1, kind: Binding, metadata: {name: " + pod.Name + "}, target: {kind: Node, name: node}}"
+	if err := n.Create(Pods, binding, "binding"); err != nil {
+		return
+	}
+	var reported string
+	for n.sleep(startDelay) {
+		status, reasons := n.statusOf(pod)
+		running := reasons == ""
+		if !running && reasons == reported {
 			continue
 		}
-		status.Conditions, told = []corev1.PodCondition{{Type: corev1.PodReady, Status: ready, LastTransitionTime: metav1.Now()}}, reasons
-		value, _ := json.Marshal(status) // A status always encodes.
-		_, err = n.resource(Pods).Patch(n.t.Context(), pod.Name, types.MergePatchType, fmt.Appendf(nil, `{"status": %s}`, value), metav1.PatchOptions{}, "status")
-		if reasons == "" {
+		patch, _ := json.Marshal(map[string]any{"status": status}) // A status always encodes.
+		if err := n.mergePatch(Pods, pod.Name, patch, "status"); err != nil || running {
+			return
+		}
+		reported = reasons
+	}
+}
+
+// statusOf returns the status that a pod should have now, and the reasons of its waiting containers as one text.
+func (k *kubelet) statusOf(pod corev1.Pod) (status corev1.PodStatus, reasons string) {
+	for _, container := range pod.Spec.Containers {
+		state := corev1.ContainerStatus{Name: container.Name, Image: container.Image}
+		if reason := k.fault(container.Image); reason != "" {
+			state.State.Waiting = &corev1.ContainerStateWaiting{Reason: reason}
+			reasons += reason
+		}
+		status.ContainerStatuses = append(status.ContainerStatuses, state)
+	}
+	status.Phase = corev1.PodPending
+	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
+	if reasons == "" {
+		status.Phase = corev1.PodRunning
+		ready.Status = corev1.ConditionTrue
+	}
+	status.Conditions = []corev1.PodCondition{ready}
+	return status, reasons
+}
+
+// stopPod removes a terminating pod after a delay, once Linger allows it.
+func (n *Namespace) stopPod(pod corev1.Pod) {
+	for n.sleep(stopDelay) {
+		if !n.Linger.Load() {
+			_ = n.resource(Pods).Delete(n.t.Context(), pod.Name, *metav1.NewDeleteOptions(0)) // It may have gone.
 			return
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	apiruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
@@ -73,7 +74,12 @@ func (n *Namespace) Front() (*testkit.Front, string) {
 
 // Try runs kubectl as the administrator, with an input.
 func (n *Namespace) Try(input string, args ...string) (output string, err error) {
-	command := exec.Command("kubectl", append([]string{"--kubeconfig", n.plane.file("admin.kubeconfig"), "--cache-dir", n.plane.file("cache"), "--namespace", n.Name}, args...)...)
+	flags := []string{
+		"--kubeconfig", n.plane.file("admin.kubeconfig"),
+		"--cache-dir", n.plane.file("cache"),
+		"--namespace", n.Name,
+	}
+	command := exec.Command("kubectl", append(flags, args...)...)
 	command.Stdin = strings.NewReader(input)
 	text, err := command.CombinedOutput()
 	return string(text), err
@@ -112,6 +118,14 @@ func (n *Namespace) Create(resource schema.GroupVersionResource, manifest string
 		return err
 	}
 	_, err := n.resource(resource).Create(n.t.Context(), &object, metav1.CreateOptions{}, subresources...)
+	return err
+}
+
+func (n *Namespace) mergePatch(
+	resource schema.GroupVersionResource, name string, patch []byte, subresources ...string,
+) error {
+	api := n.resource(resource)
+	_, err := api.Patch(n.t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{}, subresources...)
 	return err
 }
 
