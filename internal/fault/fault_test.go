@@ -9,7 +9,8 @@ import (
 
 func TestKindSurvivesWrappingAndRedaction(t *testing.T) {
 	err := Redacted(fmt.Errorf("proxy: %w", Unavailable.Errorf("s3cret: %w", context.Canceled)), "s3cret")
-	if KindOf(err) != Unavailable || !errors.Is(err, context.Canceled) || err.Error() != "proxy: REDACTED: context canceled" {
+	if KindOf(err) != Unavailable || !errors.Is(err, context.Canceled) ||
+		err.Error() != "proxy: REDACTED: context canceled" {
 		t.Errorf("got kind %d, text %q", KindOf(err), err)
 	}
 }

@@ -59,7 +59,8 @@ type Repo interface {
 	// SetStatus gives a commit a passing status, unless that is already its latest under the name.
 	SetStatus(ctx context.Context, commit, name, text string) (made bool, err error)
 
-	// Runs returns the runs that a trigger started at a tag, newest first: those of one workflow file, or for "" of all.
+	// Runs returns the runs that a trigger started at a tag, newest first:
+	// those of one workflow file, or for "" of all.
 	Runs(ctx context.Context, workflow string, trigger Trigger, tag string) ([]Run, error)
 	// Dispatch starts a workflow at a tag. A forge cannot tell a repeat from a new request.
 	Dispatch(ctx context.Context, workflow, tag string, inputs map[string]string) error

@@ -47,7 +47,8 @@ func sees(t *testing.T, mirrors Mirrors, source Source, revision, want string) {
 
 func failsWith(t *testing.T, err error, kind fault.Kind, text string) {
 	t.Helper()
-	if err == nil || fault.KindOf(err) != kind || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), testkit.GitToken) {
+	if err == nil || fault.KindOf(err) != kind || !strings.Contains(err.Error(), text) ||
+		strings.Contains(err.Error(), testkit.GitToken) {
 		t.Errorf("got %v (kind %d), want %q (kind %d)", err, fault.KindOf(err), text, kind)
 	}
 }
@@ -64,7 +65,8 @@ func createTag(t *testing.T, mirrors Mirrors, source Source, name, commit string
 func TestMirrorFollowsItsRemote(t *testing.T) {
 	t.Parallel()
 	remote, url := testkit.NewGitServer(t).NewRepo("org/app")
-	mirrors, source := Mirrors{Dir: t.TempDir()}, sourceAt(t, url)
+	mirrors := Mirrors{Dir: t.TempDir()}
+	source := sourceAt(t, url)
 	first := remote.Commit("1", testkit.Files{"app": "1"})
 	remote.Commit("2", testkit.Files{"app": "2"})
 	remote.Git("tag", "-a", "-m", "annotated", "v1", first)
@@ -96,8 +98,12 @@ func TestDamagedMirrorIsRebuilt(t *testing.T) {
 		pattern string
 		change  func(string) string
 	}{
-		{"objects/pack/*.pack", scramble}, {"objects/pack/*.idx", scramble}, {"objects/pack/*.pack", func(string) string { return "" }},
-		{"refs/heads/main", func(string) string { return "junk" }}, {"HEAD", func(string) string { return "" }}, {"config", func(string) string { return "[[" }},
+		{"objects/pack/*.pack", scramble},
+		{"objects/pack/*.idx", scramble},
+		{"objects/pack/*.pack", func(string) string { return "" }},
+		{"refs/heads/main", func(string) string { return "junk" }},
+		{"HEAD", func(string) string { return "" }},
+		{"config", func(string) string { return "[[" }},
 	} {
 		mirrors := Mirrors{Dir: t.TempDir()}
 		sees(t, mirrors, sourceAt(t, url), "HEAD", "1")
@@ -113,7 +119,8 @@ func TestRemoteFailuresAreErrors(t *testing.T) {
 	t.Parallel()
 	server := testkit.NewGitServer(t)
 	remote, url := server.NewRepo("org/app")
-	mirrors, source := Mirrors{Dir: t.TempDir()}, sourceAt(t, url)
+	mirrors := Mirrors{Dir: t.TempDir()}
+	source := sourceAt(t, url)
 	_, err := look(t, mirrors, source, "HEAD")
 	failsWith(t, err, fault.Failed, "has no commits yet")
 	remote.Commit("1", testkit.Files{"app": "1"})
@@ -138,11 +145,13 @@ func TestHTTPSWithAPrivateAuthority(t *testing.T) {
 	commit := remote.Commit("1", testkit.Files{"app": "1"})
 	server := httptest.NewTLSServer(plain.Config.Handler)
 	defer server.Close()
-	mirrors, source := Mirrors{Dir: t.TempDir()}, sourceAt(t, server.URL+"/org/app.git")
+	mirrors := Mirrors{Dir: t.TempDir()}
+	source := sourceAt(t, server.URL+"/org/app.git")
 	_, err := look(t, mirrors, source, "HEAD")
 	failsWith(t, err, fault.Failed, "certificate")
 	source.CAFile = filepath.Join(t.TempDir(), "ca.pem")
-	testkit.WriteFile(t, source.CAFile, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	certificate := &pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}
+	testkit.WriteFile(t, source.CAFile, string(pem.EncodeToMemory(certificate)))
 	_, err = createTag(t, mirrors, source, "v1", commit)
 	testkit.NoError(t, err)
 	sees(t, mirrors, source, "v1", "1 v1")
@@ -151,7 +160,8 @@ func TestHTTPSWithAPrivateAuthority(t *testing.T) {
 func TestTagNeverMoves(t *testing.T) {
 	t.Parallel()
 	remote, url := testkit.NewGitServer(t).NewRepo("org/app")
-	first, second := remote.Commit("1", testkit.Files{"app": "1"}), remote.Commit("2", testkit.Files{"app": "2"})
+	first := remote.Commit("1", testkit.Files{"app": "1"})
+	second := remote.Commit("2", testkit.Files{"app": "2"})
 	mirrors := Mirrors{Dir: t.TempDir()}
 	for tag, source := range map[string]Source{"remote": sourceAt(t, url), "local": sourceAt(t, remote.Dir)} {
 		for _, wantMade := range []bool{true, false} {
@@ -175,12 +185,14 @@ func TestTagNeverMoves(t *testing.T) {
 
 func TestLocalClonesAreReadInPlace(t *testing.T) {
 	t.Parallel()
-	origin, dir := testkit.NewRepo(t), t.TempDir()
+	origin := testkit.NewRepo(t)
+	dir := t.TempDir()
 	origin.Git("tag", "v1", origin.Commit("1", testkit.Files{"app": "1"}))
 	origin.Commit("2", testkit.Files{"app": "2"})
 	origin.Git("config", "uploadpack.allowFilter", "true")
 	clone := func(name string, flags ...string) Source {
-		origin.Git(append(append([]string{"clone", "--quiet"}, flags...), "file://"+origin.Dir, filepath.Join(dir, name))...)
+		args := append([]string{"clone", "--quiet"}, flags...)
+		origin.Git(append(args, "file://"+origin.Dir, filepath.Join(dir, name))...)
 		return sourceAt(t, filepath.Join(dir, name))
 	}
 	none := Mirrors{Dir: filepath.Join(dir, "mirrors")}
@@ -206,7 +218,13 @@ func TestLocalClonesAreReadInPlace(t *testing.T) {
 }
 
 func TestOneKeyForEachURLOfARepository(t *testing.T) {
-	for _, url := range []string{"https://github.com/KServe/rest-proxy", "https://github.com/kserve/rest-proxy.git/", "git@github.com:kserve/rest-proxy.git", "ssh://git@github.com:22/kserve/rest-proxy", "git://github.com/kserve/rest-proxy.git"} {
+	for _, url := range []string{
+		"https://github.com/KServe/rest-proxy",
+		"https://github.com/kserve/rest-proxy.git/",
+		"git@github.com:kserve/rest-proxy.git",
+		"ssh://git@github.com:22/kserve/rest-proxy",
+		"git://github.com/kserve/rest-proxy.git",
+	} {
 		testkit.Equal(t, url, sourceAt(t, url).Key(), "github.com/kserve/rest-proxy")
 	}
 	testkit.Equal(t, "another port", sourceAt(t, "https://git.example:8443/org/app").Key(), "git.example:8443/org/app")

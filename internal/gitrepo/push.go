@@ -51,7 +51,8 @@ func (r *Repo) CheckPush(branch string) error {
 			"%s has no branch %q of its own to commit to: make it, or set branch", r.source, branch)
 	case name == r.checkedOut:
 		return fault.Invalid.Errorf("%s is checked out in %s, so git refuses a push to it: "+
-			`use a bare repository, or run "git config receive.denyCurrentBranch updateInstead" there`, branch, r.source)
+			`use a bare repository, or run "git config receive.denyCurrentBranch updateInstead" there`,
+			branch, r.source)
 	}
 	return nil
 }

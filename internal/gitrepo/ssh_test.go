@@ -32,7 +32,8 @@ func newKey(t *testing.T) (signer xssh.Signer, file string) {
 // serveGit hands an SSH session to git-upload-pack or git-receive-pack.
 func serveGit(session ssh.Session) {
 	command := exec.CommandContext(session.Context(), session.Command()[0], session.Command()[1:]...)
-	command.Stdout, command.Stderr = session, session.Stderr()
+	command.Stdout = session
+	command.Stderr = session.Stderr()
 	input, _ := command.StdinPipe()
 	go func() {
 		_, _ = io.Copy(input, session)
@@ -50,18 +51,23 @@ func TestSSH(t *testing.T) {
 	stranger, strangerKeyFile := newKey(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	testkit.NoError(t, err)
-	server := &ssh.Server{Handler: serveGit, HostSigners: []ssh.Signer{host}, PublicKeyHandler: func(_ ssh.Context, key ssh.PublicKey) bool {
-		return ssh.KeysEqual(key, user.PublicKey())
-	}}
+	server := &ssh.Server{
+		Handler:          serveGit,
+		HostSigners:      []ssh.Signer{host},
+		PublicKeyHandler: func(_ ssh.Context, key ssh.PublicKey) bool { return ssh.KeysEqual(key, user.PublicKey()) },
+	}
 	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
 
 	remote := testkit.NewRepo(t)
 	commit := remote.Commit("1", testkit.Files{"app": "1"})
-	mirrors, source := Mirrors{Dir: t.TempDir()}, sourceAt(t, "ssh://git@"+listener.Addr().String()+remote.Dir)
-	source.SSHKeyFile, source.KnownHostsFile = userKeyFile, filepath.Join(t.TempDir(), "known_hosts")
+	mirrors := Mirrors{Dir: t.TempDir()}
+	source := sourceAt(t, "ssh://git@"+listener.Addr().String()+remote.Dir)
+	source.SSHKeyFile = userKeyFile
+	source.KnownHostsFile = filepath.Join(t.TempDir(), "known_hosts")
 	trust := func(key xssh.Signer) {
-		testkit.WriteFile(t, source.KnownHostsFile, knownhosts.Line([]string{listener.Addr().String()}, key.PublicKey())+"\n")
+		line := knownhosts.Line([]string{listener.Addr().String()}, key.PublicKey())
+		testkit.WriteFile(t, source.KnownHostsFile, line+"\n")
 	}
 	trust(stranger)
 	_, err = look(t, mirrors, source, "HEAD")

@@ -63,7 +63,8 @@ func TestMatching(t *testing.T) {
 		{"example.test/v1", "Other", nil, false},
 		{"example.test/v2", "Model", nil, false},
 	} {
-		names, served, err := client.Matching(t.Context(), c.apiVersion, c.kind, []string{"spec", "ports", "number"}, "2")
+		keys := []string{"spec", "ports", "number"}
+		names, served, err := client.Matching(t.Context(), c.apiVersion, c.kind, keys, "2")
 		testkit.NoError(t, err)
 		testkit.Equal(t, c.kind, []any{names, served}, []any{c.names, c.served})
 	}

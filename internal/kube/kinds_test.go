@@ -24,6 +24,7 @@ func TestEachKindOfWorkload(t *testing.T) {
 		Overlaps, ShrinksFirst bool
 	}
 	const revision = "labels: {serving.knative.dev/revision: r}, annotations: {autoscaling.knative.dev/minScale: '3'}"
+	const surging = "spec: {updateStrategy: {rollingUpdate: {maxSurge: 1}}}"
 	for _, c := range []struct {
 		kind, metadata, rest string
 		want                 view
@@ -38,9 +39,10 @@ func TestEachKindOfWorkload(t *testing.T) {
 		{"StatefulSet", "", "", view{waves.StatefulSet, 1, false, false}},
 		{"StatefulSet", revision, "spec: {replicas: 2}", view{waves.StatefulSet, 2, false, false}},
 		{"DaemonSet", "", "status: {desiredNumberScheduled: 4}", view{waves.DaemonSet, 4, false, false}},
-		{"DaemonSet", "", "spec: {updateStrategy: {rollingUpdate: {maxSurge: 1}}}", view{waves.DaemonSet, 0, true, false}},
+		{"DaemonSet", "", surging, view{waves.DaemonSet, 0, true, false}},
 	} {
-		manifest := fmt.Sprintf("{apiVersion: apps/v1, kind: %s, metadata: {name: a, %s}, %s}", c.kind, c.metadata, c.rest)
+		manifest := fmt.Sprintf("{apiVersion: apps/v1, kind: %s, metadata: {name: a, %s}, %s}",
+			c.kind, c.metadata, c.rest)
 		w := read(t, manifest).Workloads[0]
 		testkit.Equal(t, manifest, view{w.Kind, w.Replicas, w.Overlaps, w.ShrinksFirst}, c.want)
 	}
@@ -61,7 +63,8 @@ func setOf(name, deployment, image string) string {
 
 func TestPodsBelongToTheirOwnKind(t *testing.T) {
 	cluster := read(t,
-		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {spec: {containers: [{name: app, image: two}]}}}}",
+		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, "+
+			"spec: {template: {spec: {containers: [{name: app, image: two}]}}}}",
 		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: r, labels: {serving.knative.dev/revision: r}}}",
 		"{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}}",
 		"{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a}}",
@@ -73,7 +76,8 @@ func TestPodsBelongToTheirOwnKind(t *testing.T) {
 	var got []string
 	for _, w := range cluster.Workloads {
 		for _, pod := range w.Pods {
-			got = append(got, fmt.Sprintf("%s: %s runs %s, outdated %t", w.Key(), pod.Name, pod.Images["app"], pod.Outdated))
+			got = append(got, fmt.Sprintf("%s: %s runs %s, outdated %t",
+				w.Key(), pod.Name, pod.Images["app"], pod.Outdated))
 		}
 	}
 	testkit.Equal(t, "the pods", got, []string{
@@ -105,11 +109,12 @@ status:
 }
 
 func TestListingErrors(t *testing.T) {
+	const damaged = "---\n{apiVersion: apps/v1, kind: Deployment, " +
+		"metadata: {name: a, annotations: {holdfast.io/previous-references: x}}}"
 	for text, want := range map[string]string{
 		"kind: List\nitems: []": `the listing has no workload in ns: make it with "kubectl get ` +
 			`deployments,statefulsets,daemonsets,replicasets,pods,resourcequotas,configmaps -o yaml"`,
-		"---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: a, annotations: {holdfast.io/previous-references: x}}}": "" +
-			"the annotation holdfast.io/previous-references of ns/a is damaged: " +
+		damaged: "the annotation holdfast.io/previous-references of ns/a is damaged: " +
 			"put the previous references back by hand, and remove it",
 	} {
 		_, err := ReadListing(text, kuberef.Scope{Namespaces: []string{"ns"}})

@@ -30,15 +30,21 @@ items:
             - {name: app, image: a, resources: {requests: {cpu: 1, memory: 2Gi}, limits: {cpu: 2, nvidia.com/gpu: 1}}}
   - apiVersion: apps/v1
     kind: Deployment
-    metadata: {name: revision, labels: {serving.knative.dev/revision: r}, annotations: {autoscaling.knative.dev/min-scale: "3"}}
+    metadata:
+      name: revision
+      labels: {serving.knative.dev/revision: r}
+      annotations: {autoscaling.knative.dev/min-scale: "3"}
     spec: {replicas: 2}
   - {apiVersion: apps/v1, kind: Deployment, metadata: {name: elsewhere, namespace: other}}
 ---
-{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {updateStrategy: {rollingUpdate: {maxSurge: 1}}}, status: {desiredNumberScheduled: 4}}
+{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent},
+  spec: {updateStrategy: {rollingUpdate: {maxSurge: 1}}}, status: {desiredNumberScheduled: 4}}
 ---
-{apiVersion: v1, kind: ResourceQuota, metadata: {name: all}, spec: {hard: {count/pods: 20, requests.cpu: 10}}, status: {used: {count/pods: 13, requests.cpu: 7700m}}}
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: all},
+  spec: {hard: {count/pods: 20, requests.cpu: 10}}, status: {used: {count/pods: 13, requests.cpu: 7700m}}}
 ---
-{apiVersion: v1, kind: ResourceQuota, metadata: {name: low}, spec: {scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: NotIn, values: [high]}]}}}
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: low},
+  spec: {scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: NotIn, values: [high]}]}}}
 `
 
 func TestAListing(t *testing.T) {
@@ -49,10 +55,14 @@ func TestAListing(t *testing.T) {
 		got = append(got, fmt.Sprint(w.Key(), " ", len(w.Pods), w.Overlaps, w.ShrinksFirst, w.Quotas))
 	}
 	testkit.Equal(t, "the workloads", got, []string{
-		"DaemonSet ns/agent 4 true false [ns/all ns/low]", "KnativeRevision ns/revision 3 true false [ns/all ns/low]", "ns/model 7 true true [ns/all]",
+		"DaemonSet ns/agent 4 true false [ns/all ns/low]",
+		"KnativeRevision ns/revision 3 true false [ns/all ns/low]",
+		"ns/model 7 true true [ns/all]",
 	})
-	testkit.Equal(t, "a pod's charge", cluster.Workloads[2].PerPod,
-		waves.Resources{"pods": 1, "cpu": 1100, "limits.cpu": 2000, "memory": 5 << 30, "nvidia.com/gpu": 1, "limits.nvidia.com/gpu": 1})
+	testkit.Equal(t, "a pod's charge", cluster.Workloads[2].PerPod, waves.Resources{
+		"pods": 1, "cpu": 1100, "limits.cpu": 2000, "memory": 5 << 30,
+		"nvidia.com/gpu": 1, "limits.nvidia.com/gpu": 1,
+	})
 	testkit.Equal(t, "free", cluster.Quotas[0].Free(), waves.Resources{"pods": 7, "cpu": 2300})
 }
 
@@ -60,13 +70,15 @@ func TestPodsFindTheirDeploymentInAPartialListing(t *testing.T) {
 	cluster, err := ReadListing(`---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}}}
 ---
-{apiVersion: v1, kind: Pod, metadata: {name: named, labels: {pod-template-hash: h}, ownerReferences: [{kind: ReplicaSet, name: a-h, controller: true}]}}
+{apiVersion: v1, kind: Pod, metadata: {name: named, labels: {pod-template-hash: h},
+  ownerReferences: [{kind: ReplicaSet, name: a-h, controller: true}]}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: selected, labels: {app: a}}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: evicted, labels: {app: a}}, status: {phase: Failed}}
 ---
-{apiVersion: v1, kind: Pod, metadata: {name: job, labels: {app: a}, ownerReferences: [{kind: Job, name: j, controller: true}]}}
+{apiVersion: v1, kind: Pod, metadata: {name: job, labels: {app: a},
+  ownerReferences: [{kind: Job, name: j, controller: true}]}}
 `, kuberef.Scope{Namespaces: []string{"ns"}})
 	testkit.NoError(t, err)
 	var names []string
@@ -77,22 +89,29 @@ func TestPodsFindTheirDeploymentInAPartialListing(t *testing.T) {
 }
 
 func TestBadInputIsExplained(t *testing.T) {
+	const malformed = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: many}}\n"
 	scope := kuberef.Scope{Namespaces: []string{"ns"}}
 	for text, want := range map[string]string{
 		"NAME READY\nmodel 2/2\n": "cannot be read",
 		"a: [":                    "cannot be read",
 		"kind: List\nitems: [1]":  "cannot be read",
 		"kind: List\nitems: []":   "no workload in ns",
-		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: many}}\n": "the Deployment a is malformed",
+		malformed:                 "the Deployment a is malformed",
 	} {
-		if _, err := ReadListing(text, scope); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
+		_, err := ReadListing(text, scope)
+		if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", text, err)
 		}
 	}
 	file := t.TempDir() + "/kubeconfig"
-	for text, want := range map[string]string{"": "no kubeconfig names a cluster", "users: [{name: a, user: {token: [s3cret]}}]": "reading the kubeconfig"} {
+	for text, want := range map[string]string{
+		"": "no kubeconfig names a cluster",
+		"users: [{name: a, user: {token: [s3cret]}}]": "reading the kubeconfig",
+	} {
 		testkit.WriteFile(t, file, text)
-		if _, err := Connect(file, "", scope); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		_, err := Connect(file, "", scope)
+		if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("the kubeconfig %q gave %v", text, err)
 		}
 	}

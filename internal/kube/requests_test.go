@@ -97,7 +97,8 @@ func TestWrites(t *testing.T) {
 	sent(client.Edit(ctx, w, Edit{Free: true, Forget: true}), deployment,
 		`{"metadata":{"annotations":{"holdfast.io/held-by":null,"holdfast.io/previous-references":null}},`+
 			`"spec":{"paused":false}}`)
-	sent(client.Edit(ctx, w, Edit{Save: waves.Images{"app": "1"}, Images: waves.Images{"app": "2", "fetch": "3"}}), deployment,
+	newImages := Edit{Save: waves.Images{"app": "1"}, Images: waves.Images{"app": "2", "fetch": "3"}}
+	sent(client.Edit(ctx, w, newImages), deployment,
 		`{"metadata":{"annotations":{"holdfast.io/previous-references":"{\"app\":\"1\"}"}},"spec":{"template":{"spec":`+
 			`{"initContainers":[{"name":"fetch","image":"3"}],"containers":[{"name":"app","image":"2"}]}}}}`)
 	sent(client.Shrink(ctx, "ns", set), "PATCH /apis/apps/v1/namespaces/ns/replicasets/a-1",
@@ -128,7 +129,8 @@ func TestFailedWritesAreExplained(t *testing.T) {
 		server.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(c.status)
-			fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "message": "why"}`, c.status)
+			const body = `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "message": "why"}`
+			fmt.Fprintf(w, body, c.status)
 		})
 		err := client.Wake(t.Context(), "ns", waves.ReplicaSet{Name: "a-1"})
 		testkit.Equal(t, "the error", fmt.Sprint(err), "changing replicasets ns/a-1: "+c.want)

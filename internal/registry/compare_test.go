@@ -35,7 +35,8 @@ func tarOf(t *testing.T, entries string) []byte {
 		name, content, _ := strings.Cut(parts[0], "=")
 		header := &tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}
 		for _, part := range parts[1:] {
-			switch key, value, _ := strings.Cut(part, "="); key {
+			key, value, _ := strings.Cut(part, "=")
+			switch key {
 			case "mode":
 				_, _ = fmt.Sscanf(value, "%o", &header.Mode)
 			case "owned":
@@ -74,26 +75,35 @@ func (i rawImage) LayerByDiffID(id v1.Hash) (partial.UncompressedLayer, error) {
 
 // imageOf makes an image of layers that "|" separates, the bottom one first, and settings in JSON.
 func imageOf(t *testing.T, layers, settings string) v1.Image {
-	raw, ids := rawImage{layers: map[v1.Hash]v1.Layer{}}, []v1.Hash{}
+	raw := rawImage{layers: map[v1.Hash]v1.Layer{}}
+	ids := []v1.Hash{}
 	for entries := range strings.SplitSeq(layers, "|") {
 		layer := static.NewLayer(tarOf(t, entries), types.DockerLayer)
 		id, err := layer.DiffID()
 		testkit.NoError(t, err)
-		raw.layers[id], ids = layer, append(ids, id)
+		raw.layers[id] = layer
+		ids = append(ids, id)
 	}
 	listed, err := json.Marshal(ids)
 	testkit.NoError(t, err)
-	raw.config = fmt.Appendf(nil, `{"os": "linux", "architecture": "amd64", "config": {%s}, "rootfs": {"type": "layers", "diff_ids": %s}}`, settings, listed)
+	const config = `{"os": "linux", "architecture": "amd64", "config": {%s}, ` +
+		`"rootfs": {"type": "layers", "diff_ids": %s}}`
+	raw.config = fmt.Appendf(nil, config, settings, listed)
 	image, err := partial.UncompressedToImage(raw)
 	testkit.NoError(t, err)
 	return image
+}
+
+// refIn returns a reference, such as "app:v1", in a registry.
+func refIn(r *testkit.Registry, reference string) imageref.Ref {
+	return imageref.Split(r.Host() + "/" + reference)
 }
 
 func compared(t *testing.T, r *testkit.Registry, a, b remote.Taggable, stamps ...string) string {
 	t.Helper()
 	testkit.NoError(t, remote.Push(r.Direct("app:a"), a))
 	testkit.NoError(t, remote.Push(r.Direct("app:b"), b))
-	difference, err := New().Compare(t.Context(), imageref.Split(r.Host()+"/app:a"), imageref.Split(r.Host()+"/app:b"), stamps)
+	difference, err := New().Compare(t.Context(), refIn(r, "app:a"), refIn(r, "app:b"), stamps)
 	testkit.NoError(t, err)
 	if difference == nil {
 		return ""
@@ -159,7 +169,8 @@ func TestSkippingLayersAgreesWithUnpackingThem(t *testing.T) {
 		image := imageOf(t, strings.Join(layers, "|"), "")
 		config, err := image.ConfigFile()
 		testkit.NoError(t, err)
-		return platformImage{Image: image, config: config}, flattened(strings.Fields(strings.ReplaceAll(strings.Join(layers, " "), ",later", "")))
+		withoutTimes := strings.ReplaceAll(strings.Join(layers, " "), ",later", "")
+		return platformImage{Image: image, config: config}, flattened(strings.Fields(withoutTimes))
 	}
 	equal := 0
 	for range 1500 {
@@ -192,7 +203,8 @@ func TestCompareSettings(t *testing.T) {
 		{`"Hostname": "a", "Cmd": null, "Env": [], "Tty": false, "User": ""`, ``, ""},
 	} {
 		got := compared(t, r, imageOf(t, "a=1", c.a), imageOf(t, "a=1", c.b))
-		testkit.Equal(t, c.a+" and "+c.b, strings.TrimSuffix(strings.TrimPrefix(got, "the setting "), " differs"), c.want)
+		setting := strings.TrimSuffix(strings.TrimPrefix(got, "the setting "), " differs")
+		testkit.Equal(t, c.a+" and "+c.b, setting, c.want)
 	}
 }
 
@@ -205,7 +217,8 @@ func TestComparePlatforms(t *testing.T) {
 			if architecture == "unknown" {
 				descriptor.Annotations = map[string]string{"vnd.docker.reference.type": "attestation-manifest"}
 			}
-			index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: imageOf(t, layers, ""), Descriptor: descriptor})
+			entry := mutate.IndexAddendum{Add: imageOf(t, layers, ""), Descriptor: descriptor}
+			index = mutate.AppendManifests(index, entry)
 		}
 		return index
 	}
@@ -243,13 +256,14 @@ func TestCompareFetchesOnlyWhatItMust(t *testing.T) {
 }
 
 func TestALayerThatCannotBeFetchedIsNotEqual(t *testing.T) {
-	r, image := testkit.NewRegistry(t), imageOf(t, "a=1,later", "")
+	r := testkit.NewRegistry(t)
+	image := imageOf(t, "a=1,later", "")
 	testkit.Equal(t, "difference", compared(t, r, imageOf(t, "a=1", ""), image), "")
 	manifest, err := image.Manifest()
 	testkit.NoError(t, err)
 	r.Refuse(http.StatusTooManyRequests, func(request *http.Request) bool {
 		return strings.HasSuffix(request.URL.Path, manifest.Layers[0].Digest.Hex)
 	})
-	_, err = New().Compare(t.Context(), imageref.Split(r.Host()+"/app:a"), imageref.Split(r.Host()+"/app:b"), nil)
+	_, err = New().Compare(t.Context(), refIn(r, "app:a"), refIn(r, "app:b"), nil)
 	testkit.Equal(t, fmt.Sprint(err), fault.KindOf(err), fault.Unavailable)
 }

@@ -86,7 +86,8 @@ func (v *view) add(layer v1.Layer, other *view) (*Difference, error) {
 
 // whiteoutTarget returns what an entry removes from the layers below, as a key of view.hidden, if it is a whiteout.
 func whiteoutTarget(name string) (string, bool) {
-	dir, base := path.Dir(name), path.Base(name)
+	dir := path.Dir(name)
+	base := path.Base(name)
 	if base == opaqueWhiteout {
 		return dir + "/", true
 	}

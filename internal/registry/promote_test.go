@@ -38,13 +38,14 @@ func TestPromoteKeepsDigestPlatformsAndSignatures(t *testing.T) {
 	testkit.NoError(t, remote.Write(ci.Direct("ci/app@"+referrerDigest.String()), referrer))
 
 	promote := func(digest string) (bool, error) {
-		return New().Promote(t.Context(), imageref.ByDigest(ci.Host()+"/ci/app", digest), imageref.ByTag(public.Host()+"/org/app", "v1"))
+		return New().Promote(t.Context(), imageref.ByDigest(ci.Host()+"/ci/app", digest), refIn(public, "org/app:v1"))
 	}
 	made, err := promote(digest)
 	testkit.NoError(t, err)
 	writes := public.Writes()
 	testkit.Equal(t, "the last write", []any{made, writes[len(writes)-1]}, []any{true, "PUT /v2/org/app/manifests/v1"})
-	testkit.Equal(t, "digests", []string{public.Digest("org/app:v1"), public.Digest("org/app:" + signatureTag)}, []string{digest, signature})
+	testkit.Equal(t, "the digest", public.Digest("org/app:v1"), digest)
+	testkit.Equal(t, "the signature", public.Digest("org/app:"+signatureTag), signature)
 	referrers, err := remote.Referrers(public.Direct("org/app").Context().Digest(platform.Digest.String()))
 	testkit.NoError(t, err)
 	listed, err := referrers.IndexManifest()
@@ -55,7 +56,8 @@ func TestPromoteKeepsDigestPlatformsAndSignatures(t *testing.T) {
 	made, err = promote(digest)
 	testkit.NoError(t, err)
 	other := ci.Push("ci/app:sha-2", "2")
-	if _, err := promote(other); fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), digest+", not "+other) {
+	_, err = promote(other)
+	if fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), digest+", not "+other) {
 		t.Errorf("a conflict gave %v", err)
 	}
 	testkit.Equal(t, "later writes", []any{made, len(public.Writes())}, []any{false, 0})
@@ -64,12 +66,18 @@ func TestPromoteKeepsDigestPlatformsAndSignatures(t *testing.T) {
 func TestOnlyNotFoundMeansAbsent(t *testing.T) {
 	server := testkit.NewRegistry(t)
 	want := server.Push("org/app:v1", "1")
-	if digest, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v2")); digest != "" || err != nil {
+	if digest, err := New().Digest(t.Context(), refIn(server, "org/app:v2")); digest != "" || err != nil {
 		t.Errorf("an absent tag gave %q, %v", digest, err)
 	}
-	for status, kind := range map[int]fault.Kind{429: fault.Unavailable, 503: fault.Unavailable, 403: fault.Failed, 404: fault.Failed} {
+	for status, kind := range map[int]fault.Kind{
+		429: fault.Unavailable,
+		503: fault.Unavailable,
+		403: fault.Failed,
+		404: fault.Failed,
+	} {
 		server.Refuse(status, nil)
-		if _, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v1")); err == nil || fault.KindOf(err) != kind {
+		_, err := New().Digest(t.Context(), refIn(server, "org/app:v1"))
+		if err == nil || fault.KindOf(err) != kind {
 			t.Errorf("status %d for every request gave %v", status, err)
 		}
 	}
@@ -78,13 +86,14 @@ func TestOnlyNotFoundMeansAbsent(t *testing.T) {
 			server.ServeHTTP(w, r)
 		}
 	})
-	got, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v1"))
+	got, err := New().Digest(t.Context(), refIn(server, "org/app:v1"))
 	testkit.NoError(t, err)
 	testkit.Equal(t, "the digest, where HEAD leaves it out", got, want)
 }
 
 func TestDockerCredentials(t *testing.T) {
-	server, home := testkit.NewRegistry(t), t.TempDir()
+	server := testkit.NewRegistry(t)
+	home := t.TempDir()
 	want := server.Push("org/app:v1", "1")
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if _, password, _ := r.BasicAuth(); password == "s3cret" {
@@ -95,11 +104,14 @@ func TestDockerCredentials(t *testing.T) {
 		w.WriteHeader(http.StatusUnauthorized)
 	})
 	t.Setenv("DOCKER_CONFIG", home)
-	if _, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v1")); err == nil || !strings.Contains(err.Error(), "docker login") {
+	_, err := New().Digest(t.Context(), refIn(server, "org/app:v1"))
+	if err == nil || !strings.Contains(err.Error(), "docker login") {
 		t.Errorf("without credentials: %v", err)
 	}
-	testkit.WriteFile(t, filepath.Join(home, "config.json"), fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, server.Host(), base64.StdEncoding.EncodeToString([]byte("me:s3cret"))))
-	got, err := New().Digest(t.Context(), imageref.Split(server.Host()+"/org/app:v1"))
+	auth := base64.StdEncoding.EncodeToString([]byte("me:s3cret"))
+	config := fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, server.Host(), auth)
+	testkit.WriteFile(t, filepath.Join(home, "config.json"), config)
+	got, err := New().Digest(t.Context(), refIn(server, "org/app:v1"))
 	testkit.NoError(t, err)
 	testkit.Equal(t, "digest", got, want)
 }

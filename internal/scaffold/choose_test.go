@@ -27,7 +27,10 @@ func TestChoose(t *testing.T) {
 		{"not an unknown one", []Component{build("", "o/a", false), build("", "", true)}, "shop=o/a"},
 		{"one image twice", []Component{build("x", "o/a", false), build("y", "o/a", false)}, "shop=o/a"},
 		{"a target for tests", []Component{build("test", "o/a", false), build("", "o/b", false)}, "shop=o/b"},
-		{"two targets", []Component{build("x", "o/a", false), build("y", "", false)}, "a=o/a shop-y=ghcr.io/org/shop-y"},
+		{
+			"two targets", []Component{build("x", "o/a", false), build("y", "", false)},
+			"a=o/a shop-y=ghcr.io/org/shop-y",
+		},
 	} {
 		var got []string
 		for _, component := range choose(location, []string{"Dockerfile"}, c.builds) {

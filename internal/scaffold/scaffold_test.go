@@ -12,14 +12,16 @@ import (
 
 func TestDraft(t *testing.T) {
 	const plain = "FROM scratch\n"
-	server, mirrors := testkit.NewGitServer(t), gitrepo.Mirrors{Dir: t.TempDir()}
+	server := testkit.NewGitServer(t)
+	mirrors := gitrepo.Mirrors{Dir: t.TempDir()}
 	token := func(context.Context) (string, error) { return testkit.GitToken, nil }
 	var components []Component
 	for _, repo := range []struct {
 		name  string
 		files testkit.Files
 	}{
-		{"org/proxy", testkit.Files{"Dockerfile": plain, "Dockerfile.develop": plain, "vendor/x/Dockerfile": plain, ".github/workflows/build.yml": `
+		{"org/proxy", testkit.Files{"Dockerfile": plain, "Dockerfile.develop": plain, "vendor/x/Dockerfile": plain,
+			".github/workflows/build.yml": `
 on: {push: {branches: [main], tags: [v*]}}
 env: {IMAGE_NAME: "Org/rest-proxy", LOOP: "${{ env.LOOP }}${{ env.LOOP }}"}
 jobs:
@@ -30,9 +32,11 @@ jobs:
   build:
     steps:
       - uses: docker/build-push-action@v4
-        with: {context: ., target: runtime, platforms: "linux/amd64,linux/arm64", push: true, tags: "${{ env.IMAGE_NAME }}:${{ env.VERSION }}"}
+        with: {context: ., target: runtime, platforms: "linux/amd64,linux/arm64", push: true,
+          tags: "${{ env.IMAGE_NAME }}:${{ env.VERSION }}"}
 `}},
-		{"org/mono", testkit.Files{"api/Dockerfile": plain, "build/web.Dockerfile": plain, ".github/workflows/broken.yml": "jobs: [", ".github/workflows/ci.yaml": `
+		{"org/mono", testkit.Files{"api/Dockerfile": plain, "build/web.Dockerfile": plain,
+			".github/workflows/broken.yml": "jobs: [", ".github/workflows/ci.yaml": `
 on: {push: {branches: [main]}}
 jobs:
   images:
@@ -51,8 +55,14 @@ jobs:
       - {uses: docker/metadata-action@v5, with: {images: "ghcr.io/${{ github.repository }}"}}
       - {uses: docker/build-push-action@v6, with: {tags: "${{ steps.meta.outputs.tags }}"}}
 `}},
-		{"org/secret", testkit.Files{"Dockerfile": plain, ".github/workflows/ci.yml": "on: push\njobs: {a: {steps: [{run: 'docker build -t ${{ secrets.HOST }}/app .'}]}}"}},
-		{"org/bare", testkit.Files{"Dockerfile": plain, "Dockerfile.dockerignore": "", "odd: #dir/Containerfile": plain, "tests/Dockerfile": plain}},
+		{"org/secret", testkit.Files{"Dockerfile": plain, ".github/workflows/ci.yml": `
+on: push
+jobs: {a: {steps: [{run: 'docker build -t ${{ secrets.HOST }}/app .'}]}}
+`}},
+		{"org/bare", testkit.Files{
+			"Dockerfile": plain, "Dockerfile.dockerignore": "",
+			"odd: #dir/Containerfile": plain, "tests/Dockerfile": plain,
+		}},
 		{"other/bare", testkit.Files{"main.go": "package main"}},
 	} {
 		git, url := server.NewRepo(repo.name)

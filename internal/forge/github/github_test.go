@@ -114,7 +114,10 @@ func TestFailuresAreExplained(t *testing.T) {
 		},
 		{
 			"permissions that GitHub names",
-			reply{403, map[string]string{"X-Accepted-GitHub-Permissions": "a=write; b=write,c=read"}, `{"message": "No"}`},
+			reply{
+				403, map[string]string{"X-Accepted-GitHub-Permissions": "a=write; b=write,c=read"},
+				`{"message": "No"}`,
+			},
 			fault.Failed, "GitHub answered 403 (No): " + needs + "a=write or b=write and c=read",
 		},
 		{
@@ -204,7 +207,10 @@ func TestAnAppThatCannotSignIn(t *testing.T) {
 		kind    fault.Kind
 		want    string
 	}{
-		{"no key", fakehub.AppID, "text", "", 0, fault.Invalid, "the GitHub App's private key is not an RSA key in PEM form"},
+		{
+			"no key", fakehub.AppID, "text", "", 0,
+			fault.Invalid, "the GitHub App's private key is not an RSA key in PEM form",
+		},
 		{"another App's id", 1, key, "", 0, fault.Failed, "finding the App's installation on " + refused},
 		{
 			"not installed", fakehub.AppID, key, findInstallation, 404,

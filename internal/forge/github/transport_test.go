@@ -32,7 +32,10 @@ func TestNothingIsSentDuringALongRateLimit(t *testing.T) {
 		{"the primary limit", primaryLimit, true, 1},
 		{"Retry-After", reply{status: 403, header: map[string]string{"Retry-After": "600"}}, true, 1},
 		{"a bare 429", reply{status: 429}, true, 1},
-		{"a secondary limit", reply{status: 403, body: `{"message": "You have exceeded a secondary rate limit"}`}, true, 1},
+		{
+			"a secondary limit", reply{status: 403, body: `{"message": "You have exceeded a secondary rate limit"}`},
+			true, 1,
+		},
 		{"a plain 403", reply{status: 403, header: map[string]string{"X-RateLimit-Remaining": "9"}}, false, 2},
 		{"Retry-After on a 404", reply{status: 404, header: map[string]string{"Retry-After": "600"}}, false, 2},
 	} {
@@ -52,7 +55,8 @@ func TestNothingIsSentDuringALongRateLimit(t *testing.T) {
 func TestARateLimitSaysWhenItEnds(t *testing.T) {
 	_, repo := scripted(t, primaryLimit)
 	_, err := repo.Pull(t.Context(), 1)
-	wantError(t, err, fault.Unavailable, "reading pull request 1 of org/app: GitHub's rate limit holds until 00:00:01 UTC")
+	wantError(t, err, fault.Unavailable,
+		"reading pull request 1 of org/app: GitHub's rate limit holds until 00:00:01 UTC")
 }
 
 func TestRetries(t *testing.T) {

@@ -74,7 +74,8 @@ func TestCreateTag(t *testing.T) {
 			at := f.second
 			if c.conflict {
 				at = f.first
-				wantError(t, err, fault.Refused, "making the tag v1 in org/app: it is already at "+f.first+", not at "+f.second)
+				wantError(t, err, fault.Refused,
+					"making the tag v1 in org/app: it is already at "+f.first+", not at "+f.second)
 			} else {
 				testkit.NoError(t, err)
 			}
@@ -90,7 +91,8 @@ func TestATagThatARuleForbidsIsAnError(t *testing.T) {
 	f.hub.Refuse(http.StatusUnprocessableEntity, func(r *http.Request) bool { return r.Method == http.MethodPost })
 	made, err := f.repo.CreateTag(t.Context(), "v1", f.second)
 	testkit.Equal(t, "made", made, false)
-	wantError(t, err, fault.Failed, "making the tag v1 in org/app: POST "+f.hub.URL+"/api/v3/repos/org/app/git/refs: 422  []")
+	wantError(t, err, fault.Failed,
+		"making the tag v1 in org/app: POST "+f.hub.URL+"/api/v3/repos/org/app/git/refs: 422  []")
 }
 
 func TestAWriteWhoseAnswerIsLostIsFoundOnTheNextTry(t *testing.T) {
