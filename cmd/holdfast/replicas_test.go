@@ -71,7 +71,7 @@ func TestThreeReplicasLoseNothingWhenOneIsKilled(t *testing.T) {
 	for _, action := range []string{"release.start", "release.publish"} {
 		var subjects []string
 		for _, record := range records {
-			if record.Action == action {
+			if string(record.Action) == action {
 				subjects = append(subjects, record.Subject)
 			}
 		}

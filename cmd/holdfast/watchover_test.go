@@ -34,7 +34,7 @@ func (p *product) notifies() *inbox {
 		defer in.mutex.Unlock()
 		body, _ := io.ReadAll(r.Body)
 		var message struct {
-			notify.Event
+			notify.Message
 			Text string
 		}
 		signature := hmac.New(sha256.New, []byte("signing-key"))
@@ -42,7 +42,7 @@ func (p *product) notifies() *inbox {
 		if json.Unmarshal(body, &message) == nil && r.URL.Path != "/json" {
 			in.texts = append(in.texts, message.Text)
 		} else if r.Header.Get("X-Holdfast-Signature-256") == fmt.Sprintf("sha256=%x", signature.Sum(nil)) {
-			in.events = append(in.events, message.Event.Event+" "+message.Subject)
+			in.events = append(in.events, string(message.Topic)+" "+message.Subject)
 		}
 	}))
 	p.write("signing-key", "signing-key")

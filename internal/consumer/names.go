@@ -55,8 +55,8 @@ func Owner(components []matrix.Component, name string) (owner matrix.Component, 
 	return owner, best > 0
 }
 
-// Names reports whether a reference's tag or digest is the component's. Where there is a digest, it alone decides.
-func Names(r imageref.Ref, c matrix.Component) bool {
+// IsCurrent reports whether a reference's tag or digest is the component's. Where there is a digest, it alone decides.
+func IsCurrent(r imageref.Ref, c matrix.Component) bool {
 	if r.Digest != "" {
 		return r.Digest == c.Digest
 	}

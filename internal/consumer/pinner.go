@@ -52,7 +52,7 @@ func (p *pinner) next(current imageref.Ref, renamed bool, defaultPin matrix.Pin)
 	}
 	changesForm := (current.Digest == "") != (want.Digest == "")
 	converts := p.Convert && changesForm
-	if Names(current, c) && !renamed && !converts {
+	if IsCurrent(current, c) && !renamed && !converts {
 		return current, false
 	}
 	p.Changes = append(p.Changes, Change{Component: c.Name, From: digestOrTag(current), To: digestOrTag(want)})

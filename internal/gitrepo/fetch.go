@@ -28,8 +28,8 @@ type advertisement struct {
 
 func (c connection) remoteConfig() *gitconfig.RemoteConfig {
 	refSpecs := []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}
-	if c.Also != "" {
-		refSpecs = append(refSpecs, gitconfig.RefSpec("+"+c.Also+":"+c.Also))
+	if c.ExtraRef != "" {
+		refSpecs = append(refSpecs, gitconfig.RefSpec("+"+c.ExtraRef+":"+c.ExtraRef))
 	}
 	return &gitconfig.RemoteConfig{Name: "origin", URLs: []string{c.String()}, Fetch: refSpecs}
 }
@@ -57,7 +57,7 @@ func (c connection) mirroredRefs(refs []*plumbing.Reference) advertisement {
 		switch {
 		case name == plumbing.HEAD:
 			picked.head = ref.Target()
-		case name.IsBranch(), name.IsTag(), name.String() == c.Also:
+		case name.IsBranch(), name.IsTag(), name.String() == c.ExtraRef:
 			picked.refs[name] = ref.Hash()
 		}
 	}

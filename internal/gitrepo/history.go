@@ -79,8 +79,8 @@ func (r *Repo) cutAtShared(chain []Commit, from Commit) ([]Commit, error) {
 	return append(chain, from), nil
 }
 
-// Fork returns the newest commit that a head shares with a base: their merge base.
-func (r *Repo) Fork(base, head Commit) (Commit, error) {
+// MergeBase returns the newest commit that a head shares with a base: their merge base.
+func (r *Repo) MergeBase(base, head Commit) (Commit, error) {
 	ahead, _, err := r.Between(base, head)
 	if err != nil || len(ahead) == 0 {
 		return head, err

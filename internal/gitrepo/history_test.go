@@ -80,7 +80,7 @@ func TestRanges(t *testing.T) {
 		testkit.NoError(t, err)
 		testkit.Equal(t, name+": first parents", subjects(chain), c.firstParents)
 
-		fork, err := repo.Fork(from, to)
+		fork, err := repo.MergeBase(from, to)
 		testkit.NoError(t, err)
 		testkit.Equal(t, name+": fork", fork.Subject(), c.fork)
 	}

@@ -23,8 +23,8 @@ type Source struct {
 	CAFile         string
 	SSHKeyFile     string
 	KnownHostsFile string
-	// Also is one more ref to mirror, such as the head of a pull request.
-	Also string
+	// ExtraRef is one more ref to mirror, such as the head of a pull request.
+	ExtraRef string
 }
 
 // connection is a Source with its secrets read.

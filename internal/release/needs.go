@@ -10,15 +10,16 @@ import (
 // unpublishedNeed returns a component that another needs, directly or not, and whose image is still to come; or "".
 // The lead is built from the others' digests, so it is last whoever needs it.
 func unpublishedNeed(project *config.Project, steps []plan.Step, name string) string {
-	progress := plan.Progress{Steps: steps}
 	queue := []string{name}
 	for i := 0; i < len(queue); i++ {
 		component, err := project.Component(queue[i])
 		if err != nil {
 			continue
 		}
-		step := progress.Step(plan.ImageStep, component.Name)
-		if component.Name != name && !component.Lead && step != nil && step.Status != plan.Done {
+		isToCome := slices.ContainsFunc(steps, func(step plan.Step) bool {
+			return step.Kind == plan.ImageStep && step.Component == component.Name && step.Status != plan.Done
+		})
+		if isToCome && component.Name != name && !component.Lead {
 			return component.Name
 		}
 		for _, needed := range component.Needs {

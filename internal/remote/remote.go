@@ -61,7 +61,7 @@ func (r *Repos) With(ctx context.Context, repo config.Repository, use func(*gitr
 // WithPull is With for a repository that also has the head of a pull request.
 func (r *Repos) WithPull(ctx context.Context, repo config.Repository, number int, use func(*gitrepo.Repo) error) error {
 	source := r.Source(repo)
-	source.Also = fmt.Sprintf("refs/pull/%d/head", number)
+	source.ExtraRef = fmt.Sprintf("refs/pull/%d/head", number)
 	return r.Mirrors.With(ctx, source, use)
 }
 

@@ -38,7 +38,7 @@ func (s *snapshot) hold(
 
 func needsHold(goal waves.Goal, notes waves.Notes, e waves.Effect) bool {
 	w := e.Workload()
-	if w.Kind != waves.Deployment || w.Paused || w.Replicas == 0 || e.Pods == 0 {
+	if !w.Kind.CanBeHeld() || w.Paused || w.Replicas == 0 || e.Pods == 0 {
 		return false
 	}
 	if !goal.External {
@@ -74,7 +74,7 @@ func (r *run) apply(ctx context.Context) error {
 	if r.Progress.Phase == waves.Holding {
 		return r.afterHolding(ctx)
 	}
-	unsynced := r.lacking(r.goal, func(w waves.Workload) bool { return w.Kind == waves.Deployment })
+	unsynced := r.lacking(r.goal, func(w waves.Workload) bool { return w.Kind.CanBeHeld() })
 	if r.goal.External && len(unsynced) > 0 {
 		setDetail(r.Rollout, fmt.Sprintf("The holds are in place: sync %s now. Waiting until it reaches %s.",
 			titleOf(r.Rollout), firstFew(unsynced)))
@@ -91,7 +91,7 @@ func (r *run) afterHolding(ctx context.Context) error {
 	}
 	// A controller that is to be upgraded from outside is not held, but must be restorable too.
 	for _, w := range r.cluster.Workloads {
-		isController := w.Kind == waves.Deployment && r.goal.RoleOf(w) == waves.Controller
+		isController := w.Kind.CanSetImages() && r.goal.RoleOf(w) == waves.Controller
 		if r.goal.External && isController && w.Saved == nil && len(r.goal.Unwritten(w)) > 0 {
 			return r.edit(ctx, w, kube.Edit{Save: r.goal.Own(w)})
 		}

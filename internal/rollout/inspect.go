@@ -178,7 +178,7 @@ func (p *preview) tryWrites(ctx context.Context) (answers []error) {
 	answers = append(answers, dry.writeConfig(ctx, p.goal, notes))
 	for _, e := range p.impact.Workloads {
 		w := e.Workload()
-		if w.Kind != waves.Deployment || w.IsPausedByOthers() {
+		if !w.Kind.CanBeHeld() || w.IsPausedByOthers() {
 			continue
 		}
 		if e.Moves() {

@@ -89,8 +89,10 @@ func (r *run) settle() error {
 			return r.await(awaiting(waves.WaitForController, w.Key(), "the controller "+w.Key()+" has replaced its pods"))
 		}
 	}
-	// An old Knative revision never changes.
-	isRewritten := func(w waves.Workload) bool { return w.Kind != waves.Knative && r.goal.RoleOf(w) == waves.Managed }
+	// An old revision never changes.
+	isRewritten := func(w waves.Workload) bool {
+		return !w.Kind.KeepsOldRevisions() && r.goal.RoleOf(w) == waves.Managed
+	}
 	if lacking := r.lacking(r.goal, isRewritten); len(lacking) > 0 {
 		until := "the controller has written the references to " + firstFew(lacking)
 		if err := r.await(awaiting(waves.WaitForTemplates, "", until)); err != nil {

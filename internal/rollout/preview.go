@@ -89,7 +89,7 @@ func (s *Service) previewBack(
 	if p.goal, p.settings, err = p.goalOf(latest.Goal.Components, p.running); err != nil {
 		return nil, err
 	}
-	p.goal.TurnBack(latest.Notes.Before, latest.Notes.Previous)
+	p.goal.RollBackTo(latest.Notes.Before, latest.Notes.Previous)
 	p.settings.Stale = latest.Notes.WritesConfig
 	return p, p.assess(ctx)
 }

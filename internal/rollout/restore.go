@@ -67,7 +67,7 @@ func (s *snapshot) goalFromMarks() (waves.Goal, error) {
 	for _, w := range s.cluster.Workloads {
 		savedImages[w.Key()] = w.Saved
 	}
-	goal.TurnBack(s.cluster.ConfigMap.Saved, savedImages)
+	goal.RollBackTo(s.cluster.ConfigMap.Saved, savedImages)
 	goal.External = false
 	return goal, nil
 }

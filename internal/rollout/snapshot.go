@@ -123,7 +123,7 @@ func (s *snapshot) lacking(goal waves.Goal, among func(waves.Workload) bool) (ke
 
 // imagesToSet returns the images that Holdfast itself has yet to set on a workload, or nil.
 func imagesToSet(goal waves.Goal, w waves.Workload) waves.Images {
-	if goal.External || w.Kind != waves.Deployment || w.IsPausedByOthers() || goal.RoleOf(w) == waves.Managed {
+	if goal.External || !w.Kind.CanSetImages() || w.IsPausedByOthers() || goal.RoleOf(w) == waves.Managed {
 		return nil
 	}
 	if images := goal.Unwritten(w); len(images) > 0 {

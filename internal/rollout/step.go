@@ -94,7 +94,7 @@ func (r *run) watchTemplates() error {
 		} else if wasAtGoal {
 			return fmt.Errorf("the template of %s has flipped back to %s: something else writes it, "+
 				"such as a second controller or a GitOps sync; stop that, then resume",
-				w.Key(), listReferences(w.Images.Beyond(unwritten)))
+				w.Key(), listReferences(w.Images.DifferingFrom(unwritten)))
 		}
 	}
 	return nil

@@ -135,7 +135,7 @@ func (r *run) unblock(ctx context.Context, w waves.Workload) error {
 		}
 		return r.recordWrite(event.ReplicaSetWoken, w.Namespace+"/"+set.Name)
 	}
-	spare, found := w.Spare()
+	spare, found := w.ShrinkableSet()
 	if !found || room != 0 || !r.env.AllowReducedCapacity {
 		return nil
 	}

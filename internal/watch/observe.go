@@ -216,7 +216,7 @@ func (o *observation) dropAcceptedNotices() error {
 	since, err := o.judge.Review(o.sideAt(reviewed), o.side())
 	o.Notices = slices.DeleteFunc(o.Notices, func(notice inputs.Notice) bool {
 		isNew := slices.ContainsFunc(since.Notices, func(n inputs.Notice) bool {
-			return n.Code == notice.Code && n.Message == notice.Message
+			return n.Code == notice.Code && n.Path == notice.Path
 		})
 		return notice.NeedsAcknowledgement && !isNew
 	})

@@ -80,7 +80,7 @@ func judgePull(repo *gitrepo.Repo, pull forge.Pull, components []*config.Compone
 	if err := errors.Join(headErr, baseErr); err != nil {
 		return nil, err
 	}
-	fork, err := repo.Fork(base, head)
+	fork, err := repo.MergeBase(base, head)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func (g Goal) effect(w Workload, role Role, stage Stage) Effect {
 		}
 	case w.IsPausedByOthers():
 		e.Note = "Someone else has paused it, so it is left alone."
-	case !w.Kind.canSetImages() && role != Managed && !g.External:
+	case !w.Kind.CanSetImages() && role != Managed && !g.External:
 		e.Note = "Holdfast sets images only on Deployments, so it is left alone."
 	case e.replaced == 0 || w.Replicas == 0:
 		e.Note = "It has no pods to replace."
@@ -85,11 +85,11 @@ func (e *Effect) comparePods(g Goal, stage Stage) (startedEarly bool) {
 	w := e.workload
 	want := g.Want(w)
 	if e.Pods == 0 {
-		e.addChanges(g, w.Images, want.Beyond(w.Images))
+		e.addChanges(g, w.Images, want.DifferingFrom(w.Images))
 	}
 	waveIsOver := slices.Contains(stage.Done, w.Key())
 	for _, pod := range w.Live() {
-		differing := want.Beyond(pod.Images)
+		differing := want.DifferingFrom(pod.Images)
 		switch {
 		case len(differing) > 0:
 			e.addChanges(g, pod.Images, differing)

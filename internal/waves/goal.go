@@ -137,9 +137,9 @@ func (g Goal) Own(w Workload) Images {
 	return own
 }
 
-// TurnBack makes the goal a rollback to saved references:
+// RollBackTo makes the goal a rollback to saved references:
 // the ConfigMap's by component, and the other workloads' by key.
-func (g *Goal) TurnBack(configured map[string]string, exact map[string]Images) {
+func (g *Goal) RollBackTo(configured map[string]string, exact map[string]Images) {
 	g.Back = true
 	g.Exact = exact
 	for component := range g.Configured {
@@ -148,7 +148,7 @@ func (g *Goal) TurnBack(configured map[string]string, exact map[string]Images) {
 }
 
 // Unwritten returns the part of Want that a workload's template lacks.
-func (g Goal) Unwritten(w Workload) Images { return g.Want(w).Beyond(w.Images) }
+func (g Goal) Unwritten(w Workload) Images { return g.Want(w).DifferingFrom(w.Images) }
 
 // StartedEarly reports whether a pod of a workload is older than something that it reads only at its start.
 // Kubernetes keeps times to the second, so the same second counts as older.

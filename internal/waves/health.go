@@ -53,8 +53,8 @@ func (w Workload) Blocked() (ReplicaSet, bool) {
 	return ReplicaSet{}, false
 }
 
-// Spare returns an old ReplicaSet that can lose a pod now, leaving the workload at most one short.
-func (w Workload) Spare() (spare ReplicaSet, found bool) {
+// ShrinkableSet returns an old ReplicaSet that can lose a pod now, leaving the workload at most one short.
+func (w Workload) ShrinkableSet() (spare ReplicaSet, found bool) {
 	for _, set := range w.Sets {
 		if !set.Outdated {
 			continue

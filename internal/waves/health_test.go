@@ -81,7 +81,7 @@ func TestSpare(t *testing.T) {
 		"no old pod is left":      {0, []Pod{newPod, newPod}, ""},
 	} {
 		sets := []ReplicaSet{{Name: "new", Replicas: 2}, {Name: "old", Replicas: c.oldReplicas, Outdated: true}}
-		set, found := Workload{Replicas: 2, Pods: c.pods, Sets: sets}.Spare()
+		set, found := Workload{Replicas: 2, Pods: c.pods, Sets: sets}.ShrinkableSet()
 		testkit.Equal(t, name, set.Name, c.want)
 		testkit.Equal(t, name+": found", found, c.want != "")
 	}

@@ -96,7 +96,7 @@ func (i *Impact) reportUnpaced() {
 	for _, e := range i.Workloads {
 		keepsOldImages := len(e.Changes) > 0 && e.Pods > 0 && !e.Moves()
 		switch {
-		case e.Moves() && !e.Kind.canBeHeld():
+		case e.Moves() && !e.Kind.CanBeHeld():
 			unheld = append(unheld, e.Key())
 		case keepsOldImages && e.Role == Controller:
 			i.Findings = append(i.Findings, compat.Finding{

@@ -11,11 +11,11 @@ const (
 	Knative     Kind = "KnativeRevision"
 )
 
-// canBeHeld reports whether a rollout can pause the kind, and so choose the wave in which it restarts.
-func (k Kind) canBeHeld() bool { return k == Deployment }
+// CanBeHeld reports whether a rollout can pause the kind, and so choose the wave in which it restarts.
+func (k Kind) CanBeHeld() bool { return k == Deployment }
 
-// canSetImages reports whether Holdfast writes images to the kind's template itself.
-func (k Kind) canSetImages() bool { return k == Deployment }
+// CanSetImages reports whether Holdfast writes images to the kind's template itself.
+func (k Kind) CanSetImages() bool { return k == Deployment }
 
-// keepsOldRevisions reports whether a workload with no pods may be an old revision that will never run again.
-func (k Kind) keepsOldRevisions() bool { return k == Knative }
+// KeepsOldRevisions reports whether a workload with no pods may be an old revision that will never run again.
+func (k Kind) KeepsOldRevisions() bool { return k == Knative }

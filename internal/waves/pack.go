@@ -64,7 +64,7 @@ func (i *Impact) pack(quotas []Quota, policy Policy) {
 	// What cannot be held is in no wave. It may restart during any, so it adds to the peak.
 	unheld := newDraftWave("", 0)
 	for _, e := range restartOrder(i.Workloads, policy) {
-		if !e.Kind.canBeHeld() {
+		if !e.Kind.CanBeHeld() {
 			unheld.add(e, e.Extra)
 			continue
 		}

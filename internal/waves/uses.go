@@ -52,7 +52,7 @@ func (g Goal) Uses(cluster Cluster) []Use {
 // With no pods, it returns the template's references.
 func referencesIn(w Workload) (references []string, pods map[string]int) {
 	live := w.Live()
-	if len(live) == 0 && !w.Kind.keepsOldRevisions() {
+	if len(live) == 0 && !w.Kind.KeepsOldRevisions() {
 		return w.Images.distinct(), nil
 	}
 	pods = map[string]int{}
@@ -71,7 +71,7 @@ func referencesIn(w Workload) (references []string, pods map[string]int) {
 func Drift(uses []Use, release matrix.Matrix) []Use {
 	return slices.DeleteFunc(slices.Clone(uses), func(use Use) bool {
 		c, shipped := release.Find(use.Component)
-		return shipped && consumer.Names(imageref.Split(use.Reference), c)
+		return shipped && consumer.IsCurrent(imageref.Split(use.Reference), c)
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 // Images are references by the name of their container.
 type Images map[string]string
 
-// Beyond returns the references that differ from those of the same containers in other.
-func (images Images) Beyond(other Images) Images {
+// DifferingFrom returns the references that differ from those of the same containers in other.
+func (images Images) DifferingFrom(other Images) Images {
 	differing := Images{}
 	for container, reference := range images {
 		if current, ok := other[container]; ok && current != reference {
