@@ -87,7 +87,7 @@ func TestLateBuildFailsAndIsRetried(t *testing.T) {
 	p.start("cancel", "v1.1.0").exits(3, "never changes")
 }
 
-func TestCancelledVersionIsSpentOnlyIfItMadeATag(t *testing.T) {
+func TestACancelledVersionIsFreeAgainUnlessItMadeATag(t *testing.T) {
 	t.Parallel()
 	p := newProduct(t, plan.ViaTag)
 	p.set("proxy", "publish: {timeout: 1ms}")
@@ -98,7 +98,7 @@ func TestCancelledVersionIsSpentOnlyIfItMadeATag(t *testing.T) {
 
 	p.git.Intercept(nil)
 	p.start("release", "v1.1.0-rc9", "--yes").exits(1, "CI did not push")
-	contains(t, p.run("cancel", "v1.1.0-rc9"), "spent")
+	contains(t, p.run("cancel", "v1.1.0-rc9"), "the version cannot be used again")
 	p.start("release", "v1.1.0-rc9", "--yes").exits(3, "cannot be used again", "release v1.1.0-rc10 instead")
 	p.start("retry", "v1.1.0-rc9").exits(3, "cancelled")
 	next := component(t, p.plan("v1.1.0-rc10"), "proxy")
