@@ -173,7 +173,8 @@ func failEachCall(tries int, fail func(w http.ResponseWriter, r *http.Request, h
 			seen[call]++
 			fails := strings.HasPrefix(r.URL.Path, "/api/") && (seen[call] == 1 || r.Method == http.MethodGet && seen[call] <= tries)
 			failed[call] = failed[call] || fails
-			if mutex.Unlock(); fails {
+			mutex.Unlock()
+			if fails {
 				fail(w, r, hub)
 			} else {
 				hub.ServeHTTP(w, r)

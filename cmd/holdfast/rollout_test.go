@@ -65,7 +65,8 @@ func TestRolloutRestartsWhatWasPredictedWithinTheBudget(t *testing.T) {
 	f.cluster.Apply(settingsManifest(strings.Replace(f.configMap().Data["config.yaml"], "v1.0.0", "by-hand", 1)))
 	f.eventually("every pod is replaced", func() bool { return f.running(":by-hand") == 12 })
 	f.cluster.Settle(13)
-	if t.Logf("all at once: peak %d", f.cluster.Meter().Peak); f.cluster.Meter().Peak <= 14 {
+	t.Logf("all at once: peak %d", f.cluster.Meter().Peak)
+	if f.cluster.Meter().Peak <= 14 {
 		t.Error("a change to every runtime at once stayed within the budget")
 	}
 	contains(t, f.run("environments"), "prod runs v1.1.0.", "Drift: ", ":by-hand", "12 pods")

@@ -36,7 +36,8 @@ func TestRolloutWithTwoControllersAtOnce(t *testing.T) {
 	f.eventually("the old controller has gone", func() bool { return f.running(old) == 0 && f.running("mesh:v1.0.0") == 0 })
 	f.cluster.Settle(7)
 	flips := f.deployments()["r1"].Generation - generation
-	if t.Logf("without Holdfast, one template was written %d times; %d new pods, peak %d", flips, len(f.cluster.Meter().Made), f.cluster.Meter().Peak); flips < 3 {
+	t.Logf("without Holdfast, one template was written %d times; %d new pods, peak %d", flips, len(f.cluster.Meter().Made), f.cluster.Meter().Peak)
+	if flips < 3 {
 		t.Error("the controllers did not fight")
 	}
 	f.cluster.Kubectl("patch", "deployment", "controller", "-p", fmt.Sprintf(`{"spec": {"minReadySeconds": 0, "template": {"spec": {"containers": [{"name": "manager", "image": %q}]}}}}`, old))

@@ -119,7 +119,8 @@ func TestTheCheckerAgreesWithBruteForce(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("allowed %d, refused %d", outcomes[true], outcomes[false]); min(outcomes[true], outcomes[false]) < 5000 {
+	t.Logf("allowed %d, refused %d", outcomes[true], outcomes[false])
+	if min(outcomes[true], outcomes[false]) < 5000 {
 		t.Error("the cases are too one-sided to show much")
 	}
 }

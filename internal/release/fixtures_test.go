@@ -56,10 +56,5 @@ func historyOf(t *testing.T, releases ...string) plan.History {
 // refused checks that err is a refusal with a text or, for "", that there is none.
 func refused(t *testing.T, what string, err error, text string) {
 	t.Helper()
-	if text == "" && err == nil {
-		return
-	}
-	if text == "" || fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), text) {
-		t.Errorf("%s: got %v, want the refusal %q", what, err, text)
-	}
+	testkit.Fails(t, what, err, fault.Refused, text)
 }

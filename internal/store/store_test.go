@@ -57,7 +57,8 @@ func TestLockIsSharedBetweenProcesses(t *testing.T) {
 	first, second := open(t, url), open(t, url)
 	isFree := func(s *Store, name string) bool {
 		unlock, err := s.TryLock(t.Context(), name)
-		if testkit.NoError(t, err); unlock != nil {
+		testkit.NoError(t, err)
+		if unlock != nil {
 			unlock()
 		}
 		return unlock != nil

@@ -134,7 +134,8 @@ func storeAt(t *testing.T, url string, schema int64) {
 	testkit.NoError(t, err)
 	for _, table := range slices.DeleteFunc(tables, func(name string) bool { return name == "compatible_migrations" }) {
 		var rows int64
-		if testkit.NoError(t, s.db.Table(table).Count(&rows).Error); rows == 0 {
+		testkit.NoError(t, s.db.Table(table).Count(&rows).Error)
+		if rows == 0 {
 			t.Errorf("no fixture up to %d has a row for %s", schema, table)
 		}
 	}

@@ -51,7 +51,8 @@ func BenchmarkReplayAgainstGitLog(b *testing.B) {
 	testkit.Ratio(b, "wall", ours.wall, gits.wall, 5)
 	testkit.Ratio(b, "cpu", ours.cpu, gits.cpu, 5)
 	peak := slices.Max(ours.memory)
-	if b.ReportMetric(peak, "peak-MB"); peak >= 300 {
+	b.ReportMetric(peak, "peak-MB")
+	if peak >= 300 {
 		b.Errorf("it took %.0f MB, over the limit of 300", peak)
 	}
 }

@@ -96,7 +96,8 @@ func TestWavesKeepToTheBudgetAndTheQuota(t *testing.T) {
 				t.Fatalf("seed %d: the wave %+v breaks %+v, or %d free GPUs", seed, wave, policy, free)
 			}
 		}
-		if slices.Sort(seen); len(slices.Compact(seen)) != len(cluster.Workloads) || fitsAll != impact.Findings.OK() {
+		slices.Sort(seen)
+		if len(slices.Compact(seen)) != len(cluster.Workloads) || fitsAll != impact.Findings.OK() {
 			t.Fatalf("seed %d: the waves have %v; they fit: %t; findings: %v", seed, seen, fitsAll, impact.Findings)
 		}
 		if fitsAll {

@@ -1,0 +1,38 @@
+package doctor
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/forge"
+	"github.com/holdfast-release/holdfast/internal/plan"
+)
+
+func TestJudgeGrants(t *testing.T) {
+	dispatched := &config.Component{Publish: config.Publish{Via: plan.ViaDispatch, Workflow: "build.yml"}}
+	all := forge.Grants{
+		"contents": "write", "actions": "write", "pull_requests": "write", "statuses": "write", "workflows": "write",
+	}
+	with := func(name, level string) forge.Grants {
+		grants := maps.Clone(all)
+		grants[name] = level
+		return grants
+	}
+	for _, c := range []struct {
+		grants forge.Grants
+		status Status
+		text   string
+	}{
+		{all, OK, "has contents=write, actions=write"},
+		{nil, Warning, "does not disclose"},
+		{with("statuses", ""), Warning, "lacks statuses=write (for verdicts on pull requests)"},
+		{with("actions", "read"), Failed, "lacks actions=write (for starting build.yml)"},
+	} {
+		f := judgeGrants(c.grants, needsOf(dispatched))
+		if f.Status != c.status || !strings.Contains(f.Message, c.text) {
+			t.Errorf("got %+v, want %s with %q", f, c.status, c.text)
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package writeback
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/forge"
+	"github.com/holdfast-release/holdfast/internal/forge/github"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/remote"
+	"github.com/holdfast-release/holdfast/internal/repourl"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+	"github.com/holdfast-release/holdfast/internal/testkit/fakehub"
+)
+
+const (
+	file   = "deploy.yaml"
+	before = "# Kept.\nimage: org/mesh:v1.0.0\n"
+	after  = "# Kept.\nimage: org/mesh:v1.1.0"
+)
+
+// consumerRepo is a repository on a forge, and a write-back to it.
+type consumerRepo struct {
+	*testkit.Repo
+	t       *testing.T
+	hub     *fakehub.Hub
+	service *Service
+	request Request
+	planned string
+	pushed  []string
+}
+
+func newConsumerRepo(t *testing.T, via string) *consumerRepo {
+	t.Helper()
+	c := &consumerRepo{t: t, hub: fakehub.New(t)}
+	var address string
+	c.Repo, address = c.hub.NewRepo("org/deploy")
+	c.planned = c.Commit("Start", testkit.Files{file: before})
+	location, err := repourl.Parse(address, "/")
+	testkit.NoError(t, err)
+	hubURL, err := url.Parse(c.hub.URL)
+	testkit.NoError(t, err)
+	host := github.New(github.Settings{URL: hubURL, Secret: func() (string, error) { return testkit.GitToken, nil }})
+	c.service = &Service{Repos: &remote.Repos{
+		Mirrors: gitrepo.Mirrors{Dir: t.TempDir()},
+		Forges:  map[config.ForgeKind]forge.Host{config.OnGitHub: host},
+	}}
+	mesh := matrix.Component{Name: "mesh", Image: "org/mesh", Tag: "v1.1.0"}
+	c.request = Request{
+		Repository: config.Repository{Location: location, Forge: config.OnGitHub},
+		Files:      []*config.Consumer{{Path: file}},
+		Matrix:     matrix.Matrix{Version: "v1.1.0", Components: []matrix.Component{mesh}},
+		Via:        via,
+		Branch:     "main",
+		OwnBranch:  "holdfast/own",
+		Title:      "Release",
+		Time:       time.Now(),
+		OnPush: func(push Push) error {
+			c.pushed = append(c.pushed, push.Branch)
+			return nil
+		},
+	}
+	return c
+}
+
+func (c *consumerRepo) write() Result {
+	c.t.Helper()
+	result, err := c.service.Write(c.t.Context(), c.request)
+	testkit.NoError(c.t, err)
+	return result
+}
+
+// situation is how a write-back is asked for, and whether someone else commits first.
+type situation struct{ exact, detached, moved bool }
+
+func (c *consumerRepo) arrange(s situation) {
+	if s.exact {
+		c.request.Base = c.planned
+	}
+	c.request.Detached = s.detached
+	if s.moved {
+		c.Commit("Something else", testkit.Files{"other": "1"})
+	}
+}
+
+// check holds a result to its outcome; 0 is a MovedError. An exact commit has the planned files and the edit alone.
+func (c *consumerRepo) check(s situation, result Result, err error, want Outcome) {
+	c.t.Helper()
+	if want == 0 {
+		_, moved := errors.AsType[*MovedError](err)
+		testkit.Equal(c.t, fmt.Sprintf("%v is a MovedError", err), moved, true)
+		return
+	}
+	testkit.NoError(c.t, err)
+	testkit.Equal(c.t, "the outcome", result.Outcome, want)
+	testkit.Equal(c.t, "the file", c.Git("show", cmp.Or(result.Commit, "main")+":"+file), after)
+	if s.exact {
+		testkit.Equal(c.t, "what differs", c.Git("diff", "--name-only", c.planned, result.Commit), file)
+	}
+}
+
+func TestByCommit(t *testing.T) {
+	for s, want := range map[situation]struct {
+		outcome Outcome
+		pushed  []string
+	}{
+		{}:                         {Committed, []string{"main"}},
+		{moved: true}:              {Committed, []string{"main"}},
+		{exact: true}:              {Committed, []string{"main"}},
+		{exact: true, moved: true}: {0, nil},
+		{exact: true, moved: true, detached: true}: {CommittedDetached, []string{"holdfast/own"}},
+	} {
+		t.Run(fmt.Sprintf("%+v", s), func(t *testing.T) {
+			c := newConsumerRepo(t, config.ViaCommit)
+			c.arrange(s)
+			result, err := c.service.Write(t.Context(), c.request)
+			c.check(s, result, err, want.outcome)
+			testkit.Equal(t, "the pushes", c.pushed, want.pushed)
+			testkit.Equal(t, "it has its diff", strings.Contains(result.Diff, "+image: org/mesh:v1.1.0"), true)
+		})
+	}
+}
+
+func TestByPullRequest(t *testing.T) {
+	for s, want := range map[situation]Outcome{
+		{moved: true}:              Merged,
+		{exact: true}:              Merged,
+		{exact: true, moved: true}: 0,
+		{exact: true, moved: true, detached: true}: MergedDetached,
+	} {
+		t.Run(fmt.Sprintf("%+v", s), func(t *testing.T) {
+			c := newConsumerRepo(t, config.ViaPullRequest)
+			c.arrange(s)
+			number := c.write().Pull.Number
+			result, err := c.service.Follow(t.Context(), c.request, number)
+			testkit.NoError(t, err)
+			testkit.Equal(t, "before the merge", result.Outcome, Proposed)
+			c.hub.MergeAll("org/deploy")
+			result, err = c.service.Follow(t.Context(), c.request, number)
+			c.check(s, result, err, want)
+		})
+	}
+}
+
+func TestARepeatWritesNothing(t *testing.T) {
+	c := newConsumerRepo(t, config.ViaCommit)
+	c.request.Base = c.planned
+	first := c.write()
+	c.Commit("Something after it", testkit.Files{"other": "1"})
+	testkit.Equal(t, "on the same base", c.write(), first)
+	c.request.Base = ""
+	testkit.Equal(t, "on the new head", c.write(), Result{Outcome: Unchanged})
+	testkit.Equal(t, "the pushes", c.pushed, []string{"main"})
+
+	c = newConsumerRepo(t, config.ViaPullRequest)
+	testkit.Equal(t, "opened", []bool{c.write().Opened, c.write().Opened}, []bool{true, false})
+}
+
+func TestAClosedPullRequestIsRefused(t *testing.T) {
+	c := newConsumerRepo(t, config.ViaPullRequest)
+	number := c.write().Pull.Number
+	testkit.NoError(t, c.service.Close(t.Context(), c.request.Repository, number))
+	_, err := c.service.Follow(t.Context(), c.request, number)
+	testkit.Fails(t, "following it", err, fault.Refused, "closed without being merged")
+}
