@@ -7,30 +7,83 @@ linters:
   settings:
     depguard:
       rules:
-        deciding-packages-reach-nothing:
+        # An allow list, so that a new import is refused until someone has seen that it does no I/O.
+        deciding-packages-do-no-io:
+          list-mode: strict
           files:
-            - "**/internal/{version,tree,inputs,plan,matrix,compat,waves,yamledit,consumer,notes}/**"
+            - "**/internal/{access,catalogue,compat,config,consumer,event,fault,imageref,inputs,kuberef}/**"
+            - "**/internal/{matrix,notes,paging,plan,repourl,tree,verification,version,waves,weblink,yamledit}/**"
+            - "!**/stagetest/**"
+            - "!$test"
+          allow:
+            - $gostd
+            - github.com/Masterminds/semver
+            - github.com/agnivade/levenshtein
+            - github.com/bmatcuk/doublestar
+            - github.com/go-git/go-git/v5/plumbing/transport$ # It only parses URLs.
+            - github.com/google/go-containerregistry/pkg/name$
+            - github.com/google/jsonschema-go
+            - github.com/moby/buildkit/frontend/dockerfile
+            - github.com/moby/patternmatcher
+            - go.yaml.in/yaml
+            - go/ # The standard parser. Beside the line above, $gostd does not match it.
+            - golang.org/x/mod/modfile$
+            - k8s.io/apimachinery/pkg/api/resource$
+            - k8s.io/apimachinery/pkg/util/validation$
+            - mvdan.cc/sh/v3/expand$
+            - mvdan.cc/sh/v3/syntax$
+            - github.com/holdfast-release/holdfast/internal/access
+            - github.com/holdfast-release/holdfast/internal/catalogue
+            - github.com/holdfast-release/holdfast/internal/compat
+            - github.com/holdfast-release/holdfast/internal/config
+            - github.com/holdfast-release/holdfast/internal/consumer
+            - github.com/holdfast-release/holdfast/internal/event
+            - github.com/holdfast-release/holdfast/internal/fault
+            - github.com/holdfast-release/holdfast/internal/imageref
+            - github.com/holdfast-release/holdfast/internal/inputs
+            - github.com/holdfast-release/holdfast/internal/kuberef
+            - github.com/holdfast-release/holdfast/internal/matrix
+            - github.com/holdfast-release/holdfast/internal/notes
+            - github.com/holdfast-release/holdfast/internal/paging
+            - github.com/holdfast-release/holdfast/internal/plan
+            - github.com/holdfast-release/holdfast/internal/repourl
+            - github.com/holdfast-release/holdfast/internal/tree
+            - github.com/holdfast-release/holdfast/internal/verification
+            - github.com/holdfast-release/holdfast/internal/version
+            - github.com/holdfast-release/holdfast/internal/waves
+            - github.com/holdfast-release/holdfast/internal/weblink
+            - github.com/holdfast-release/holdfast/internal/yamledit
+        deciding-packages-keep-off-the-system:
+          files:
+            - "**/internal/{access,catalogue,compat,config,consumer,event,fault,imageref,inputs,kuberef}/**"
+            - "**/internal/{matrix,notes,paging,plan,repourl,tree,verification,version,waves,weblink,yamledit}/**"
             - "!$test"
           deny:
-            - {pkg: database/sql, desc: deciding packages work on plain values}
+            - {pkg: database, desc: deciding packages work on plain values}
+            - {pkg: io/ioutil, desc: deciding packages work on plain values}
+            - {pkg: log, desc: deciding packages work on plain values}
+            - {pkg: net$, desc: deciding packages work on plain values}
             - {pkg: net/http, desc: deciding packages work on plain values}
-            - {pkg: os/exec, desc: nothing is executed to reach a verdict}
-            - {pkg: gorm.io, desc: deciding packages work on plain values}
-            - {pkg: k8s.io/client-go, desc: deciding packages work on plain values}
-            - {pkg: github.com/go-git, desc: deciding packages work on plain values}
-            - {pkg: github.com/google/go-containerregistry, desc: deciding packages work on plain values}
-            - {pkg: github.com/google/go-github, desc: deciding packages work on plain values}
-            - {pkg: github.com/holdfast-release/holdfast/internal/config, desc: deciding packages work on plain values}
-            - {pkg: github.com/holdfast-release/holdfast/internal/gitrepo, desc: deciding packages work on plain values}
-            - {pkg: github.com/holdfast-release/holdfast/internal/github, desc: deciding packages work on plain values}
-            - {pkg: github.com/holdfast-release/holdfast/internal/jobs, desc: deciding packages work on plain values}
-            - {pkg: github.com/holdfast-release/holdfast/internal/kube, desc: deciding packages work on plain values}
-            - {pkg: github.com/holdfast-release/holdfast/internal/registry, desc: deciding packages work on plain values}
-            - {pkg: github.com/holdfast-release/holdfast/internal/store, desc: deciding packages work on plain values}
-        nothing-imports-the-server:
-          files: ["**/internal/**", "!$test"]
+            - {pkg: os, desc: deciding packages read no file and run no program}
+            - {pkg: syscall, desc: deciding packages work on plain values}
+        faces-call-services:
+          files: ["**/cmd/**", "**/server/**", "**/web/**", "**/internal/{daemon,demo}/**", "!$test"]
           deny:
-            - {pkg: github.com/holdfast-release/holdfast/server, desc: imports point from the server inwards}
+            - {pkg: database/sql, desc: ask a service}
+            - {pkg: gorm.io, desc: ask a service}
+            - {pkg: github.com/holdfast-release/holdfast/internal/store, desc: ask a service}
+        only-app-chooses-a-forge:
+          files: ["!**/internal/app/**", "!**/internal/forge/**", "!$test"]
+          deny:
+            - {pkg: github.com/holdfast-release/holdfast/internal/forge/, desc: use the interfaces of package forge}
+        imports-point-inwards:
+          files: ["**/internal/**", "!**/internal/{daemon,demo}/**", "!$test"]
+          deny:
+            - {pkg: github.com/holdfast-release/holdfast/internal/app, desc: a service is given what it needs}
+            - {pkg: github.com/holdfast-release/holdfast/server, desc: nothing inside knows of a face}
+    gocritic:
+      # No side effect in the header of an if or a switch.
+      enabled-checks: [initClause]
     errcheck:
       # These close what was only read, or clean up after the result is known.
       exclude-functions: [os.Remove, os.RemoveAll]
