@@ -37,9 +37,9 @@ func (d Damage) repeats(earlier Damage) bool {
 	if d.Kind != earlier.Kind || d.Component != earlier.Component {
 		return false
 	}
-	// Damage stored in format 1 may have no name.
+	// Damage that was stored without a name has nothing else to tell where a tag led.
 	if earlier.Name == "" {
-		return d.Release == earlier.Release
+		return d.Message == earlier.Message
 	}
 	return d.Name == earlier.Name && d.Found == earlier.Found
 }

@@ -65,15 +65,21 @@ func TestWhatCountsAsNewDamage(t *testing.T) {
 	movedTo := func(now string) Result { return Result{Damage: mesh(t).Judge(map[Expectation]string{imageTag: now})} }
 	reworded := movedTo("sha256:c")
 	reworded.Damage[0].Message = "other words"
-	nameless := Result{Damage: []Damage{{Kind: "image-tag-moved", Component: "mesh", Release: "v1.1.0"}}}
+	nameless := func(now string) Result {
+		stored := movedTo(now)
+		stored.Damage[0].Name = ""
+		stored.Damage[0].Found = ""
+		return stored
+	}
 	for name, c := range map[string]struct {
 		last Result
 		want int
 	}{
-		"the first check":          {Result{}, 1},
-		"the same, in other words": {reworded, 0},
-		"stored without a name":    {nameless, 0},
-		"it has moved again":       {movedTo("sha256:b"), 1},
+		"the first check":           {Result{}, 1},
+		"the same, in other words":  {reworded, 0},
+		"stored without a name":     {nameless("sha256:c"), 0},
+		"nameless, and moved again": {nameless("sha256:b"), 1},
+		"it has moved again":        {movedTo("sha256:b"), 1},
 	} {
 		testkit.Equal(t, name, len(movedTo("sha256:c").NewSince(c.last)), c.want)
 	}
