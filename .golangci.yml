@@ -3,7 +3,7 @@ run:
   build-tags: [e2e]
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
   settings:
     depguard:
       rules:
@@ -81,6 +81,11 @@ linters:
           deny:
             - {pkg: github.com/holdfast-release/holdfast/internal/app, desc: a service is given what it needs}
             - {pkg: github.com/holdfast-release/holdfast/server, desc: nothing inside knows of a face}
+    forbidigo:
+      # depguard sees only imports, and a face could reach the store through a service's field without one.
+      analyze-types: true
+      forbid:
+        - {pattern: '^\w+\.Service\.(Store|Runner|Queue)$', msg: call a method of the service}
     gocritic:
       # No side effect in the header of an if or a switch.
       enabled-checks: [initClause]
@@ -95,5 +100,8 @@ linters:
       mode: restricted
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path-except: '^(cmd|server|web|internal/(daemon|demo))/'}
+      - {linters: [forbidigo], path: _test\.go$}
 formatters:
   enable: [gofmt]
