@@ -19,6 +19,7 @@ func (d daemonSet) view(pods []corev1.Pod, all *objects) (waves.Workload, error)
 	w := all.baseView(d.ObjectMeta, d.Spec.Template.Spec, pods)
 	w.Kind = waves.DaemonSet
 	w.Replicas = int(d.Status.DesiredNumberScheduled)
+	w.ReplacesPods = d.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
 	if rolling := d.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		w.Overlaps = maxSurge(rolling.MaxSurge, "0%", w.Replicas) > 0
 	}

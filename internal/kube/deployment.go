@@ -2,6 +2,7 @@ package kube
 
 import (
 	"maps"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +35,9 @@ func (d deployment) view(pods []corev1.Pod, all *objects) (waves.Workload, error
 	w.Kind = waves.Deployment
 	w.Replicas = replicasOf(d.Spec.Replicas)
 	w.Paused = d.Spec.Paused
+	w.PausedByHoldfast = d.Spec.Paused && pausedByHoldfast(d.ObjectMeta)
+	w.ReplacesPods = true
+	w.MinReady = time.Duration(d.Spec.MinReadySeconds) * time.Second
 	w.Holder = d.Annotations[HolderAnnotation]
 	w.Saved = saved
 	d.describeStrategy(&w)

@@ -24,6 +24,7 @@ func (d deployment) isKnativeRevision() bool {
 func (d deployment) describeKnativeRevision(w *waves.Workload) {
 	w.Kind = waves.Knative
 	w.Overlaps = true
+	w.ReplacesPods = false
 	if w.Replicas > 0 {
 		annotated := cmp.Or(d.Annotations[minScaleAnnotation], d.Annotations[oldMinScaleAnnotation])
 		minScale, _ := strconv.Atoi(annotated) // Without a number, the minimum is 0.

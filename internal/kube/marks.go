@@ -3,6 +3,7 @@ package kube
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -40,4 +41,21 @@ func savedOn(meta metav1.ObjectMeta) (map[string]string, error) {
 			SavedAnnotation, meta.Namespace, meta.Name)
 	}
 	return saved, nil
+}
+
+// ownedFields is the part of an entry in managedFields that concerns a pause.
+type ownedFields struct {
+	Spec struct {
+		Paused *struct{} `json:"f:paused"`
+	} `json:"f:spec"`
+}
+
+func pausedByHoldfast(meta metav1.ObjectMeta) bool {
+	return slices.ContainsFunc(meta.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		if entry.Manager != fieldManager || entry.FieldsV1 == nil {
+			return false
+		}
+		var owned ownedFields
+		return json.Unmarshal(entry.FieldsV1.Raw, &owned) == nil && owned.Spec.Paused != nil
+	})
 }

@@ -3,6 +3,7 @@ package kube
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -20,5 +21,8 @@ func (s statefulSet) view(pods []corev1.Pod, all *objects) (waves.Workload, erro
 	w.Kind = waves.StatefulSet
 	w.Replicas = replicasOf(s.Spec.Replicas)
 	w.Overlaps = false // A new pod takes the old one's name, so the two never run together.
+	rolling := ptr.Deref(s.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	w.ReplacesPods = s.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType &&
+		ptr.Deref(rolling.Partition, 0) == 0
 	return w, nil
 }

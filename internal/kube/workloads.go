@@ -43,6 +43,7 @@ func (o *objects) baseView(meta metav1.ObjectMeta, template corev1.PodSpec, pods
 	w := waves.Workload{
 		Namespace:       meta.Namespace,
 		Name:            meta.Name,
+		UID:             string(meta.UID),
 		Labels:          meta.Labels,
 		Generation:      meta.Generation,
 		ResourceVersion: meta.ResourceVersion,

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/holdfast-release/holdfast/internal/catalogue"
 	"github.com/holdfast-release/holdfast/internal/compat"
-	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/kube"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
@@ -26,32 +23,6 @@ func (p *preview) inspect(ctx context.Context, from, to compat.Mix) (compat.Find
 	values, valuesErr := p.checkValues(ctx, from, to)
 	admission, admissionErr := p.checkWrites(ctx)
 	return slices.Concat(elections, values, p.checkPrerequisites(), admission), errors.Join(err, valuesErr, admissionErr)
-}
-
-// checkMarks reports the marks that a rollout has left in the cluster.
-func (s *snapshot) checkMarks() compat.Findings {
-	goal := waves.Goal{Components: catalogue.Configured(s.project)}
-	var marked []string
-	for _, w := range s.cluster.Workloads {
-		hasMark := w.Holder != "" || w.Saved != nil
-		if s.holds(w) || hasMark && goal.RoleOf(w) != "" {
-			marked = append(marked, w.Key())
-		}
-	}
-	if s.cluster.ConfigMap.Saved != nil {
-		marked = append(marked, "ConfigMap "+s.env.ConfigMap.String())
-	}
-	if len(marked) == 0 {
-		return nil
-	}
-	return compat.Findings{{
-		Rule:     "unfinished-rollout",
-		Severity: compat.Error,
-		Firm:     true,
-		Objects:  marked,
-		Message:  "The cluster has the marks of a rollout that has not ended.",
-		Remedy:   "Let it end. If its record is lost, \"holdfast rollout release-holds\" restores what ran before.",
-	}}
 }
 
 // checkElections finds the controllers whose old and new pods would both be at work.
@@ -145,53 +116,4 @@ func (p *preview) moving(component string) (keys []string) {
 		}
 	}
 	return keys
-}
-
-// checkWrites lets admission or RBAC refuse before the rollout's first change, and not after it.
-func (p *preview) checkWrites(ctx context.Context) (findings compat.Findings, err error) {
-	reported := map[string]bool{}
-	for _, err := range p.tryWrites(ctx) {
-		if err == nil || errors.Is(err, kube.ErrChanged) || reported[err.Error()] {
-			continue
-		}
-		if fault.KindOf(err) == fault.Unavailable {
-			return nil, err
-		}
-		reported[err.Error()] = true
-		findings = append(findings, compat.Finding{
-			Rule:     "write-refused",
-			Severity: compat.Error,
-			Firm:     true,
-			Objects:  []string{p.env.Name},
-			Message:  "A dry run was refused: " + err.Error(),
-			Remedy:   "Mend what it names, or give Holdfast the rights in deploy/rbac.yaml.",
-		})
-	}
-	return findings, nil
-}
-
-// tryWrites sends the rollout's writes as dry runs, and returns the answer to each.
-func (p *preview) tryWrites(ctx context.Context) (answers []error) {
-	dry := p.dryRun()
-	notes := p.notes()
-	answers = append(answers, dry.hold(ctx, p.goal, p.impact, notes, nil))
-	answers = append(answers, dry.writeConfig(ctx, p.goal, notes))
-	for _, e := range p.impact.Workloads {
-		w := e.Workload()
-		if !w.Kind.CanBeHeld() || w.IsPausedByOthers() {
-			continue
-		}
-		if e.Moves() {
-			w.Holder = p.holder() // By its wave, it will have been held.
-		}
-		answers = append(answers, dry.resume(ctx, p.goal, w))
-	}
-	for _, wave := range p.impact.Waves {
-		w, _ := p.cluster.Find(wave.Workloads[0])
-		at := slices.IndexFunc(w.Sets, func(set waves.ReplicaSet) bool { return set.Replicas > 0 })
-		if wave.Reduced && at >= 0 {
-			answers = append(answers, dry.client.Shrink(ctx, w.Namespace, w.Sets[at]))
-		}
-	}
-	return answers
 }

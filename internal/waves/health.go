@@ -40,6 +40,16 @@ func (w Workload) Status(began time.Time) Status {
 	return s
 }
 
+// Sickness returns why one of a workload's pods cannot run, or "".
+func (w Workload) Sickness() string {
+	for _, pod := range w.Live() {
+		if pod.Trouble != "" {
+			return pod.Trouble
+		}
+	}
+	return ""
+}
+
 // Blocked returns the new ReplicaSet if it lacks pods, and nothing is under way that would make room for them.
 func (w Workload) Blocked() (ReplicaSet, bool) {
 	if w.CreateError == "" || !w.Observed || w.Count(isTerminating)+w.Count(isStarting) > 0 {

@@ -26,6 +26,7 @@ func (images Images) distinct() []string { return slices.Compact(slices.Sorted(m
 type Workload struct {
 	Kind            Kind
 	Namespace, Name string
+	UID             string
 	Labels          map[string]string
 	Replicas        int
 	// Images, InitContainers and Arguments are the template's, and PerPod is what a quota counts for one pod.
@@ -38,11 +39,17 @@ type Workload struct {
 	Overlaps bool
 	// ShrinksFirst is set if it can give up an old pod to make room for a new one.
 	ShrinksFirst bool
+	// ReplacesPods is set if a new template replaces all of its pods without anyone's help.
+	ReplacesPods bool
+	// MinReady is how long a new pod must be Ready before Kubernetes goes on to the next.
+	MinReady time.Duration
 
 	Pods []Pod
 	Sets []ReplicaSet
 
 	Paused bool
+	// PausedByHoldfast is set if the API server has Holdfast down as the one who paused it. That outlives an annotation.
+	PausedByHoldfast bool
 	// Holder is the environment whose rollout paused it, and Saved its images from before that rollout.
 	Holder string
 	Saved  Images
