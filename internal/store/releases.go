@@ -23,7 +23,12 @@ type Release struct {
 	State        plan.State
 	HoldsVersion bool
 	// Imported is set for a release that was read from tags.
-	Imported  bool
+	Imported bool
+	// Frozen is false for a release that an older binary stored, and that still lacks a part of the configuration.
+	Frozen bool
+	// WriteBackKey is the same for releases that write back to one branch.
+	WriteBackKey string
+
 	Revision  int64
 	Proposer  string
 	Request   plan.Request   `gorm:"serializer:json"`

@@ -72,6 +72,11 @@ var readers = map[int64]func(*testing.T, *Store){
 		announcement := only(t, due, err)
 		keeps(t, s, "announcements", map[string]any{"record": announcement.Record, "sent": announcement.Sent})
 	},
+	6: func(t *testing.T, s *Store) {
+		var releases []Release
+		err := s.db.Where("version = 'v1.2.0' AND frozen").Find(&releases).Error
+		testkit.Equal(t, "the write-back's branch", only(t, releases, err).WriteBackKey, "github.com/org/deploy main")
+	},
 }
 
 func TestUpgradeFromEachSchema(t *testing.T) {
