@@ -1,6 +1,7 @@
 # The least that Holdfast needs to roll out to one namespace. The end-to-end tests run under it.
 # It is granted to the service account "holdfast" in the namespace "holdfast".
 # Repeat the first Role and its binding for each of an environment's namespaces.
+# rbac-cluster.yaml lets a preview look beyond them.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: holdfast, namespace: modelmesh-serving}
@@ -8,6 +9,9 @@ rules:
   # What runs. These alone are enough for "impact".
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [list]}
   - {apiGroups: [""], resources: [pods, resourcequotas], verbs: [list]}
+  # What is left alone, and the defaults that new pods get. Without these, a preview says what it could not see.
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
+  - {apiGroups: [""], resources: [limitranges], verbs: [list]}
   # Holding, resuming and setting images. "get" is for a gate on a Deployment.
   - {apiGroups: [apps], resources: [deployments], verbs: [get, patch]}
   # Waking a ReplicaSet that a quota has refused, and allowReducedCapacity.

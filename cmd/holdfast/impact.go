@@ -23,7 +23,7 @@ func (h *program) impactCommand() *cobra.Command {
 		Use:   "impact VERSION --env E",
 		Short: "Show what a release would restart, and what that costs; nothing is written",
 		Example: "  holdfast impact v0.13.0 --env prod\n" +
-			"  kubectl get deploy,sts,ds,rs,pods,quota,cm -o yaml | holdfast impact v0.13.0 --env prod --from-file -",
+			"  kubectl get all,quota,limits,pc,cm -o yaml | holdfast impact v0.13.0 --env prod --from-file -",
 		Args: takes("VERSION"),
 	}
 	command.Flags().StringVar(&file, "from-file", "",

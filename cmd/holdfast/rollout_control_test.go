@@ -158,12 +158,14 @@ func TestRolloutHaltsWhenAQuotaCloses(t *testing.T) {
 
 func TestRolloutHaltsWhenPodsAreRefused(t *testing.T) {
 	f := newFleet(t, 2, "")
-	// This quota shows nothing in advance: it refuses every new pod, for lack of a CPU request.
+	// This quota refuses every new pod, for lack of a CPU request.
 	f.cluster.Kubectl("create", "quota", "cpus", "--hard=requests.cpu=100")
 	f.eventually("the quota is counted", func() bool { return f.cluster.Kubectl("get", "quota", "cpus", "-o", "jsonpath={.status.used}") != "" })
 	f.ship("v1.1.0", "mesh")
 	pods := f.podNames()
-	f.startRollout("v1.1.0").exits(1, "wave 1 failed", "it cannot make a pod", "failed quota: cpus")
+	f.startRollout("v1.1.0").exits(3, "cpus counts cpu, which the container")
+	f.startRollout("v1.1.0", "--override", "pod-refused", "--reason", "hope").
+		exits(1, "wave 1 failed", "it cannot make a pod", "failed quota: cpus")
 	f.rollOut("rollback")
 	testkit.Equal(t, "the pods, and what is paused", fmt.Sprint(f.podNames(), f.paused()), fmt.Sprint(pods))
 }

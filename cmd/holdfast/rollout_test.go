@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -174,10 +175,10 @@ func TestRolloutImpactListsNoMoreForAThousandDeployments(t *testing.T) {
 		}
 		started := time.Now()
 		impact := f.impact("v1.1.0")
-		requests = append(requests, front.Requests())
+		requests = append(requests, slices.Sorted(slices.Values(front.Requests())))
 		t.Logf("%d Deployments: %d requests, %s", size, len(requests[len(requests)-1]), time.Since(started))
 		testkit.Equal(t, "pods and waves", []int{impact.RestartPods, len(impact.Waves)}, []int{size, size / 10})
 	}
-	testkit.Equal(t, "the number of requests", len(requests[0]), 7)
+	testkit.Equal(t, "the number of requests", len(requests[0]), 10)
 	testkit.Equal(t, "the requests", requests[1], requests[0])
 }

@@ -82,7 +82,12 @@ func (c *checker) environment(taken claims, at string, e *Environment) {
 	c.duration(at, "soak", e.Soak)
 	c.duration(at, "settle", e.Settle)
 	c.duration(at, "timeout", e.Timeout)
-	e.Policy = waves.Policy{Extra: waves.Resources{}, Order: e.Order, AllowReducedCapacity: e.AllowReducedCapacity}
+	e.Policy = waves.Policy{
+		Extra:                waves.Resources{},
+		Order:                e.Order,
+		AllowReducedCapacity: e.AllowReducedCapacity,
+		Timeout:              e.Timeout,
+	}
 	c.budget(join(at, "budget"), e.Budget, &e.Policy)
 }
 

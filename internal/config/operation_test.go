@@ -61,6 +61,7 @@ func TestBudgets(t *testing.T) {
 	} {
 		config, err := Parse("holdfast.yaml", []byte(under("environments", "{name: prod, namespaces: [a], budget: "+budget+"}")))
 		testkit.NoError(t, err)
+		want.Timeout = defaultWait
 		testkit.Equal(t, budget, config.Projects[0].Environments[0].Policy, want)
 	}
 }

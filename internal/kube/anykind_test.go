@@ -166,7 +166,7 @@ data: {k: v}`,
 	})
 	cluster, err := client.Look(t.Context())
 	testkit.NoError(t, err)
-	testkit.Equal(t, "free", cluster.Quotas[0].Free(), waves.Resources{"pods": 3, "cpu": 1000})
+	testkit.Equal(t, "free", cluster.Quotas[0].Free(), waves.Resources{"pods": 2, "cpu": 1000})
 	testkit.Equal(t, "the ConfigMap", cluster.ConfigMap, waves.ConfigMap{
 		Data:            map[string]string{"k": "v"},
 		Saved:           map[string]string{"app": "one"},

@@ -9,6 +9,9 @@ import (
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
+// limitPrefix marks a resource's limit, in a quota and in waves.Resources.
+const limitPrefix = "limits."
+
 // charge returns what a quota charges for a pod: its containers and
 // sidecars together, or what it needs while it starts, if that is more.
 func charge(spec corev1.PodSpec) waves.Resources {
@@ -24,9 +27,24 @@ func charge(spec corev1.PodSpec) waves.Resources {
 	for _, container := range spec.Containers {
 		running = running.Plus(chargeOf(container.Resources))
 	}
-	podLevel := chargeOf(ptr.Deref(spec.Resources, corev1.ResourceRequirements{}))
-	peak := running.Max(starting).Max(podLevel)
-	return peak.Plus(amounts(spec.Overhead)).Plus(waves.Resources{waves.Pods: 1})
+	peak := running.Max(starting)
+	if spec.Resources != nil {
+		for name, amount := range chargeOf(*spec.Resources) {
+			// The pod's own request defaults to its containers', and only failing that to its limit.
+			_, requested := spec.Resources.Requests[corev1.ResourceName(name)]
+			if requested || peak[name] == 0 || strings.HasPrefix(name, limitPrefix) {
+				peak[name] = amount
+			}
+		}
+	}
+	for name, amount := range amounts(spec.Overhead) {
+		peak[name] += amount
+		if peak[limitPrefix+name] > 0 {
+			peak[limitPrefix+name] += amount
+		}
+	}
+	peak[waves.Pods] = 1
+	return peak
 }
 
 func isSidecar(initContainer corev1.Container) bool {
@@ -40,7 +58,7 @@ func chargeOf(resources corev1.ResourceRequirements) waves.Resources {
 		if _, requested := charged[name]; !requested {
 			charged[name] = limit
 		}
-		charged["limits."+name] = limit
+		charged[limitPrefix+name] = limit
 	}
 	return charged
 }
@@ -51,9 +69,6 @@ func amounts(list corev1.ResourceList) waves.Resources {
 	resources := waves.Resources{}
 	for key, quantity := range list {
 		name := strings.TrimPrefix(string(key), "requests.")
-		if name == "count/pods" {
-			name = waves.Pods
-		}
 		amount := waves.Amount(name, quantity)
 		if other, repeated := resources[name]; !repeated || amount < other {
 			resources[name] = amount

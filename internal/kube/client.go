@@ -1,7 +1,7 @@
 // Package kube reads a cluster, or a saved listing of one, into plain values, and makes a rollout's few writes.
 //
 // Look and ReadListing both decode objects, group the pods by workload, and ask each workload for its view, a
-// waves.Workload. Each kind of workload has a file, and an entry in workloadKinds. Only Deployments, their
+// waves.Workload. Each kind of workload has an entry in workloadKinds. Only Deployments, their
 // ReplicaSets and one ConfigMap are ever written.
 package kube
 
@@ -103,7 +103,7 @@ func (c *Client) list(
 	for {
 		page, err := c.dynamic.Resource(resource).Namespace(namespace).List(ctx, options)
 		if err != nil {
-			return explain(err, "listing %s in %s", resource.Resource, namespace)
+			return explain(err, "listing %s", describeList(resource, namespace))
 		}
 		for _, item := range page.Items {
 			if err := each(item); err != nil {

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -15,17 +17,22 @@ import (
 
 // objects is what has been read from a cluster or a listing, before it is joined into a waves.Cluster.
 type objects struct {
-	workloads  []keyedWorkload
-	pods       []corev1.Pod
-	quotas     []corev1.ResourceQuota
-	configMaps []corev1.ConfigMap
+	workloads       []keyedWorkload
+	pods            []corev1.Pod
+	quotas          []corev1.ResourceQuota
+	configMaps      []corev1.ConfigMap
+	priorityClasses []schedulingv1.PriorityClass
 
+	replicaSets        map[objectKey]*appsv1.ReplicaSet
 	replicaSetsByOwner map[objectKey][]appsv1.ReplicaSet
-	// replicaSetOwners has the controller of each ReplicaSet.
-	replicaSetOwners map[objectKey]objectKey
+	// limitRanges are by namespace.
+	limitRanges map[string][]corev1.LimitRange
 
 	// complete is set if pods has every pod of the namespaces, which a listing does not promise.
 	complete bool
+	// unseen has the lists that the cluster refused.
+	unseen []string
+	now    time.Time
 }
 
 type keyedWorkload struct {
@@ -36,7 +43,8 @@ type keyedWorkload struct {
 func newObjects() *objects {
 	return &objects{
 		replicaSetsByOwner: map[objectKey][]appsv1.ReplicaSet{},
-		replicaSetOwners:   map[objectKey]objectKey{},
+		replicaSets:        map[objectKey]*appsv1.ReplicaSet{},
+		limitRanges:        map[string][]corev1.LimitRange{},
 	}
 }
 
@@ -54,6 +62,10 @@ func (o *objects) add(object unstructured.Unstructured) error {
 		return appendDecoded(&o.pods, object)
 	case "v1 ResourceQuota":
 		return appendDecoded(&o.quotas, object)
+	case "v1 LimitRange":
+		return o.addLimitRange(object)
+	case "scheduling.k8s.io/v1 PriorityClass":
+		return appendDecoded(&o.priorityClasses, object)
 	case "v1 ConfigMap":
 		return appendDecoded(&o.configMaps, object)
 	}
@@ -64,6 +76,9 @@ func (o *objects) addWorkload(kind workloadKind, object unstructured.Unstructure
 	decoded, err := kind.decode(object)
 	if err != nil {
 		return err
+	}
+	if j, isJob := decoded.(job); isJob && j.hasFinished() {
+		return nil
 	}
 	key := objectKey{kind: kind.name, namespace: object.GetNamespace(), name: object.GetName()}
 	o.workloads = append(o.workloads, keyedWorkload{key: key, workload: decoded})
@@ -77,30 +92,70 @@ func (o *objects) addReplicaSet(object unstructured.Unstructured) error {
 	}
 	key := objectKey{kind: replicaSetKind, namespace: set.Namespace, name: set.Name}
 	owner := controllerOf(set.ObjectMeta)
-	o.replicaSetOwners[key] = owner
+	o.replicaSets[key] = &set
 	o.replicaSetsByOwner[owner] = append(o.replicaSetsByOwner[owner], set)
 	return nil
 }
 
-// cluster joins the objects into plain values.
-func (o *objects) cluster() (waves.Cluster, error) {
-	cluster := waves.Cluster{Quotas: o.quotaViews()}
+func (o *objects) addLimitRange(object unstructured.Unstructured) error {
+	limits, err := decode[corev1.LimitRange](object)
+	if err != nil {
+		return err
+	}
+	o.limitRanges[limits.Namespace] = append(o.limitRanges[limits.Namespace], limits)
+	return nil
+}
+
+// views describes every workload, and each pod that belongs to none.
+func (o *objects) views() (views []waves.Workload, err error) {
 	pods := o.podsByWorkload()
 	for _, w := range o.workloads {
 		view, err := w.workload.view(pods[w.key], o)
 		if err != nil {
-			return cluster, err
+			return nil, err
 		}
-		cluster.Workloads = append(cluster.Workloads, view)
+		views = append(views, view)
 	}
-	slices.SortFunc(cluster.Workloads, func(a, b waves.Workload) int { return cmp.Compare(a.Key(), b.Key()) })
+	for _, w := range o.workloads {
+		delete(pods, w.key)
+	}
+	for _, unclaimed := range pods {
+		for _, pod := range unclaimed {
+			if pod.DeletionTimestamp == nil {
+				views = append(views, o.barePodView(pod))
+			}
+		}
+	}
+	slices.SortFunc(views, func(a, b waves.Workload) int { return cmp.Compare(a.Key(), b.Key()) })
+	return views, nil
+}
+
+// cluster joins the objects into plain values.
+func (o *objects) cluster() (waves.Cluster, error) {
+	cluster := waves.Cluster{Quotas: o.quotaViews(), At: o.now, Unseen: o.unseen}
+	views, err := o.views()
+	if err != nil {
+		return cluster, err
+	}
+	for _, w := range views {
+		if w.Kind.IsLeftAlone() {
+			cluster.LeftAlone = append(cluster.LeftAlone, w)
+		} else {
+			cluster.Workloads = append(cluster.Workloads, w)
+		}
+	}
 	if len(o.configMaps) == 0 {
 		return cluster, nil
 	}
 	// Only the scope's ConfigMap is kept, but a listing may repeat it.
 	configMap := o.configMaps[len(o.configMaps)-1]
 	saved, err := savedOn(configMap.ObjectMeta)
-	cluster.ConfigMap = waves.ConfigMap{Data: configMap.Data, Saved: saved, ResourceVersion: configMap.ResourceVersion}
+	cluster.ConfigMap = waves.ConfigMap{
+		Data:            configMap.Data,
+		Saved:           saved,
+		ResourceVersion: configMap.ResourceVersion,
+		Managers:        managersOf(configMap.ObjectMeta),
+	}
 	return cluster, err
 }
 

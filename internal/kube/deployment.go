@@ -20,6 +20,9 @@ var deploymentKind = workloadKind{
 	decode:   decodeWorkload[deployment],
 }
 
+// defaultHistoryLimit is how many old ReplicaSets Kubernetes keeps.
+const defaultHistoryLimit = 10
+
 type deployment appsv1.Deployment
 
 func (d deployment) key() objectKey {
@@ -40,11 +43,13 @@ func (d deployment) view(pods []corev1.Pod, all *objects) (waves.Workload, error
 	w.MinReady = time.Duration(d.Spec.MinReadySeconds) * time.Second
 	w.Holder = d.Annotations[HolderAnnotation]
 	w.Saved = saved
+	w.Managers = managersOf(d.ObjectMeta)
 	d.describeStrategy(&w)
 	d.describeStatus(&w)
 	for _, set := range all.replicaSetsByOwner[d.key()] {
 		d.addReplicaSet(&w, set)
 	}
+	w.PrunesSets = len(w.Sets) > int(ptr.Deref(d.Spec.RevisionHistoryLimit, defaultHistoryLimit))
 	if d.isKnativeRevision() {
 		d.describeKnativeRevision(&w)
 	}
@@ -53,11 +58,13 @@ func (d deployment) view(pods []corev1.Pod, all *objects) (waves.Workload, error
 
 func (d deployment) describeStrategy(w *waves.Workload) {
 	rolling := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
-	surge := maxSurge(rolling.MaxSurge, "25%", w.Replicas)
-	unavailable := maxUnavailable(rolling.MaxUnavailable, "25%", w.Replicas)
+	w.MaxSurge = maxSurge(rolling.MaxSurge, "25%", w.Replicas)
+	w.MaxUnavailable = maxUnavailable(rolling.MaxUnavailable, "25%", w.Replicas)
+	if w.MaxSurge == 0 && w.MaxUnavailable == 0 {
+		w.MaxUnavailable = 1 // Kubernetes could not move otherwise.
+	}
 	w.Overlaps = d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType
-	// If both come to 0, Kubernetes lets one pod be unavailable.
-	w.ShrinksFirst = unavailable > 0 || surge == 0
+	w.ShrinksFirst = w.MaxUnavailable > 0
 }
 
 func (d deployment) describeStatus(w *waves.Workload) {
@@ -79,12 +86,14 @@ func (d deployment) addReplicaSet(w *waves.Workload, set appsv1.ReplicaSet) {
 	template.Labels = maps.Clone(template.Labels)
 	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
 	outdated := !equality.Semantic.DeepEqual(template, d.Spec.Template)
+	images := imagesOf(template.Spec)
 
 	w.Sets = append(w.Sets, waves.ReplicaSet{
 		Name:            set.Name,
 		Replicas:        replicasOf(set.Spec.Replicas),
 		ResourceVersion: set.ResourceVersion,
 		Outdated:        outdated,
+		Images:          images,
 	})
 	for i := range w.Pods {
 		pod := &w.Pods[i]
@@ -93,7 +102,7 @@ func (d deployment) addReplicaSet(w *waves.Workload, set appsv1.ReplicaSet) {
 		}
 		pod.Outdated = outdated
 		// A webhook may point a pod's images at a mirror, but it is the template's that decide a restart.
-		maps.Copy(pod.Images, imagesOf(template.Spec))
+		maps.Copy(pod.Images, images)
 	}
 }
 

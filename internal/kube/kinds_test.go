@@ -113,7 +113,8 @@ func TestListingErrors(t *testing.T) {
 		"metadata: {name: a, annotations: {holdfast.io/previous-references: x}}}"
 	for text, want := range map[string]string{
 		"kind: List\nitems: []": `the listing has no workload in ns: make it with "kubectl get ` +
-			`deployments,statefulsets,daemonsets,replicasets,pods,resourcequotas,configmaps -o yaml"`,
+			`deployments,statefulsets,daemonsets,replicasets,pods,resourcequotas,` +
+			`cronjobs,jobs,limitranges,priorityclasses,configmaps -o yaml"`,
 		damaged: "the annotation holdfast.io/previous-references of ns/a is damaged: " +
 			"put the previous references back by hand, and remove it",
 	} {

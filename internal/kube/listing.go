@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
@@ -32,13 +33,17 @@ func ReadListing(text string, scope kuberef.Scope) (waves.Cluster, error) {
 			"the listing cannot be read: %w; make it with %q", err, listingCommand())
 	}
 
+	found.now = latestTime(found.pods)
 	cluster, err := found.cluster()
-	if err == nil && len(cluster.Workloads) == 0 {
+	// Pods whose controllers are all missing mean a listing of pods alone.
+	standsAlone := slices.ContainsFunc(cluster.LeftAlone, func(w waves.Workload) bool { return w.Owner == "" })
+	if err == nil && len(cluster.Workloads) == 0 && !standsAlone {
 		namespaces := strings.Join(scope.Namespaces, ", ")
 		err = fault.Invalid.Errorf("the listing has no workload in %s: make it with %q", namespaces, listingCommand())
 	}
 	if len(found.pods) == 0 {
 		assumePods(cluster.Workloads)
+		assumePods(cluster.LeftAlone)
 		note := "The listing has no pods, so each workload is taken to run its template."
 		cluster.Notes = append(cluster.Notes, note)
 	}
@@ -52,7 +57,8 @@ func ReadListing(text string, scope kuberef.Scope) (waves.Cluster, error) {
 // listingCommand returns the command whose output has all that Look would read.
 func listingCommand() string {
 	var names []string
-	for _, resource := range append(listedResources(), configMaps) {
+	others := []schema.GroupVersionResource{priorityClasses, configMaps}
+	for _, resource := range slices.Concat(listedResources(), optionalResources(), others) {
 		names = append(names, resource.Resource)
 	}
 	return "kubectl get " + strings.Join(names, ",") + " -o yaml"

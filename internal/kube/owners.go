@@ -36,8 +36,8 @@ func (o *objects) podsByWorkload() map[objectKey][]corev1.Pod {
 // workloadOf returns a pod's controller or, if that is a ReplicaSet, the ReplicaSet's controller.
 func (o *objects) workloadOf(pod corev1.Pod) objectKey {
 	owner := controllerOf(pod.ObjectMeta)
-	if setOwner, found := o.replicaSetOwners[owner]; found {
-		return setOwner
+	if set, found := o.replicaSets[owner]; found {
+		return controllerOf(set.ObjectMeta)
 	}
 	// The ReplicaSet may be newer than the list of them, or left out of a listing. It is named after its Deployment.
 	hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]

@@ -54,6 +54,23 @@ func (c *Client) Needs(ctx context.Context, writesConfigMap bool) (needs []Permi
 	return append(needs, Permission{"patch", configMaps.GroupResource(), *c.ConfigMap})
 }
 
+// Wants returns what a preview reads if it may, as deploy/rbac.yaml and deploy/rbac-cluster.yaml grant it.
+func (c *Client) Wants() (wants []Permission) {
+	for _, namespace := range c.Namespaces {
+		for _, resource := range optionalResources() {
+			wants = append(wants, Permission{"list", resource.GroupResource(), kuberef.Ref{Namespace: namespace}})
+		}
+	}
+	clusterWide := []schema.GroupVersionResource{priorityClasses}
+	if c.ConfigMap != nil {
+		clusterWide = append(clusterWide, workloadResources(false)...)
+	}
+	for _, resource := range clusterWide {
+		wants = append(wants, Permission{Verb: "list", Resource: resource.GroupResource()})
+	}
+	return wants
+}
+
 // NeedsToRead returns what it takes to get an object or, if it has no name, to list its kind.
 // A kind that the cluster does not serve yet takes nothing.
 func (c *Client) NeedsToRead(ctx context.Context, o kuberef.Object) (needs []Permission, err error) {

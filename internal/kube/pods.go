@@ -1,8 +1,11 @@
 package kube
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -38,11 +41,19 @@ func podView(pod corev1.Pod) waves.Pod {
 		Images:      imagesOf(pod.Spec),
 		Terminating: pod.DeletionTimestamp != nil,
 		Created:     pod.CreationTimestamp.Time,
+
+		UnreadySince: pod.CreationTimestamp.Time,
 	}
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
+		switch {
+		case condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue:
 			view.Ready = true
 			view.ReadyAt = condition.LastTransitionTime.Time
+			view.UnreadySince = time.Time{}
+		case condition.Type == corev1.PodReady && !condition.LastTransitionTime.IsZero():
+			view.UnreadySince = condition.LastTransitionTime.Time
+		case condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable:
+			view.Unschedulable = strings.TrimSuffix(cmp.Or(condition.Message, condition.Reason), ".")
 		}
 	}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
@@ -52,4 +63,27 @@ func podView(pod corev1.Pod) waves.Pod {
 		}
 	}
 	return view
+}
+
+// barePodView describes a pod that belongs to no workload as a workload of its own.
+func (o *objects) barePodView(pod corev1.Pod) waves.Workload {
+	w := templateView(pod.ObjectMeta, pod.Spec)
+	w.Kind = waves.BarePod
+	w.Replicas = 1
+	w.PerPod = charge(pod.Spec)
+	w.Pods = []waves.Pod{podView(pod)}
+	// A ReplicaSet without a controller is the owner itself.
+	owner := cmp.Or(o.workloadOf(pod), controllerOf(pod.ObjectMeta))
+	w.Owner = strings.TrimSpace(owner.kind + " " + owner.name)
+	return w
+}
+
+// latestTime returns the latest time that some pods show.
+func latestTime(pods []corev1.Pod) (latest time.Time) {
+	for _, pod := range pods {
+		view := podView(pod)
+		times := []time.Time{latest, view.Created, view.ReadyAt, view.UnreadySince}
+		latest = slices.MaxFunc(times, time.Time.Compare)
+	}
+	return latest
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,7 +45,16 @@ func TestALookListsEachKindOnceWithOwnersFirst(t *testing.T) {
 	client, server, _ := recording(t)
 	_, err := client.Look(t.Context())
 	testkit.NoError(t, err)
-	testkit.Equal(t, "the requests", server.Requests(), []string{
+	// These are read beside the others, and so in no order.
+	optional := []string{
+		"GET /apis/batch/v1/namespaces/ns/cronjobs",
+		"GET /apis/batch/v1/namespaces/ns/jobs",
+		"GET /api/v1/namespaces/ns/limitranges",
+	}
+	requests := server.Requests()
+	testkit.Equal(t, "their number", len(requests), 10)
+	requests = slices.DeleteFunc(requests, func(request string) bool { return slices.Contains(optional, request) })
+	testkit.Equal(t, "the requests", requests, []string{
 		"GET /apis/apps/v1/namespaces/ns/deployments",
 		"GET /apis/apps/v1/namespaces/ns/statefulsets",
 		"GET /apis/apps/v1/namespaces/ns/daemonsets",

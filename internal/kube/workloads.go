@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,8 +14,8 @@ import (
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// workloadKinds are the kinds of workload that are read. Each has a file of its own.
-var workloadKinds = []workloadKind{deploymentKind, statefulSetKind, daemonSetKind}
+// workloadKinds are the kinds of workload that are read.
+var workloadKinds = []workloadKind{deploymentKind, statefulSetKind, daemonSetKind, cronJobKind, jobKind}
 
 // workloadKind says how to list and decode one kind of workload.
 type workloadKind struct {
@@ -22,6 +23,8 @@ type workloadKind struct {
 	name     string
 	resource schema.GroupVersionResource
 	decode   func(unstructured.Unstructured) (workload, error)
+	// optional is set for a kind that no rollout changes, and so can do without the right to list.
+	optional bool
 }
 
 func (k workloadKind) matches(object unstructured.Unstructured) bool {
@@ -38,8 +41,8 @@ func decodeWorkload[T workload](object unstructured.Unstructured) (workload, err
 	return decode[T](object)
 }
 
-// baseView fills in what all kinds have in common. The caller sets Kind and Replicas.
-func (o *objects) baseView(meta metav1.ObjectMeta, template corev1.PodSpec, pods []corev1.Pod) waves.Workload {
+// templateView fills in what an object shows by itself.
+func templateView(meta metav1.ObjectMeta, template corev1.PodSpec) waves.Workload {
 	w := waves.Workload{
 		Namespace:       meta.Namespace,
 		Name:            meta.Name,
@@ -48,8 +51,6 @@ func (o *objects) baseView(meta metav1.ObjectMeta, template corev1.PodSpec, pods
 		Generation:      meta.Generation,
 		ResourceVersion: meta.ResourceVersion,
 		Images:          imagesOf(template),
-		PerPod:          charge(template),
-		Quotas:          o.covering(meta.Namespace, template),
 	}
 	for _, container := range template.InitContainers {
 		w.InitContainers = append(w.InitContainers, container.Name)
@@ -57,12 +58,41 @@ func (o *objects) baseView(meta metav1.ObjectMeta, template corev1.PodSpec, pods
 	for _, container := range template.Containers {
 		w.Arguments = slices.Concat(w.Arguments, container.Command, container.Args)
 	}
+	return w
+}
+
+// baseView fills in what all kinds with pods have in common. The caller sets Kind and Replicas.
+func (o *objects) baseView(meta metav1.ObjectMeta, template corev1.PodSpec, pods []corev1.Pod) waves.Workload {
+	w := templateView(meta, template)
+	next := o.nextPod(meta.Namespace, template, pods)
+	w.PerPod = charge(next)
+	w.Quotas = o.covering(meta.Namespace, next)
+	w.Refusal = o.refusal(meta.Namespace, next)
 	for _, pod := range pods {
-		w.Pods = append(w.Pods, podView(pod))
-		// Admission adds sidecars and a LimitRange's defaults, which only the pods show.
-		w.PerPod = w.PerPod.Max(charge(pod.Spec))
+		view := podView(pod)
+		charged := waves.Charge{Resources: charge(pod.Spec), Quotas: o.covering(pod.Namespace, pod.Spec)}
+		if !maps.Equal(charged.Resources, w.PerPod) || !slices.Equal(charged.Quotas, w.Quotas) {
+			view.Charge = &charged
+		}
+		w.Pods = append(w.Pods, view)
 	}
 	return w
+}
+
+// managersOf returns who has written to an object, other than to its status or scale.
+func managersOf(meta metav1.ObjectMeta) (managers []waves.FieldManager) {
+	for _, entry := range meta.ManagedFields {
+		if entry.Subresource != "" || entry.FieldsV1 == nil {
+			continue
+		}
+		managers = append(managers, waves.FieldManager{
+			Name:       entry.Manager,
+			Applies:    entry.Operation == metav1.ManagedFieldsOperationApply,
+			IsHoldfast: entry.Manager == fieldManager,
+			Fields:     entry.FieldsV1.GetRawBytes(),
+		})
+	}
+	return managers
 }
 
 // replicasOf reads a spec.replicas, whose default is 1.

@@ -10,11 +10,19 @@
 // restarting its pods until its wave comes.
 package waves
 
+import "time"
+
 // Cluster is a snapshot of an environment.
 type Cluster struct {
 	Workloads []Workload
+	// LeftAlone has the kinds that are only named. They are kept apart, so that no rollout can wait for one.
+	LeftAlone []Workload
 	Quotas    []Quota
 	ConfigMap ConfigMap
+	// At is when it was read. For a listing, it is the latest time that a pod shows.
+	At time.Time
+	// Unseen has what the cluster would not list, such as "cronjobs in serving".
+	Unseen []string
 	// Notes say what had to be assumed in taking the snapshot.
 	Notes []string
 }
@@ -25,6 +33,7 @@ type ConfigMap struct {
 	// Saved is the references from before the rollout, by component, or nil.
 	Saved           map[string]string
 	ResourceVersion string
+	Managers        []FieldManager
 }
 
 // Find returns the workload with a key.

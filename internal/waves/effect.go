@@ -22,6 +22,10 @@ type Effect struct {
 	workload Workload
 	// replaced counts the pods that go.
 	replaced int
+	// growth is how much more the quotas count, by their keys, once those have been replaced.
+	growth map[string]Resources
+	// addsSet is set if the restart takes a new ReplicaSet.
+	addsSet bool
 	// surge counts the new pods that may run beside old ones.
 	surge int
 	// depth orders the waves: the lowest goes first.
@@ -38,6 +42,11 @@ func (e Effect) Key() string {
 
 // Moves reports whether it restarts or might.
 func (e Effect) Moves() bool { return e.Restarts || e.MayRestart }
+
+// KeepsOldImages reports whether it goes on running, or starting, pods that the goal would change.
+func (e Effect) KeepsOldImages() bool {
+	return len(e.Changes) > 0 && !e.Moves() && (e.Pods > 0 || e.Role == LeftAlone)
+}
 
 // Change is a reference that pods run, and the one that takes its place.
 type Change struct {
@@ -64,6 +73,8 @@ func (g Goal) effect(w Workload, role Role, stage Stage) Effect {
 		if injected := g.injected(w); injected != "" {
 			e.Note = injected + " is injected into its pods, so they change only when they are next made."
 		}
+	case role == LeftAlone:
+		e.Note = leftAloneNote(w)
 	case w.IsPausedByOthers():
 		e.Note = "Someone else has paused it, so it is left alone."
 	case !w.Kind.CanSetImages() && role != Managed && !g.External:
@@ -76,6 +87,7 @@ func (g Goal) effect(w Workload, role Role, stage Stage) Effect {
 	default:
 		e.Restarts = true
 	}
+	e.addsSet = w.Kind == Deployment && len(w.Sets) > 0 && (startedEarly || !w.hasSetFor(g.Unwritten(w)))
 	return e
 }
 
@@ -93,16 +105,33 @@ func (e *Effect) comparePods(g Goal, stage Stage) (startedEarly bool) {
 		switch {
 		case len(differing) > 0:
 			e.addChanges(g, pod.Images, differing)
-			e.replaced++
+			e.replace(pod)
 		case !waveIsOver && g.StartedEarly(w, pod):
 			startedEarly = true
-			e.replaced++
+			e.replace(pod)
 		case stage.Settled && pod.Outdated && w.Holder != "":
 			// Something other than an image has changed in the template while it was held.
-			e.replaced++
+			e.replace(pod)
 		}
 	}
 	return startedEarly
+}
+
+// replace counts a pod that goes, and what its successor adds to each quota.
+func (e *Effect) replace(pod Pod) {
+	e.replaced++
+	if pod.Charge == nil {
+		return
+	}
+	if e.growth == nil {
+		e.growth = map[string]Resources{}
+	}
+	for _, key := range e.workload.Quotas {
+		e.growth[key] = e.growth[key].Plus(e.workload.PerPod)
+	}
+	for _, key := range pod.Charge.Quotas {
+		e.growth[key] = e.growth[key].Plus(pod.Charge.Resources.Times(-1))
+	}
 }
 
 func (e *Effect) addChanges(g Goal, from, to Images) {
@@ -121,7 +150,12 @@ func (e *Effect) expectRewrite() {
 		return
 	}
 	e.MayRestart = true
-	e.replaced = e.Pods
+	e.addsSet = true
+	e.replaced = 0
+	e.growth = nil
+	for _, pod := range e.workload.Live() {
+		e.replace(pod)
+	}
 	e.Note = "The new controller may write its template differently."
 }
 
@@ -136,7 +170,20 @@ func (e *Effect) setSurge() {
 }
 
 // usage is what the workload's pods use now.
-func (e Effect) usage() Resources { return e.workload.PerPod.Times(e.Pods) }
+func (e Effect) usage() Resources {
+	var differing Resources
+	alike := e.Pods
+	for _, pod := range e.workload.Pods {
+		if pod.Charge != nil && !pod.Terminating {
+			differing = differing.Plus(pod.Charge.Resources)
+			alike--
+		}
+	}
+	if differing == nil {
+		return e.workload.PerPod.Times(alike)
+	}
+	return differing.Plus(e.workload.PerPod.Times(alike))
+}
 
 // depthOf returns the depth of a workload's deepest component. A rollback reverses the order.
 func (g Goal) depthOf(w Workload) int {

@@ -3,6 +3,7 @@ package waves
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/holdfast-release/holdfast/internal/compat"
 )
@@ -15,6 +16,8 @@ type Policy struct {
 	// Order lists workloads that go first, by name or by namespace/name.
 	Order                []string `json:"order,omitempty"`
 	AllowReducedCapacity bool     `json:"allowReducedCapacity,omitempty"`
+	// Timeout is the longest wait for a wave, or 0 if it is not known.
+	Timeout time.Duration `json:"-"`
 }
 
 // Impact is what reaching a goal does to a cluster.
@@ -43,6 +46,8 @@ type Stage struct {
 	NewController bool
 }
 
+func (s Stage) isPreview() bool { return len(s.Done) == 0 && !s.Settled && !s.NewController }
+
 // Assess works out what is left to do to reach a goal.
 func Assess(cluster Cluster, goal Goal, policy Policy, stage Stage) Impact {
 	impact := Impact{
@@ -57,6 +62,7 @@ func Assess(cluster Cluster, goal Goal, policy Policy, stage Stage) Impact {
 			impact.Workloads = append(impact.Workloads, goal.effect(w, role, stage))
 		}
 	}
+	impact.Workloads = append(impact.Workloads, goal.effectsLeftAlone(cluster.LeftAlone)...)
 	newController := stage.NewController || impact.ChangesController()
 	for i := range impact.Workloads {
 		e := &impact.Workloads[i]
@@ -68,9 +74,12 @@ func Assess(cluster Cluster, goal Goal, policy Policy, stage Stage) Impact {
 	}
 	impact.pack(cluster.Quotas, policy)
 	impact.reportUnpaced()
-	for _, note := range cluster.Notes {
-		impact.Findings = append(impact.Findings, compat.Finding{Rule: "assumed", Severity: compat.Info, Message: note})
+	if stage.isPreview() {
+		impact.reportRefusals(goal)
+		impact.reportSick(cluster.At)
+		impact.reportSlow(cluster.Quotas, policy.Timeout)
 	}
+	impact.Findings = append(impact.Findings, cluster.Caveats()...)
 	return impact
 }
 
@@ -94,11 +103,10 @@ func (i Impact) ChangesController() bool {
 func (i *Impact) reportUnpaced() {
 	var unheld, leftAlone []string
 	for _, e := range i.Workloads {
-		keepsOldImages := len(e.Changes) > 0 && e.Pods > 0 && !e.Moves()
 		switch {
 		case e.Moves() && !e.Kind.CanBeHeld():
 			unheld = append(unheld, e.Key())
-		case keepsOldImages && e.Role == Controller:
+		case e.KeepsOldImages() && e.Role == Controller:
 			i.Findings = append(i.Findings, compat.Finding{
 				Rule:     "controller-stuck",
 				Severity: compat.Error,
@@ -107,7 +115,7 @@ func (i *Impact) reportUnpaced() {
 				Objects:  []string{e.Key()},
 				Remedy:   "Resume it, or upgrade it yourself with \"apply: external\".",
 			})
-		case keepsOldImages:
+		case e.KeepsOldImages():
 			leftAlone = append(leftAlone, e.Key())
 		}
 	}

@@ -2,6 +2,7 @@ package waves
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/compat"
 )
@@ -54,6 +55,9 @@ func (d *draftWave) accepts(e Effect, quotas []Quota, policy Policy) bool {
 		if quota.covers(e.workload) && !d.extraByQuota[quota.Key()].Plus(e.Extra).fits(quota.Free()) {
 			return false
 		}
+		if e.needsSetFrom(quota) && quota.Free()[ReplicaSets] <= int64(len(d.Workloads)) {
+			return false // Each of the others may have a new ReplicaSet beside all its old ones.
+		}
 	}
 	return true
 }
@@ -63,17 +67,27 @@ func (i *Impact) pack(quotas []Quota, policy Policy) {
 	var drafts []*draftWave
 	// What cannot be held is in no wave. It may restart during any, so it adds to the peak.
 	unheld := newDraftWave("", 0)
+	// Each workload finds the quotas as those before it have left them.
+	left := slices.Clone(quotas)
+	for _, e := range i.Workloads {
+		if e.restartsUnpaced() {
+			e.charge(left)
+		}
+	}
 	for _, e := range restartOrder(i.Workloads, policy) {
 		if !e.Kind.CanBeHeld() {
 			unheld.add(e, e.Extra)
 			continue
 		}
-		own := i.ownWave(e, quotas, policy)
+		own := i.ownWave(e, left, policy)
 		last := len(drafts) - 1
-		if last >= 0 && !own.full && drafts[last].accepts(e, quotas, policy) {
+		if last >= 0 && !own.full && drafts[last].accepts(e, left, policy) {
 			drafts[last].add(e, e.Extra)
 		} else {
 			drafts = append(drafts, own)
+		}
+		if own.Obstacle == "" {
+			e.charge(left)
 		}
 	}
 
@@ -119,8 +133,14 @@ func (i *Impact) ownWave(e Effect, quotas []Quota, policy Policy) *draftWave {
 	draft.add(e, extra)
 	draft.full = room < e.surge
 
+	if room > 0 && e.growth != nil {
+		room, quota, limited = Room(e.workload, e.beforeLastPod(quotas))
+	}
 	stalls := room == 0 && e.surge > 0 && !e.workload.ShrinksFirst
+	shortage, isShort := e.shortage(quotas)
 	switch {
+	case isShort:
+		i.block(draft, shortage)
 	case stalls && policy.AllowReducedCapacity:
 		draft.Reduced = true
 	case stalls:
@@ -140,17 +160,23 @@ func (i *Impact) block(draft *draftWave, why compat.Finding) {
 }
 
 func quotaFinding(e Effect, quota Quota, name string) compat.Finding {
-	needed := Format(name, e.workload.PerPod[name])
+	need := fmt.Sprintf("a new pod needs %s %s", name, Format(name, e.workload.PerPod[name]))
+	const remedy = "Raise the quota by one pod, or set allowReducedCapacity to replace pods one at a time."
+	return stallFinding(e, need, quota, name, remedy)
+}
+
+// stallFinding says that a quota has too little of a resource for what a workload needs.
+func stallFinding(e Effect, need string, quota Quota, name, remedy string) compat.Finding {
 	free := Format(name, quota.Free()[name])
 	hard := Format(name, quota.Hard[name])
 	return compat.Finding{
 		Rule:     "quota",
 		Severity: compat.Error,
 		Firm:     true,
-		Message: fmt.Sprintf("%s would stall: a new pod needs %s %s, and the quota %s has %s free of %s.",
-			e.Key(), name, needed, quota.Key(), free, hard),
+		Message: fmt.Sprintf("%s would stall: %s, and the quota %s has %s free of %s.",
+			e.Key(), need, quota.Key(), free, hard),
 		Objects: []string{e.Key()},
-		Remedy:  "Raise the quota by one pod, or set allowReducedCapacity to replace pods one at a time.",
+		Remedy:  remedy,
 	}
 }
 

@@ -16,23 +16,30 @@ type Use struct {
 	Pods      int      `json:"pods"`
 	Workloads []string `json:"workloads"`
 	Managed   bool     `json:"managed"`
+	// LeftAlone is set for CronJobs, Jobs and bare pods, which no rollout changes.
+	LeftAlone bool `json:"leftAlone,omitempty"`
 }
 
 // Uses returns what the pods run. A workload without pods counts with its template.
+// For each component, the commonest comes first and what is left alone comes last.
 func (g Goal) Uses(cluster Cluster) []Use {
 	uses := []Use{}
-	for _, w := range cluster.Workloads {
-		managed := g.RoleOf(w) == Managed
+	for _, w := range slices.Concat(cluster.Workloads, cluster.LeftAlone) {
+		leftAlone := w.Kind.IsLeftAlone()
+		managed := !leftAlone && g.RoleOf(w) == Managed
 		references, pods := referencesIn(w)
 		for _, reference := range references {
 			c, owned := g.Owner(reference)
 			if !owned {
 				continue
 			}
-			at := slices.IndexFunc(uses, func(u Use) bool { return u.Reference == reference && u.Managed == managed })
+			at := slices.IndexFunc(uses, func(u Use) bool {
+				return u.Reference == reference && u.Managed == managed && u.LeftAlone == leftAlone
+			})
 			if at < 0 {
 				at = len(uses)
-				uses = append(uses, Use{Component: c.Name, Reference: reference, Managed: managed})
+				use := Use{Component: c.Name, Reference: reference, Managed: managed, LeftAlone: leftAlone}
+				uses = append(uses, use)
 			}
 			uses[at].Pods += pods[reference]
 			uses[at].Workloads = append(uses[at].Workloads, w.Key())
@@ -41,11 +48,19 @@ func (g Goal) Uses(cluster Cluster) []Use {
 	slices.SortFunc(uses, func(a, b Use) int {
 		return cmp.Or(
 			cmp.Compare(a.Component, b.Component),
+			cmp.Compare(a.rank(), b.rank()),
 			cmp.Compare(b.Pods, a.Pods),
 			cmp.Compare(a.Reference, b.Reference),
 		)
 	})
 	return uses
+}
+
+func (u Use) rank() int {
+	if u.LeftAlone {
+		return 1
+	}
+	return 0
 }
 
 // referencesIn returns what a workload's live pods run, and how many run each reference.
@@ -79,6 +94,11 @@ func Drift(uses []Use, release matrix.Matrix) []Use {
 // Several may ship the same images, so the recorded one wins, unless it has drift and another has none.
 // With none recorded, it is the one with the least drift.
 func Identify(uses []Use, releases []matrix.Matrix, recorded string) (best matrix.Matrix) {
+	// A forgotten CronJob is drift, and has no say while anything else runs.
+	moved := slices.DeleteFunc(slices.Clone(uses), func(use Use) bool { return use.LeftAlone })
+	if len(moved) > 0 {
+		uses = moved
+	}
 	leastDrift := len(uses)
 	for _, release := range releases {
 		if drift := len(Drift(uses, release)); drift < leastDrift {

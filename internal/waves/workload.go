@@ -29,12 +29,15 @@ type Workload struct {
 	UID             string
 	Labels          map[string]string
 	Replicas        int
-	// Images, InitContainers and Arguments are the template's, and PerPod is what a quota counts for one pod.
+	// Images, InitContainers and Arguments are the template's.
+	// PerPod is what a quota will count for its next pod, as admission will leave it.
 	Images                    Images
 	InitContainers, Arguments []string
 	PerPod                    Resources
-	// Quotas are the keys of the quotas that cover its pods.
+	// Quotas are the keys of the quotas that will cover its next pod.
 	Quotas []string
+	// Refusal is why admission will refuse its next pod, however much room there is.
+	Refusal Refusal
 	// Overlaps is set if new pods start before old ones have gone.
 	Overlaps bool
 	// ShrinksFirst is set if it can give up an old pod to make room for a new one.
@@ -43,9 +46,16 @@ type Workload struct {
 	ReplacesPods bool
 	// MinReady is how long a new pod must be Ready before Kubernetes goes on to the next.
 	MinReady time.Duration
+	// MaxSurge and MaxUnavailable are those of a Deployment's rolling update, in pods.
+	MaxSurge, MaxUnavailable int
 
 	Pods []Pod
 	Sets []ReplicaSet
+	// PrunesSets is set if its history is full, so that a restart ends with the deletion of a ReplicaSet.
+	PrunesSets bool
+	// Owner is the controller of a bare pod, such as "Workflow nightly", or "".
+	Owner    string
+	Managers []FieldManager
 
 	Paused bool
 	// PausedByHoldfast is set if the API server has Holdfast down as the one who paused it. That outlives an annotation.
@@ -63,6 +73,13 @@ type Workload struct {
 	CreateError string
 }
 
+// Refusal is a rule of a LimitRange or a quota that a pod breaks. It is zero if there is none.
+type Refusal struct {
+	Reason string
+	// Doubtful is set if LimitRanges that were not seen may give the pod what it lacks.
+	Doubtful bool
+}
+
 // Pod is a pod that has not finished.
 type Pod struct {
 	Name, Set string
@@ -73,6 +90,17 @@ type Pod struct {
 	Created, ReadyAt   time.Time
 	// Trouble is why one of its containers cannot run.
 	Trouble string
+	// UnreadySince is zero for a pod that is Ready. Unschedulable is why no node takes it.
+	UnreadySince  time.Time
+	Unschedulable string
+	// Charge is nil unless the quotas count it differently from its workload's next pod.
+	Charge *Charge
+}
+
+// Charge is what a pod counts for, and the keys of the quotas that count it.
+type Charge struct {
+	Resources Resources
+	Quotas    []string
 }
 
 // ReplicaSet is one revision of a Deployment.
@@ -81,6 +109,7 @@ type ReplicaSet struct {
 	Replicas        int
 	Outdated        bool
 	ResourceVersion string
+	Images          Images
 }
 
 // Key names a workload. That of a Deployment is "namespace/name".

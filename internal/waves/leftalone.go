@@ -1,0 +1,27 @@
+package waves
+
+import "fmt"
+
+// LeftAlone is the role of a CronJob, a Job or a bare pod in an Impact. Nothing writes its images.
+const LeftAlone Role = "left-alone"
+
+// effectsLeftAlone returns the effects on those of the workloads that run a component.
+func (g Goal) effectsLeftAlone(workloads []Workload) (effects []Effect) {
+	// They are compared with the release itself, whatever a controller may do to them later.
+	g.Managed = nil
+	g.Configured = nil
+	g.StartAfter = nil
+	for _, w := range workloads {
+		if len(g.Runs(w)) > 0 {
+			effects = append(effects, g.effect(w, LeftAlone, Stage{}))
+		}
+	}
+	return effects
+}
+
+func leftAloneNote(w Workload) string {
+	if w.Owner != "" {
+		return fmt.Sprintf("It belongs to %s, which Holdfast does not change, so it is left alone.", w.Owner)
+	}
+	return fmt.Sprintf("Holdfast does not change a %s, so it is left alone.", w.Kind)
+}
