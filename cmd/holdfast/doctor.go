@@ -31,14 +31,16 @@ func (h *program) doctorCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		narrowed := *c
 		if h.projectName != "" {
 			project, err := c.Project(h.projectName)
 			if err != nil {
 				return fault.Invalid.Errorf("%w", err)
 			}
-			c.Projects = []*config.Project{project}
+			narrowed.Projects = []*config.Project{project}
 		}
-		setup := h.storage().DoctorSetup(c)
+		setup := h.storage().DoctorSetup(&narrowed)
+		setup.Whole = c
 		setup.WebhookSecret = readWebhookSecret()
 		setup.Timeout = *timeout
 		report := doctor.Examine(command.Context(), setup, h.progress)

@@ -60,8 +60,12 @@ podDisruptionBudget: {enabled: true}
 rbac:
   namespaces: [default]
   configMaps: [{namespace: default, name: model-serving-config}]
+  clusterPreview: true
   clusterRules: [{apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}]
-`: {"ingress.networking.k8s.io/", "poddisruptionbudget.policy/", "\nrolebinding.", "clusterrolebinding.", "deployment.apps/"},
+`: {
+			"ingress.networking.k8s.io/", "poddisruptionbudget.policy/", "\nrolebinding.", "clusterrolebinding.",
+			"holdfast-preview", "deployment.apps/",
+		},
 	} {
 		manifests, err := chart(t, n.Name, values)
 		if err != nil {

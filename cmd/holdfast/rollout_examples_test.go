@@ -77,8 +77,11 @@ func TestRolloutOfTheRenamedValueExample(t *testing.T) {
 	f.deployImage("operator", "ghcr.io/example/model-operator:v0.15.0", "--leader-elect")
 	f.cluster.Apply(crd("inferenceservices", "serving.kserve.io", "v1beta1", "InferenceService"))
 	f.cluster.Kubectl("wait", "--for=condition=Established", "crd/inferenceservices.serving.kserve.io")
-	f.check(0, "v0.16.0")
 	contains(t, f.start("check", "v0.16.0", "--env", "vendor-build").exits(3).stdout.String(), "requires standard-mode")
+	// The example's two clusters are one here, in which the environments would share their workloads.
+	withoutVendor, _, _ := strings.Cut(f.read("holdfast.yaml"), "      - name: vendor-build")
+	f.write("holdfast.yaml", withoutVendor)
+	f.check(0, "v0.16.0")
 	f.cluster.Apply("{apiVersion: serving.kserve.io/v1beta1, kind: InferenceService, metadata: {name: llama, annotations: {serving.kserve.io/deploymentMode: RawDeployment}}}")
 	f.startRollout("v0.16.0").exits(3, "/llama", "Make these services again")
 }

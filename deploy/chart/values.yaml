@@ -41,6 +41,8 @@ rbac:
   namespaces: []
   # The controller's ConfigMaps: [{namespace: modelmesh-serving, name: model-serving-config}]
   configMaps: []
+  # Lets previews list workloads and PriorityClasses in the whole cluster, as deploy/rbac-cluster.yaml does.
+  clusterPreview: false
   # More rules in each of the namespaces, for gates and changedValues.
   extraRules: []
   # Rules for the whole cluster, such as "get" on customresourcedefinitions for a gate.

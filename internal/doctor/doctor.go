@@ -58,7 +58,8 @@ func (r Report) Count(status Status) (n int) {
 
 // Setup is what is examined.
 type Setup struct {
-	Config                              *config.Config
+	// Config has the projects to examine. Whole also has the others, with which their environments may overlap.
+	Config, Whole                       *config.Config
 	DatabaseURL, DataDir, WebhookSecret string
 
 	Repos    *remote.Repos
@@ -85,7 +86,7 @@ func Examine(ctx context.Context, setup Setup, progress func(format string, args
 	for _, project := range setup.Config.Projects {
 		checks = append(checks, repositoryChecks(setup.Repos, project)...)
 		checks = append(checks, imageChecks(setup.Registry, project)...)
-		checks = append(checks, environmentChecks(project)...)
+		checks = append(checks, environmentChecks(setup.Whole, project)...)
 	}
 	progress("Running %d checks.", len(checks))
 	report := Report{Findings: make([]Finding, len(checks))}

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -11,16 +12,28 @@ import (
 	"github.com/holdfast-release/holdfast/internal/kuberef"
 )
 
-func environmentChecks(project *config.Project) (checks []check) {
+func environmentChecks(all *config.Config, project *config.Project) (checks []check) {
 	for _, env := range project.Environments {
-		checks = append(checks, check{"cluster", project.Name + "/" + env.Name, func(ctx context.Context) Finding {
-			if env.Listing != "" {
-				return tryListing(env)
+		add := func(name string, run func(context.Context) Finding) {
+			checks = append(checks, check{name, project.Name + "/" + env.Name, run})
+		}
+		if env.Listing != "" {
+			add("cluster", func(context.Context) Finding { return tryListing(env) })
+			continue
+		}
+		add("cluster", func(ctx context.Context) Finding { return tryCluster(ctx, project, env) })
+		add("preview", func(ctx context.Context) Finding { return tryPreview(ctx, env) })
+		for _, n := range all.Neighbours(project, env) {
+			if n.SharesConfigMap || n.SharesWorkloads() {
+				add("overlap", func(ctx context.Context) Finding { return tryNeighbour(ctx, env, n) })
 			}
-			return tryCluster(ctx, project, env)
-		}})
+		}
 	}
 	return checks
+}
+
+func connect(env *config.Environment) (*kube.Client, error) {
+	return kube.Connect(env.Kubeconfig, env.Context, env.Scope())
 }
 
 func tryListing(env *config.Environment) Finding {
@@ -50,7 +63,7 @@ func tryCluster(ctx context.Context, project *config.Project, env *config.Enviro
 func permissions(
 	ctx context.Context, project *config.Project, env *config.Environment,
 ) (count int, lacking []string, err error) {
-	client, err := kube.Connect(env.Kubeconfig, env.Context, env.Scope())
+	client, err := connect(env)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -73,14 +86,81 @@ func permissions(
 		more = slices.DeleteFunc(more, func(p kube.Permission) bool { return slices.Contains(needs, p) })
 		needs = append(needs, more...)
 	}
-	for _, need := range needs {
-		allowed, err := client.May(ctx, need)
+	lacking, err = denied(ctx, client, needs)
+	return len(needs), lacking, err
+}
+
+func denied(ctx context.Context, client *kube.Client, permissions []kube.Permission) (lacking []string, err error) {
+	for _, permission := range permissions {
+		allowed, err := client.May(ctx, permission)
 		if err != nil {
-			return 0, nil, err
+			return nil, err
 		}
 		if !allowed {
-			lacking = append(lacking, need.String())
+			lacking = append(lacking, permission.String())
 		}
 	}
-	return len(needs), lacking, nil
+	return lacking, nil
+}
+
+// notAsked is only a warning, as the check "cluster" has the failure.
+func notAsked(err error) Finding {
+	return Finding{Status: Warning, Message: "not checked: " + err.Error(), Remedy: "Mend the check \"cluster\" first."}
+}
+
+// tryPreview asks for the permissions without which a rollout works, but sees less.
+func tryPreview(ctx context.Context, env *config.Environment) Finding {
+	client, err := connect(env)
+	if err != nil {
+		return notAsked(err)
+	}
+	lacking, err := denied(ctx, client, client.Wants())
+	if err != nil {
+		return notAsked(err)
+	}
+	if len(lacking) == 0 {
+		return passed("may read all that a preview looks at")
+	}
+	return Finding{
+		Status:  Warning,
+		Message: "previews see less, as Holdfast may not " + strings.Join(lacking, "; "),
+		Remedy: "Grant deploy/rbac.yaml for each namespace, and deploy/rbac-cluster.yaml for those without one. " +
+			"In the Helm chart, set rbac.clusterPreview.",
+	}
+}
+
+// tryNeighbour finds out whether two environments that have names in common are in one cluster.
+func tryNeighbour(ctx context.Context, env *config.Environment, n config.Neighbour) Finding {
+	same, err := sameCluster(ctx, env, n)
+	switch {
+	case err != nil:
+		return notAsked(fmt.Errorf("whether %s is in the same cluster: %w", n.Name(), err))
+	case !same:
+		return passed("%s has the same names, but not the same workloads", n.Name())
+	case n.SharesConfigMap:
+		return Finding{
+			Status: Failed,
+			Message: fmt.Sprintf("%s names the ConfigMap %s too, so a rollout to either changes both",
+				n.Name(), env.ConfigMap),
+			Remedy: "Make them one environment with all the namespaces, or give each its own controller.",
+		}
+	}
+	return Finding{
+		Status: Warning,
+		Message: fmt.Sprintf("%s also lists %s, so a rollout is refused while a workload there runs %s",
+			n.Name(), strings.Join(n.Namespaces, ", "), strings.Join(n.Components, " or ")),
+		Remedy: "List each namespace in only one of them.",
+	}
+}
+
+func sameCluster(ctx context.Context, env *config.Environment, n config.Neighbour) (bool, error) {
+	ours, err := connect(env)
+	if err != nil {
+		return false, err
+	}
+	theirs, err := connect(n.Environment)
+	if err != nil {
+		return false, err
+	}
+	return ours.SameCluster(ctx, theirs, n.Namespaces...)
 }

@@ -131,7 +131,7 @@ func (s *Service) examine(ctx context.Context, p *preview) (Report, error) {
 	findings = append(findings, partWay...)
 	findings = append(findings, p.checkUpgradePath(&report)...)
 	findings = append(findings, p.impact.Findings...)
-	live, err := p.inspect(ctx, from, to)
+	live, err := p.inspect(ctx, s.Config, from, to)
 	findings = append(findings, live...)
 	report.Findings = findings
 	report.OK = findings.OK()

@@ -7,22 +7,46 @@ import (
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/compat"
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// inspect makes the checks that need the live cluster.
-func (p *preview) inspect(ctx context.Context, from, to compat.Mix) (compat.Findings, error) {
+// inspect makes the checks that only a preview needs. Most of them need the live cluster.
+func (p *preview) inspect(ctx context.Context, all *config.Config, from, to compat.Mix) (compat.Findings, error) {
 	elections, err := p.checkElections(ctx)
+	managers := p.checkManagers()
 	if p.client == nil {
-		return append(elections, compat.Finding{
+		return append(slices.Concat(elections, managers), compat.Finding{
 			Rule:     "sample",
 			Severity: compat.Info,
-			Message:  "This is a listing, so Leases, gates, live values and admission were not checked.",
+			Message: "This is a listing, so Leases, gates, live values, " +
+				"other namespaces and admission were not checked.",
 		}), err
 	}
+	reach, reachErr := p.checkReach(ctx, all)
 	values, valuesErr := p.checkValues(ctx, from, to)
 	admission, admissionErr := p.checkWrites(ctx)
-	return slices.Concat(elections, values, p.checkPrerequisites(), admission), errors.Join(err, valuesErr, admissionErr)
+	findings := slices.Concat(elections, values, p.checkPrerequisites(), admission, reach, managers)
+	return findings, errors.Join(err, reachErr, valuesErr, admissionErr)
+}
+
+// checkManagers warns of the tools that will write again what the rollout writes.
+func (p *preview) checkManagers() compat.Findings {
+	var name string
+	var keys []string
+	if p.env.ConfigMap != nil && p.drivesWorkloads() {
+		name = p.env.ConfigMap.String()
+		before := p.cluster.ConfigMap.Data
+		// If they cannot be written, the dry run says so.
+		after, _ := consumer.SetReferences(p.goal.Components, before, p.goal.Configured)
+		for key, text := range after {
+			if text != before[key] {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return p.goal.CheckManagers(p.cluster, name, keys)
 }
 
 // checkElections finds the controllers whose old and new pods would both be at work.

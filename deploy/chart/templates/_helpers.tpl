@@ -50,9 +50,17 @@ subjects:
 {{- define "holdfast.workloadRules" -}}
 - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [list]}
 - {apiGroups: [""], resources: [pods, resourcequotas], verbs: [list]}
+- {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
+- {apiGroups: [""], resources: [limitranges], verbs: [list]}
 - {apiGroups: [apps], resources: [deployments], verbs: [get, patch]}
 - {apiGroups: [apps], resources: [replicasets], verbs: [patch]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
+{{- end -}}
+
+{{/* The same as deploy/rbac-cluster.yaml. */}}
+{{- define "holdfast.previewRules" -}}
+- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list]}
+- {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
 {{- end -}}
 
 {{- define "holdfast.configMapRules" -}}

@@ -15,3 +15,6 @@ metadata:
 {{- with .Values.rbac.clusterRules }}
 {{- include "holdfast.grant" (dict "root" $ "namespace" "" "suffix" "" "rules" .) }}
 {{- end }}
+{{- if .Values.rbac.clusterPreview }}
+{{- include "holdfast.grant" (dict "root" $ "namespace" "" "suffix" "-preview" "rules" (include "holdfast.previewRules" . | fromYamlArray)) }}
+{{- end }}
