@@ -15,14 +15,14 @@ import (
 	"github.com/holdfast-release/holdfast/internal/testkit/kubekit"
 )
 
-// finds waits until a check of prod has just these findings, as the API server learns of new rights after a moment.
-func (f *fleet) finds(version string, want ...string) {
+// finds waits until a check of v1.1.0 has just these findings, as the API server takes a moment to learn of new rights.
+func (f *fleet) finds(want ...string) {
 	f.t.Helper()
 	slices.Sort(want)
 	var got []string
 	defer func() { testkit.Equal(f.t, "the findings", got, want) }()
 	f.eventually("the findings are as expected", func() bool {
-		p := f.start(inProd("check", version, "-o", "json")...)
+		p := f.start(inProd("check", "v1.1.0", "-o", "json")...)
 		_ = p.Wait() // The report says whether it passed.
 		var report rollout.Report
 		testkit.NoError(f.t, json.Unmarshal([]byte(p.stdout.String()), &report))
@@ -76,11 +76,11 @@ func TestRolloutPreviewSeesWhatKubernetesWillSee(t *testing.T) {
 			"deployments across the cluster, statefulsets across the cluster, daemonsets across the cluster"
 	)
 
-	f.finds("v1.1.0", leftAlone, applied, blind, "warning not-seen: priorityclasses across the cluster")
+	f.finds(leftAlone, applied, blind, "warning not-seen: priorityclasses across the cluster")
 	examine(f.cli, "preview", doctor.Warning, "may not list priorityclasses", "deploy/rbac-cluster.yaml")
 
 	f.cluster.Grant("rbac-cluster.yaml")
-	f.finds("v1.1.0", leftAlone, applied, full, "error unlisted-namespace: tenant/r")
+	f.finds(leftAlone, applied, full, "error unlisted-namespace: tenant/r")
 	examine(f.cli, "preview", doctor.OK)
 
 	// The API server agrees about the quota. There is no controller here to count it.
@@ -100,11 +100,11 @@ func TestRolloutPreviewSeesWhatKubernetesWillSee(t *testing.T) {
 	}
 	const neighbour = "product/other"
 	other("namespaces: [tenant], configMap: {name: own}")
-	f.finds("v1.1.0", leftAlone, applied)
+	f.finds(leftAlone, applied)
 	other("namespaces: [still]")
-	f.finds("v1.1.0", leftAlone, applied, "error shared-workloads: still/r", "error unlisted-namespace: tenant/r")
+	f.finds(leftAlone, applied, "error shared-workloads: still/r", "error unlisted-namespace: tenant/r")
 	other("namespaces: [tenant], configMap: {namespace: still, name: model-serving-config}")
-	f.finds("v1.1.0", leftAlone, applied, "error shared-configmap: "+neighbour)
+	f.finds(leftAlone, applied, "error shared-configmap: "+neighbour)
 	examine(f.cli, "overlap", doctor.Failed, neighbour+" names the ConfigMap still/model-serving-config too")
 
 	// Under a role without the rights that only add to a preview, nothing stands in the way.
@@ -113,5 +113,5 @@ func TestRolloutPreviewSeesWhatKubernetesWillSee(t *testing.T) {
 	f.cluster.Kubectl("patch", "role", "holdfast", "--type=json", `--patch=[
   {"op": "test", "path": "/rules/2/resources", "value": ["cronjobs", "jobs"]}, {"op": "remove", "path": "/rules/2"},
   {"op": "test", "path": "/rules/2/resources", "value": ["limitranges"]}, {"op": "remove", "path": "/rules/2"}]`)
-	f.finds("v1.1.0", applied, blind, "warning not-seen: cronjobs in still, jobs in still, limitranges in still")
+	f.finds(applied, blind, "warning not-seen: cronjobs in still, jobs in still, limitranges in still")
 }

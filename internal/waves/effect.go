@@ -24,8 +24,9 @@ type Effect struct {
 	replaced int
 	// growth is how much more the quotas count, by their keys, once those have been replaced.
 	growth map[string]Resources
-	// addsSet is set if the restart takes a new ReplicaSet.
-	addsSet bool
+	// want is the references that its template should have, and rewritten is set if more than those will change.
+	want      Images
+	rewritten bool
 	// surge counts the new pods that may run beside old ones.
 	surge int
 	// depth orders the waves: the lowest goes first.
@@ -87,7 +88,7 @@ func (g Goal) effect(w Workload, role Role, stage Stage) Effect {
 	default:
 		e.Restarts = true
 	}
-	e.addsSet = w.Kind == Deployment && len(w.Sets) > 0 && (startedEarly || !w.hasSetFor(g.Unwritten(w)))
+	e.rewritten = startedEarly
 	return e
 }
 
@@ -96,6 +97,7 @@ func (g Goal) effect(w Workload, role Role, stage Stage) Effect {
 func (e *Effect) comparePods(g Goal, stage Stage) (startedEarly bool) {
 	w := e.workload
 	want := g.Want(w)
+	e.want = want
 	if e.Pods == 0 {
 		e.addChanges(g, w.Images, want.DifferingFrom(w.Images))
 	}
@@ -150,7 +152,7 @@ func (e *Effect) expectRewrite() {
 		return
 	}
 	e.MayRestart = true
-	e.addsSet = true
+	e.rewritten = true
 	e.replaced = 0
 	e.growth = nil
 	for _, pod := range e.workload.Live() {

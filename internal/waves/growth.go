@@ -35,9 +35,15 @@ func (e Effect) restartsUnpaced() bool {
 	return e.Moves()
 }
 
+// needsSetFrom reports whether the restart takes a new ReplicaSet that a quota counts.
+// A listing without ReplicaSets cannot tell.
 func (e Effect) needsSetFrom(quota Quota) bool {
 	_, limited := quota.Hard[ReplicaSets]
-	return limited && e.addsSet && quota.Namespace == e.Namespace
+	w := e.workload
+	if !limited || quota.Namespace != w.Namespace || w.Kind != Deployment || len(w.Sets) == 0 {
+		return false
+	}
+	return e.rewritten || !w.hasSetFor(e.want.DifferingFrom(w.Images))
 }
 
 // charge adds to the quotas what stays once the workload has restarted.
