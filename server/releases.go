@@ -126,7 +126,7 @@ func (s *server) decisionRoutes() {
 	})
 	handleProject(s, operation{
 		route: "POST /releases/{version}/cancel", id: "cancel-release", action: access.CancelRelease,
-		summary: "End a release that is not published",
+		summary: "End a release that is not published, and list what stays written",
 	}, func(c call, in *InRelease) (*reply[release.View], error) {
 		return replyWith(c.Releases.Cancel(c.ctx, c.by, c.project, in.Version))
 	})

@@ -107,9 +107,9 @@ func (h *program) await(ctx context.Context, api projectAPI, view release.View) 
 func outcome(view release.View) error {
 	switch {
 	case view.State == plan.Cancelled:
-		return fault.Refused.Errorf("%s was cancelled", view.Version)
+		return fault.Refused.Errorf("%s was cancelled; the next version could be %s", view.Version, view.NextVersion)
 	case view.State == plan.Withdrawn:
-		return fault.Refused.Errorf("%s was withdrawn", view.Version)
+		return fault.Refused.Errorf("%s was withdrawn; the next version could be %s", view.Version, view.NextVersion)
 	case view.State != plan.Failed:
 		return nil
 	case view.Conflict:

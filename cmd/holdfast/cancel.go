@@ -12,14 +12,14 @@ import (
 func (h *program) cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "cancel VERSION",
-		Short: "End a release that is not published; if it made a tag, its version cannot be used again",
+		Short: "End a release that is not published, and list what stays written",
 		Args:  takes("VERSION"),
 		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
 			view, err := api.act(ctx, args[0], "cancel", nil)
 			if err != nil {
 				return err
 			}
-			return h.print(view, func(p *page) {
+			return h.printEnding(view, func(p *page) {
 				if slices.ContainsFunc(view.Steps, func(step plan.Step) bool { return step.MayHaveTagged }) {
 					p.line("%s is cancelled. Its tags stay, so the version cannot be used again.", view.Version)
 				} else {

@@ -54,6 +54,12 @@ func (p *page) imported(result release.Import, dryRun bool) {
 	for _, skipped := range result.Skipped {
 		p.line("Skipped %s: %s.", skipped.Version, skipped.Reason)
 	}
+	if len(result.Withdrawn) > 0 {
+		p.line("Withdrawn, as their GitHub releases say: %s.", strings.Join(result.Withdrawn, ", "))
+	}
+	for _, doubt := range result.Doubts {
+		p.line("Cannot tell %s of %s: %s.", doubt.Component, doubt.Version, doubt.Reason)
+	}
 	verb := "Imported"
 	if dryRun {
 		verb = "Would import"

@@ -43,7 +43,7 @@ func (p *page) releases(views []release.View) {
 	for _, view := range views {
 		var published []string
 		for _, c := range view.Components {
-			if c.Action == plan.Publish {
+			if c.Action == plan.Publish && !c.SameDigest {
 				published = append(published, c.Name)
 			}
 		}
@@ -70,4 +70,5 @@ func (p *page) release(view release.View) {
 	if view.Error != "" {
 		p.line("\nError: %s", view.Error)
 	}
+	p.leftovers(view)
 }

@@ -49,8 +49,11 @@ func (p *page) evidence(v inputs.Verdict, indent string, limit int) {
 func (p *page) components(components []plan.Component) {
 	p.line("COMPONENT\tVERDICT\tACTION\tTAG\tCOMMIT\tDIGEST")
 	for _, c := range components {
-		p.line("%s\t%s\t%s\t%s\t%.10s\t%s",
-			c.Name, c.Outcome, c.Action, cmp.Or(c.Tag, "-"), cmp.Or(c.Commit, "-"), shortDigest(c.Digest))
+		digest := shortDigest(c.Digest)
+		if c.SameDigest {
+			digest += " (same digest as " + c.Baseline.Tag + ")"
+		}
+		p.line("%s\t%s\t%s\t%s\t%.10s\t%s", c.Name, c.Outcome, c.Action, cmp.Or(c.Tag, "-"), cmp.Or(c.Commit, "-"), digest)
 	}
 }
 
@@ -70,6 +73,9 @@ func (p *page) plan(pl plan.Plan) {
 		if c.Candidate != nil {
 			p.line("  Promotes %s", c.Candidate.Reference)
 		}
+		if len(c.Workflows) > 0 {
+			p.line("  Built by %s in %s", strings.Join(c.Workflows, ", "), c.Repo)
+		}
 		if c.Alias && c.Action == plan.Reuse {
 			p.line("  Its digest also gets the tag %s.", pl.Version)
 		}
@@ -77,7 +83,9 @@ func (p *page) plan(pl plan.Plan) {
 	if len(pl.Removed) > 0 {
 		p.line("\nNo longer in the project: %s", strings.Join(pl.Removed, ", "))
 	}
-	if w := pl.WriteBack; w != nil && w.Diff != "" {
+	if w := pl.WriteBack; w != nil && w.Follows != "" {
+		p.line("\nThe write-back leaves %s of %s as it is: it follows %s, which is higher.", w.Branch, w.Repo, w.Follows)
+	} else if w != nil && w.Diff != "" {
 		p.line("\nWrite-back to %s of %s, by %s:", w.Branch, w.Repo, w.Via)
 		for line := range strings.Lines(w.Diff) {
 			if line[0] == '+' || line[0] == '-' && !strings.HasPrefix(line, "--- a/") {

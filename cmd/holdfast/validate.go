@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-release/holdfast/internal/app"
+	"github.com/holdfast-release/holdfast/internal/config"
 )
 
 func (h *program) validateCommand() *cobra.Command {
@@ -17,16 +18,20 @@ func (h *program) validateCommand() *cobra.Command {
 				return err
 			}
 			result := struct {
-				OK         bool `json:"ok"`
-				Projects   int  `json:"projects"`
-				Components int  `json:"components"`
-			}{OK: true, Projects: len(c.Projects)}
+				OK         bool             `json:"ok"`
+				Projects   int              `json:"projects"`
+				Components int              `json:"components"`
+				Warnings   []config.Overlap `json:"warnings,omitempty"`
+			}{OK: true, Projects: len(c.Projects), Warnings: c.Overlaps()}
 			for _, project := range c.Projects {
 				result.Components += len(project.Components)
 			}
 			return h.print(result, func(p *page) {
 				p.line("%s is valid: %s, %s.",
 					h.configFile, count(result.Projects, "project"), count(result.Components, "component"))
+				for _, overlap := range result.Warnings {
+					p.line("Warning: %s. %s", overlap.Message, overlap.Remedy)
+				}
 			})
 		},
 	}

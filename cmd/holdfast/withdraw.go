@@ -12,14 +12,14 @@ func (h *program) withdrawCommand() *cobra.Command {
 	var withdrawal server.Withdrawal
 	command := &cobra.Command{
 		Use:   "withdraw VERSION --reason TEXT",
-		Short: "Take a published release out of use; it stays on record",
+		Short: "Take a published release out of use, with the candidates that have its images",
 		Args:  takes("VERSION"),
 		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
 			view, err := api.act(ctx, args[0], "withdraw", withdrawal)
 			if err != nil {
 				return err
 			}
-			return h.print(view, func(p *page) {
+			return h.printEnding(view, func(p *page) {
 				p.line("%s is withdrawn. It is no longer a baseline or the default, "+
 					"and its new digests will not be promoted again.", view.Version)
 			})

@@ -73,6 +73,9 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 		}
 	}
 	a.services.Store(a.build(c))
+	if err := a.Services().Releases.FreezeOld(ctx); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	return a, nil
 }
 

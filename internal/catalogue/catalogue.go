@@ -29,7 +29,8 @@ func New(project *config.Project, history plan.History) Catalogue {
 	c := Catalogue{history: history}
 	for _, past := range history {
 		if len(past.Shipped) > 0 {
-			c.Matrices = append(c.Matrices, Matrix(project, past.Version.String(), past.Shipped))
+			m := Matrix(project.Name, past.Version.String(), past.Shipped)
+			c.Matrices = append(c.Matrices, placed(project, m))
 		}
 	}
 	return c

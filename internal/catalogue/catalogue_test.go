@@ -56,7 +56,13 @@ func TestRelease(t *testing.T) {
 func TestAWithdrawnReleaseHasAMatrixButIsNotPublished(t *testing.T) {
 	testkit.Equal(t, "published", shop(t).Published(), []string{"v1.0.0"})
 	testkit.Equal(t, "v1.1.0", shop(t).IsPublished("v1.1.0"), false)
-	testkit.Equal(t, "the key is today's", shop(t).Matrices[0].Components[0].ConfigKey, "meshImage")
+}
+
+func TestTheConfigurationOnlyAddsAKeyThatAReleaseLacks(t *testing.T) {
+	testkit.Equal(t, "a key that was released", shop(t).Matrices[0].Components[0].ConfigKey, "old")
+	shipped := []plan.Shipped{{Component: matrix.Component{Name: "mesh"}}}
+	testkit.Equal(t, "for a cluster", New(project, plan.History{{Shipped: shipped}}).Matrices[0].Components[0].ConfigKey, "meshImage")
+	testkit.Equal(t, "the matrix itself", Matrix("shop", "v1.0.0", shipped).Components[0].ConfigKey, "")
 }
 
 func TestTheMixIsWhatMostPodsRun(t *testing.T) {

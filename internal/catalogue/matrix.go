@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/config"
@@ -9,16 +10,24 @@ import (
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
-// Matrix returns the matrix of what a release ships. It takes configKey and lead
-// from today's configuration: they say where an image goes, not what was released.
-func Matrix(project *config.Project, version string, shipped []plan.Shipped) matrix.Matrix {
-	m := matrix.Matrix{SchemaVersion: matrix.SchemaVersion, Project: project.Name, Version: version}
+// Matrix returns the matrix of what a release ships. Nothing in it comes from today's configuration.
+func Matrix(project, version string, shipped []plan.Shipped) matrix.Matrix {
+	m := matrix.Matrix{SchemaVersion: matrix.SchemaVersion, Project: project, Version: version}
 	for _, entry := range shipped {
-		if component, err := project.Component(entry.Name); err == nil {
-			entry.ConfigKey = component.ConfigKey
-			entry.Lead = component.Lead
-		}
 		m.Components = append(m.Components, entry.Component)
+	}
+	return m
+}
+
+// placed adds to a matrix the configKeys and the lead that the project has named only since. A cluster's
+// controller reads those keys whichever release runs, so a rollout that ignored them would edit its workloads.
+func placed(project *config.Project, m matrix.Matrix) matrix.Matrix {
+	hasLead := slices.ContainsFunc(m.Components, func(c matrix.Component) bool { return c.Lead })
+	for i, entry := range m.Components {
+		if component, err := project.Component(entry.Name); err == nil {
+			m.Components[i].ConfigKey = cmp.Or(entry.ConfigKey, component.ConfigKey)
+			m.Components[i].Lead = entry.Lead || !hasLead && component.Lead
+		}
 	}
 	return m
 }
@@ -36,7 +45,7 @@ func Expected(project *config.Project, p plan.Plan) matrix.Matrix {
 		}
 		entries = append(entries, c.Entry(digest))
 	}
-	return Matrix(project, p.Version, entries)
+	return Matrix(project.Name, p.Version, entries)
 }
 
 // Configured returns the project's images as far as the configuration alone knows them.

@@ -23,8 +23,8 @@ type checker struct {
 	lines    map[string]int
 	problems []problem
 	nodes    int
-	// gitHubURL is set before any repository is checked.
-	gitHubURL *url.URL
+	// forge is set before any repository is checked.
+	forge *GitHub
 }
 
 type problem struct {

@@ -30,7 +30,8 @@ func (a *App) PrivateKey() Secret { return Secret{Env: a.PrivateKeyEnv, File: a.
 func (c *checker) gitHub(g *GitHub) {
 	g = cmp.Or(g, &GitHub{})
 	g.URL = cmp.Or(g.URL, PublicGitHub)
-	c.gitHubURL = c.url("github.url", g.URL)
+	c.forge = g
+	c.url("github.url", g.URL)
 	if g.APIURL != "" {
 		c.url("github.apiUrl", g.APIURL)
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"net/url"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/repourl"
@@ -17,8 +18,11 @@ type Repository struct {
 	repourl.Location
 	Auth  Auth
 	Forge ForgeKind
-	// WebURL is its page on the forge, or "".
-	WebURL string
+	// WebURL is its page on the forge, or "". APIURL is "" for the forge's usual one.
+	WebURL, APIURL string
+	// Unlisted is set for a frozen repository on a server that the project no longer names.
+	// The environment's token is not meant for it.
+	Unlisted bool
 }
 
 // Auth says where a repository's credentials are. It never holds one.
@@ -45,11 +49,19 @@ func (c *checker) repository(at, text string, auth *Auth) Repository {
 	c.path(&auth.CAFile)
 	c.path(&auth.SSHKeyFile)
 	c.path(&auth.KnownHostsFile)
-	repository := Repository{Location: location, Auth: *auth}
+	repository := c.forge.locate(location)
+	repository.Auth = *auth
+	return repository
+}
+
+func (g *GitHub) locate(location repourl.Location) Repository {
+	repository := Repository{Location: location}
+	web, err := url.Parse(g.URL)
 	isOwnerAndName := strings.Count(location.Path(), "/") == 1
-	if isOwnerAndName && strings.EqualFold(location.Host(), c.gitHubURL.Hostname()) {
+	if err == nil && isOwnerAndName && strings.EqualFold(location.Host(), web.Hostname()) {
 		repository.Forge = OnGitHub
-		repository.WebURL = c.gitHubURL.JoinPath(location.Path()).String()
+		repository.WebURL = web.JoinPath(location.Path()).String()
+		repository.APIURL = g.APIURL
 	}
 	return repository
 }

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -42,6 +43,7 @@ func (d *Daemon) reloader() func(context.Context, *app.Services) error {
 			return fmt.Errorf("the old one stays in force: %w", err)
 		}
 		d.App.Log.Info("the configuration was reloaded")
-		return d.App.Services().Watch.Poll(ctx)
+		s = d.App.Services()
+		return errors.Join(s.Releases.FreezeOld(ctx), s.Watch.Poll(ctx))
 	}
 }

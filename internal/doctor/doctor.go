@@ -88,6 +88,7 @@ func Examine(ctx context.Context, setup Setup, progress func(format string, args
 		checks = append(checks, imageChecks(setup.Registry, project)...)
 		checks = append(checks, environmentChecks(setup.Whole, project)...)
 	}
+	checks = append(checks, overlapChecks(setup.Config)...)
 	progress("Running %d checks.", len(checks))
 	report := Report{Findings: make([]Finding, len(checks))}
 	var group errgroup.Group

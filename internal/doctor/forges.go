@@ -23,6 +23,8 @@ func needsOf(c *config.Component) []need {
 		needs = append(needs, need{"actions=write", "starting " + c.Publish.Workflow, Failed})
 	} else if c.Publish.Workflow != "" {
 		needs = append(needs, need{"actions=read", "following " + c.Publish.Workflow, Failed})
+	} else if c.Publish.Via == plan.ViaTag {
+		needs = append(needs, need{"actions=read", "following the build of a tag, if a workflow makes it", Warning})
 	}
 	return append(needs,
 		need{"pull_requests=read", "verdicts on pull requests", Warning},

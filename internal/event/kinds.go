@@ -34,6 +34,7 @@ const (
 	StatusSet          Kind = "github.status"
 	WorkflowDispatched Kind = "github.dispatch"
 	ForgeReleaseMade   Kind = "github.release"
+	ForgeReleaseMarked Kind = "github.release-mark"
 )
 
 // The events of a rollout.

@@ -27,11 +27,11 @@ const (
 	API Feature = iota
 	// Tags covers CreateTag. Without it, tags are pushed through git.
 	Tags
-	// PullRequests covers OpenPull, Pull, ClosePull and SetStatus.
+	// PullRequests covers OpenPull, FindPull, Pull, ClosePull and SetStatus.
 	PullRequests
 	// Workflows covers Runs and Dispatch.
 	Workflows
-	// Releases covers CreateRelease.
+	// Releases covers CreateRelease, RetractRelease, IsRetracted and MakeLatest.
 	Releases
 )
 
@@ -52,6 +52,8 @@ type Repo interface {
 
 	// OpenPull opens a pull request, unless its branch has or had one.
 	OpenPull(context.Context, Proposal) (pull Pull, made bool, err error)
+	// FindPull returns the pull request that a branch has or had; its number is 0 if there is none.
+	FindPull(ctx context.Context, branch string) (Pull, error)
 	// Pull returns a pull request as it is now.
 	Pull(ctx context.Context, number int) (Pull, error)
 	// ClosePull closes a pull request if it is open.
@@ -67,6 +69,12 @@ type Repo interface {
 
 	// CreateRelease announces a tag unless it has a release, and returns the release's address.
 	CreateRelease(context.Context, Release) (url string, made bool, err error)
+	// RetractRelease marks a tag's release as one not to use. The address is "" if the tag has none.
+	RetractRelease(context.Context, Retraction) (url string, made bool, err error)
+	// IsRetracted reports whether a tag has a release with a mark.
+	IsRetracted(ctx context.Context, tag, mark string) (bool, error)
+	// MakeLatest makes a tag's release the latest, if it has one that can be.
+	MakeLatest(ctx context.Context, tag string) error
 }
 
 // ErrRateLimited is a request that the forge turned away before acting on it.

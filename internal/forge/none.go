@@ -24,8 +24,9 @@ func (none) CreateTag(context.Context, string, string) (bool, error) { return fa
 func (none) OpenPull(context.Context, Proposal) (Pull, bool, error) {
 	return Pull{}, false, ErrUnsupported
 }
-func (none) Pull(context.Context, int) (Pull, error) { return Pull{}, ErrUnsupported }
-func (none) ClosePull(context.Context, int) error    { return ErrUnsupported }
+func (none) FindPull(context.Context, string) (Pull, error) { return Pull{}, ErrUnsupported }
+func (none) Pull(context.Context, int) (Pull, error)        { return Pull{}, ErrUnsupported }
+func (none) ClosePull(context.Context, int) error           { return ErrUnsupported }
 func (none) SetStatus(context.Context, string, string, string) (bool, error) {
 	return false, ErrUnsupported
 }
@@ -38,3 +39,8 @@ func (none) Dispatch(context.Context, string, string, map[string]string) error {
 func (none) CreateRelease(context.Context, Release) (string, bool, error) {
 	return "", false, ErrUnsupported
 }
+func (none) RetractRelease(context.Context, Retraction) (string, bool, error) {
+	return "", false, ErrUnsupported
+}
+func (none) MakeLatest(context.Context, string) error                  { return ErrUnsupported }
+func (none) IsRetracted(context.Context, string, string) (bool, error) { return false, ErrUnsupported }

@@ -25,6 +25,13 @@ type Release struct {
 	Prerelease, Latest bool
 }
 
+// Retraction takes the announcement of a tag back.
+type Retraction struct {
+	Tag string
+	// Mark, such as "withdrawn", follows the title, and Warning heads the text.
+	Mark, Warning string
+}
+
 // Trigger is what starts a workflow.
 type Trigger string
 
@@ -36,12 +43,17 @@ const (
 
 // Run is one run of a workflow.
 type Run struct {
-	ID       int64
-	URL      string
-	Finished bool
+	ID  int64
+	URL string
+	// Workflow is the name of its file, and Commit what it ran for.
+	Workflow, Commit string
+	Finished         bool
 	// Conclusion is how it ended, in GitHub's words.
 	Conclusion string
 }
+
+// Succeeded reports whether the run has done its work. One that was skipped has neither succeeded nor failed.
+func (r Run) Succeeded() bool { return r.Finished && r.Conclusion == "success" }
 
 // Failed reports whether the run ended without doing its work.
 func (r Run) Failed() bool {

@@ -3,6 +3,7 @@ package inputs
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -91,17 +92,26 @@ func builds(workflow string, build Build) bool {
 	})
 }
 
-// Workflows returns the text of each GitHub workflow at a commit that builds the image, by path.
+// Workflows returns the text of each GitHub workflow at a commit that builds the image, or calls one that does, by path.
 func (j *Judge) Workflows(side Side) (map[string]string, error) {
 	snapshot := j.store.Snapshot(side.Tree)
+	all := map[string]string{}
 	workflows := map[string]string{}
 	for name, entry := range snapshot.Files(".github/workflows") {
 		content, err := snapshot.Read(name, entry)
 		if err != nil && !errors.Is(err, tree.ErrMissing) {
 			return nil, err
 		}
+		all[name] = string(content)
 		if builds(string(content), side.Build) {
 			workflows[name] = string(content)
+		}
+	}
+	for _, called := range slices.Collect(maps.Keys(workflows)) {
+		for name, text := range all {
+			if strings.Contains(text, "./"+called) {
+				workflows[name] = text
+			}
 		}
 	}
 	return workflows, snapshot.Err()

@@ -50,7 +50,7 @@ func renderModelMesh(m Matrix, pin Pin) ([]byte, error) {
 	}
 	if len(settings.Content) == 0 {
 		return nil, fault.Invalid.Errorf("no component of %s has a configKey: give each sidecar its place "+
-			"in the controller's configuration, such as \"configKey: restProxy.image\"", m.Project)
+			"in the controller's configuration, such as \"configKey: restProxy.image\", and make a release", m.Project)
 	}
 	text, err := encodeYAML(settings.Node)
 	if err != nil {

@@ -18,6 +18,8 @@ type Section struct {
 	// Since is the component's tag in that release, or "" if it is new.
 	Since string
 	Kept  bool
+	// Forced is set if it was published whatever its verdict.
+	Forced bool
 	// RepoURL is the repository's web address, or "".
 	RepoURL string
 	Commits []plan.Change
@@ -54,6 +56,8 @@ func (s Section) write(out *strings.Builder, maxBytes int) {
 	limit := out.Len() + maxBytes
 	fmt.Fprintf(out, "\n## %s\n\n", Escape(s.Name))
 	switch {
+	case s.Kept && s.Forced:
+		fmt.Fprintf(out, "It was forced, and came out with the same digest as %s, `%s`.\n", s.Since, s.Digest)
 	case s.Kept && len(s.Commits) > 0:
 		fmt.Fprintf(out, "The image is kept, with the digest `%s`. These changes do not alter it:\n", s.Digest)
 	case s.Kept:

@@ -40,7 +40,7 @@ func Assemble(project, line string, v version.Version, history History, observed
 		if o.Action == Publish {
 			o.Existing = o.TagDigest
 			if o.Candidate != nil {
-				o.Digest = o.Candidate.Digest
+				o.SetDigest(o.Candidate.Digest)
 			}
 			p.checkTags(o)
 			p.checkSharedRepository(o, observed)

@@ -35,6 +35,8 @@ type Component struct {
 	Tag    string `json:"tag"`
 	// Digest is "" while it is not known.
 	Digest string `json:"digest"`
+	// SameDigest is set if the component is published, but with its baseline's digest: only the tag is new.
+	SameDigest bool `json:"sameDigest,omitempty"`
 
 	Repo    string `json:"repo"`
 	RepoURL string `json:"repoUrl,omitempty"`
@@ -48,6 +50,8 @@ type Component struct {
 	Bases     []Base       `json:"bases,omitempty"`
 	Baseline  *Baseline    `json:"baseline,omitempty"`
 	Candidate *Candidate   `json:"candidate,omitempty"`
+	// Workflows are the files whose runs must succeed before the image counts. With none, no run is checked.
+	Workflows []string `json:"workflows,omitempty"`
 	// Existing is the digest that the version's image tag had before the release, or "".
 	Existing string `json:"existing,omitempty"`
 	// UnknownTags are version tags in the repository that no release knows.
@@ -67,6 +71,12 @@ func (c Component) MayKeepDigest() bool {
 		return false
 	}
 	return c.Baseline.Digest != "" && sameRepository(c.Baseline.Image, c.Image)
+}
+
+// SetDigest notes the digest that the component is published with.
+func (c *Component) SetDigest(digest string) {
+	c.Digest = digest
+	c.SameDigest = c.Baseline != nil && c.Baseline.Digest == digest && sameRepository(c.Baseline.Image, c.Image)
 }
 
 func sameRepository(a, b string) bool { return imageref.Repository(a) == imageref.Repository(b) }

@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/version"
 )
@@ -23,11 +24,16 @@ const (
 // IsOpen reports whether a release is still on its way.
 func (s State) IsOpen() bool { return s == Proposed || s == Running }
 
+// IsUnfinished reports whether a release may yet be published.
+func (s State) IsUnfinished() bool { return s.IsOpen() || s == Failed }
+
 // Past is a release that the project has on record.
 type Past struct {
 	Version  version.Version
 	State    State
 	Imported bool
+	// WriteBackKey is that of its plan.
+	WriteBackKey string
 	// Shipped is empty until the release is published.
 	Shipped []Shipped
 }
@@ -44,6 +50,11 @@ func (p Past) Entry(name string) (Shipped, bool) {
 
 // introduced reports whether this release was the first to have an entry's digest.
 func (p Past) introduced(entry Shipped) bool { return entry.Since == p.Version.String() }
+
+// Brought reports whether an entry's digest came with this release, or with one of its release candidates.
+func (p Past) Brought(entry Shipped) bool {
+	return p.introduced(entry) || strings.HasPrefix(strings.TrimPrefix(entry.Since, "v"), p.Version.Key()+"-")
+}
 
 // History is a project's releases, highest version first.
 type History []Past
@@ -150,14 +161,14 @@ func (h History) Highest(tags []string, accepts func(version.Version) bool) (hig
 	return highest
 }
 
-// WithdrawnWith returns the withdrawn release that introduced a digest, or "".
+// WithdrawnWith returns the withdrawn release that brought a digest, or "".
 func (h History) WithdrawnWith(digest string) string {
 	for _, past := range h {
 		if past.State != Withdrawn {
 			continue
 		}
 		for _, entry := range past.Shipped {
-			if entry.Digest == digest && past.introduced(entry) {
+			if entry.Digest == digest && past.Brought(entry) {
 				return past.Version.String()
 			}
 		}

@@ -62,3 +62,40 @@ func TestAnIDLeavesOutWhatTheRegistrySaid(t *testing.T) {
 		c.Summary = "Other words."
 	}), "ce3d506a3c5d8a94")
 }
+
+func TestAnIDCoversEveryTarget(t *testing.T) {
+	frozen := func(change func(*Plan, *Component, *Target)) string {
+		return idAfter(func(p *Plan, c *Component) {
+			p.WriteBack = &WriteBack{Branch: "main", Via: "commit"}
+			p.Targets = &Targets{Components: []Target{{Name: c.Name}}, WriteBack: &WriteBackTarget{Files: []File{{Path: "a"}}}}
+			change(p, c, &p.Targets.Components[0])
+		})
+	}
+	seen := map[string]string{frozen(func(*Plan, *Component, *Target) {}): "no change"}
+	for name, change := range map[string]func(*Plan, *Component, *Target){
+		"repository":     func(_ *Plan, _ *Component, to *Target) { to.Repository.URL = "other" },
+		"forge":          func(_ *Plan, _ *Component, to *Target) { to.Repository.Forge = "github" },
+		"API":            func(_ *Plan, _ *Component, to *Target) { to.Repository.APIURL = "other" },
+		"from":           func(_ *Plan, _ *Component, to *Target) { to.From = "other" },
+		"inputs":         func(_ *Plan, _ *Component, to *Target) { to.Inputs = map[string]string{"a": "1"} },
+		"needs":          func(_ *Plan, _ *Component, to *Target) { to.Needs = []string{"other"} },
+		"stamps":         func(_ *Plan, _ *Component, to *Target) { to.Stamps = []string{"other"} },
+		"via":            func(_ *Plan, c *Component, _ *Target) { c.Via = ViaReport },
+		"workflow":       func(_ *Plan, c *Component, _ *Target) { c.Workflows = []string{"other.yml"} },
+		"configKey":      func(_ *Plan, c *Component, _ *Target) { c.ConfigKey = "other" },
+		"lead":           func(_ *Plan, c *Component, _ *Target) { c.Lead = true },
+		"GitHub release": func(p *Plan, _ *Component, _ *Target) { p.Targets.Announce = true },
+		"consumer":       func(p *Plan, _ *Component, _ *Target) { p.Targets.WriteBack.Repository.URL = "other" },
+		"file":           func(p *Plan, _ *Component, _ *Target) { p.Targets.WriteBack.Files[0].Path = "b" },
+		"pin":            func(p *Plan, _ *Component, _ *Target) { p.Targets.WriteBack.Files[0].Pin = "tag" },
+		"branch":         func(p *Plan, _ *Component, _ *Target) { p.WriteBack.Branch = "other" },
+		"mode":           func(p *Plan, _ *Component, _ *Target) { p.WriteBack.Via = "pull-request" },
+		"giving way":     func(p *Plan, _ *Component, _ *Target) { p.WriteBack.Follows = "v2.0.0" },
+	} {
+		id := frozen(change)
+		if other, repeated := seen[id]; repeated {
+			t.Errorf("another %s gives the id of %s", name, other)
+		}
+		seen[id] = name
+	}
+}

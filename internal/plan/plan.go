@@ -81,6 +81,8 @@ type Plan struct {
 	// Removed are the components of the baseline that the project no longer has.
 	Removed   []string   `json:"removed"`
 	WriteBack *WriteBack `json:"writeBack,omitempty"`
+	// Targets is nil in what a scan shows, which is never carried out.
+	Targets *Targets `json:"targets,omitempty"`
 	// Conflicts refuse the release for good. Gaps delay it until something outside is fixed or arrives.
 	Conflicts []Problem `json:"conflicts"`
 	Gaps      []Problem `json:"gaps"`
@@ -93,6 +95,8 @@ type WriteBack struct {
 	Via    string `json:"via"`
 	// Diff is a preview, with zeros for the digests that are not built yet. It is "" if no file would change.
 	Diff string `json:"diff"`
+	// Follows is a higher release that the branch names already. The branch is then left as it is.
+	Follows string `json:"follows,omitempty"`
 }
 
 // Component returns the component with a name, or nil.

@@ -40,6 +40,8 @@ type Step struct {
 	WaitingSince *time.Time `json:"waitingSince,omitempty"`
 	// MayHaveTagged is stored before the first write, so that a crash cannot hide a tag.
 	MayHaveTagged bool `json:"mayHaveTagged,omitempty"`
+	// MayHaveWritten is the same for a write-back and a GitHub release.
+	MayHaveWritten bool `json:"mayHaveWritten,omitempty"`
 
 	// Digest is what was published. It stays "" where the new image equalled the baseline's.
 	Digest string `json:"digest,omitempty"`
@@ -48,12 +50,19 @@ type Step struct {
 	// Candidate is an image that was found or reported after the plan was frozen.
 	Candidate *Candidate `json:"candidate,omitempty"`
 	Dispatch  *Dispatch  `json:"dispatch,omitempty"`
+	// Run is the one that its last dispatch started.
+	Run int64 `json:"run,omitempty"`
 
 	// Commit is set by a write-back to the lead, which is tagged there. Diff is what a write-back changed.
 	Commit      string `json:"commit,omitempty"`
 	Diff        string `json:"diff,omitempty"`
 	PullRequest int    `json:"pullRequest,omitempty"`
+	// Landed is the commit by which a write-back reached its branch.
+	Landed string `json:"landed,omitempty"`
 }
+
+// HasWritten reports whether the step may have changed anything outside Holdfast.
+func (s Step) HasWritten() bool { return s.MayHaveTagged || s.MayHaveWritten }
 
 // Name returns what users call the step.
 func (s Step) Name() string {
@@ -87,6 +96,10 @@ type Progress struct {
 	Steps           []Step     `json:"steps"`
 	Notes           string     `json:"notes,omitempty"`
 	Withdrawal      *Decision  `json:"withdrawal,omitempty"`
+	// Leftovers are what stays of a release that was cancelled or withdrawn.
+	Leftovers []Leftover `json:"leftovers,omitempty"`
+	// Candidates are the release candidates that were withdrawn with it.
+	Candidates []string `json:"withdrawnCandidates,omitempty"`
 	Trouble
 }
 
@@ -109,8 +122,8 @@ func (p *Progress) Step(kind StepKind, component string) *Step {
 	return nil
 }
 
-// NewSteps lists what carrying out a plan takes. With announce, the lead gets a GitHub release.
-func (p *Plan) NewSteps(announce bool) []Step {
+// NewSteps lists what carrying out a plan takes.
+func (p *Plan) NewSteps() []Step {
 	steps := []Step{}
 	add := func(kind StepKind, component string) {
 		steps = append(steps, Step{Kind: kind, Component: component, Status: Pending})
@@ -130,7 +143,7 @@ func (p *Plan) NewSteps(announce bool) []Step {
 	}
 	if lead := p.Lead(); lead != nil {
 		add(ImageStep, lead.Name)
-		if announce {
+		if p.Targets.Announce {
 			add(AnnounceStep, "")
 		}
 	}

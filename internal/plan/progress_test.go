@@ -27,7 +27,8 @@ func TestNewSteps(t *testing.T) {
 			"image new", "alias aliased", "write-back write-back", "image lead", "github-release github-release",
 		}},
 	} {
-		steps := c.plan.NewSteps(c.announce)
+		c.plan.Targets = &Targets{Announce: c.announce}
+		steps := c.plan.NewSteps()
 		got := []string{}
 		for _, step := range steps {
 			got = append(got, fmt.Sprint(step.Kind, " ", step.Name()))

@@ -32,8 +32,8 @@ func authoriseForce(by access.Actor, project string, request plan.Request) error
 // admit refuses a plan that is not the one which was ordered, or that cannot be carried out.
 func admit(by access.Actor, p plan.Plan, order Order) error {
 	if order.PlanID != "" && order.PlanID != p.ID {
-		return fault.Refused.Errorf("the plan %s no longer holds: a head, the baseline or a flag has changed, "+
-			"and the plan is now %s; look at it again", order.PlanID, p.ID)
+		return fault.Refused.Errorf("the plan %s no longer holds: a head, the baseline, a target or a flag "+
+			"has changed, and the plan is now %s; look at it again", order.PlanID, p.ID)
 	}
 	if err := p.Obstacle(); err != nil {
 		return err
@@ -105,8 +105,8 @@ func checkNotOvertaken(history plan.History, project *config.Project, r *store.R
 }
 
 // checkResumable refuses to go on with a failed release that another on its line has overtaken, or is about to.
-func (s *Service) checkResumable(ctx context.Context, project *config.Project, r *store.Release) error {
-	history, v, err := s.historyAround(ctx, r)
+func (e *engine) checkResumable(ctx context.Context, project *config.Project, r *store.Release) error {
+	history, v, err := e.historyAround(ctx, r)
 	if err != nil {
 		return err
 	}

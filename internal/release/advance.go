@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/config"
@@ -19,7 +20,7 @@ const approvalPause = time.Second
 // Advance does all that a release can do now. It returns how long to wait before
 // calling it again, or 0 if the release is not running any more.
 func (s *Service) Advance(ctx context.Context, project *config.Project, name string) (time.Duration, error) {
-	return s.Runner.Advance(ctx, lockName(project), func() (runner.Work, error) {
+	return s.Runner.Advance(ctx, projectLock(project.Name), func() (runner.Work, error) {
 		r, err := s.load(ctx, project, name)
 		if err != nil {
 			return nil, err
@@ -28,7 +29,7 @@ func (s *Service) Advance(ctx context.Context, project *config.Project, name str
 		if isOurs := r.Understood() == nil; !isOurs || r.State != plan.Running {
 			return nil, nil
 		}
-		return &run{Release: r, service: s, project: project}, nil
+		return &run{Release: r, engine: s.engine(project)}, nil
 	})
 }
 
@@ -52,7 +53,7 @@ func (s *Service) Overdue(ctx context.Context, before time.Time) (due []runner.D
 	releases, err := s.Store.OverdueReleases(ctx, before)
 	for _, r := range releases {
 		if project, err := s.Config.Project(r.Project); err == nil {
-			due = append(due, runner.Due{Job: jobOf(&r), Lock: lockName(project)})
+			due = append(due, runner.Due{Job: jobOf(&r), Lock: projectLock(project.Name)})
 		}
 	}
 	return due, err
@@ -61,19 +62,26 @@ func (s *Service) Overdue(ctx context.Context, before time.Time) (due []runner.D
 // run is a release during one call of Advance. It implements runner.Work.
 type run struct {
 	*store.Release
-	service *Service
-	project *config.Project
+	*engine
+	// checked is set once checkPlanHolds has passed.
+	checked bool
 	// waitingSince is nil unless a step waits.
 	waitingSince *time.Time
 }
 
 // Step takes every step that can be taken now.
 func (r *run) Step(ctx context.Context) error {
+	if err := checkFrozen(r.Release); err != nil {
+		return err
+	}
 	if err := r.checkReused(ctx); err != nil {
 		return err
 	}
-	if err := r.checkStillFree(ctx); err != nil {
-		return err
+	hasBegun := func(step plan.Step) bool { return step.HasWritten() || step.Status != plan.Pending }
+	if !slices.ContainsFunc(r.Progress.Steps, hasBegun) {
+		if err := r.checkPlanHolds(ctx); err != nil {
+			return err
+		}
 	}
 	for i := range r.Progress.Steps {
 		step := &r.Progress.Steps[i]
@@ -96,7 +104,7 @@ func (r *run) takeIfDue(ctx context.Context, step *plan.Step) error {
 	if step.Status == plan.Done {
 		return nil
 	}
-	needed := unpublishedNeed(r.project, r.Progress.Steps, step.Component)
+	needed := unpublishedNeed(&r.Plan, r.Progress.Steps, step.Component)
 	if needed != "" && step.Kind == plan.ImageStep {
 		// The step is not marked as waiting, as its own time limit starts only with its build.
 		step.Detail = "It needs " + needed + ", whose image comes first."
@@ -141,7 +149,7 @@ func (r *run) conclude(ctx context.Context) error {
 
 // Outage implements runner.Work.
 func (r *run) Outage() runner.Outage {
-	outage := runner.Outage{Patience: r.service.Patience}
+	outage := runner.Outage{Patience: r.patience}
 	if r.Progress.FailingSince != nil {
 		outage.Since = *r.Progress.FailingSince
 	}

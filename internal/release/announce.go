@@ -2,32 +2,24 @@ package release
 
 import (
 	"context"
-	"errors"
-	"slices"
 
-	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/version"
 )
 
-// leadForge returns the forge on which a project's releases are announced.
-func (s *Service) leadForge(project *config.Project) forge.Repo {
-	if lead := project.Lead(); lead != nil {
-		return s.Repos.Forge(lead.Repository)
-	}
-	return forge.None
-}
-
 // announce makes the release on the lead's forge.
 func (r *run) announce(ctx context.Context, step *plan.Step) error {
-	hosted := r.service.leadForge(r.project)
+	hosted := r.leadForge(&r.Plan)
 	if !hosted.Supports(forge.Releases) {
-		return errors.New("the plan has a GitHub release that the configuration can no longer make")
+		return errForgeGone(r.Plan.Target(r.Plan.Lead().Name).Repository, "the GitHub release")
 	}
-	history, v, err := r.service.historyAround(ctx, r.Release)
+	history, v, err := r.historyAround(ctx, r.Release)
 	if err != nil {
+		return err
+	}
+	if err := r.beforeWriting(ctx, &step.MayHaveWritten); err != nil {
 		return err
 	}
 	url, made, err := hosted.CreateRelease(ctx, forge.Release{
@@ -48,6 +40,6 @@ func (r *run) announce(ctx context.Context, step *plan.Step) error {
 
 // isLatest reports whether a version is the highest final. A hotfix on an older line is not.
 func isLatest(history plan.History, v version.Version) bool {
-	isHigherFinal := func(p plan.Past) bool { return p.Version.IsFinal() && p.Version.Compare(v) > 0 }
-	return v.IsFinal() && !slices.ContainsFunc(history.Below(version.Version{}), isHigherFinal)
+	latest := latestFinal(history)
+	return v.IsFinal() && (latest.IsZero() || latest.Compare(v) < 0)
 }

@@ -6,56 +6,52 @@ import (
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
+	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
 
-// change is what a decision did to a release. The zero change is one that found nothing to do.
+// change is what a command did to a release. The zero change is one that found nothing to do.
 type change struct {
 	kind   event.Kind
 	detail string
 }
 
-// decision changes a release in memory, or refuses to.
-type decision func(*store.Release) (change, error)
+// command changes a release and stores it, or refuses to.
+type command func(*engine, *store.Release) error
 
-// decide applies a decision to a release, between two of its steps. The caller has authorised it.
+// decide applies a command to a release, between two of its steps. The caller has authorised it.
 func (s *Service) decide(
-	ctx context.Context, by access.Actor, project *config.Project, name string, decide decision,
-) (view View, err error) {
-	err = s.Runner.Exclusively(ctx, lockName(project), func() error {
-		r, err := s.load(ctx, project, name)
-		if err != nil {
+	ctx context.Context, by access.Actor, project *config.Project, name string, do command,
+) (View, error) {
+	var r *store.Release
+	err := s.Runner.Exclusively(ctx, projectLock(project.Name), func() (err error) {
+		if r, err = s.load(ctx, project, name); err != nil {
 			return err
 		}
 		if err := r.Understood(); err != nil {
 			return err
 		}
-		made, err := decide(r)
-		if err == nil && made != (change{}) {
-			err = s.saveChange(ctx, project, r, eventOf(r, by, made.kind, made.detail))
-		}
-		view = viewOf(r, by)
-		return err
+		return do(s.engine(project), r)
 	})
-	return view, err
+	if err != nil {
+		return View{}, err
+	}
+	return s.view(ctx, by, project, r)
 }
 
-func (s *Service) saveChange(ctx context.Context, project *config.Project, r *store.Release, e event.Event) error {
+// entryOf returns a release as a command has changed it.
+func entryOf(r *store.Release, by access.Actor, made change) entry {
 	r.DueAt = store.Now()
-	return s.Store.Transaction(ctx, func(tx *store.Store) error {
-		save := tx.SaveRelease
-		if e.Kind == event.ReleaseReplanned {
-			save = tx.ReplacePlan
-		}
-		if err := save(ctx, r); err != nil {
-			return err
-		}
-		if e.Kind == event.ReleaseWithdrawn {
-			// The baseline has moved.
-			if err := s.Watch.QueueScans(ctx, tx, project); err != nil {
-				return err
-			}
-		}
-		return s.register(ctx, tx, r, e)
-	})
+	if r.State == plan.Proposed && len(r.Progress.Approvals) == 0 {
+		made.kind = event.ReleaseProposed
+	}
+	return entry{Release: r, event: eventOf(r, by, made.kind, made.detail), byCommand: true}
+}
+
+// keep stores a command's change, if it made one.
+func (e *engine) keep(ctx context.Context, r *store.Release, by access.Actor, made change) error {
+	if made == (change{}) {
+		return nil
+	}
+	return e.ledger.Keep(ctx, entryOf(r, by, made))
 }

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
@@ -17,18 +15,10 @@ import (
 // tags is where a component's git tag and image tag of one name lead; "" for one that is not there.
 type tags struct{ commit, digest string }
 
-func (s *Service) lookUpTags(ctx context.Context, project *config.Project, name, tag string) (tags, error) {
-	var found tags
-	component, err := project.Component(name)
+func (r *run) lookUpTags(ctx context.Context, name, tag string) (found tags, err error) {
+	found.digest, err = r.outside.Digest(ctx, imageref.ByTag(r.Plan.Component(name).Image, tag))
 	if err == nil {
-		found.digest, err = s.Registry.Digest(ctx, imageref.ByTag(component.Image, tag))
-	}
-	if err == nil {
-		err = s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) error {
-			tagged, _, err := repo.Tag(tag)
-			found.commit = tagged.ID
-			return err
-		})
+		found.commit, err = r.outside.GitTag(ctx, r.repository(&r.Plan, name), tag)
 	}
 	if err != nil {
 		return tags{}, fmt.Errorf("%s: %w", name, err)
@@ -38,13 +28,15 @@ func (s *Service) lookUpTags(ctx context.Context, project *config.Project, name,
 
 // checkReused stops a release that keeps an image which was withdrawn after its plan was frozen.
 func (r *run) checkReused(ctx context.Context) error {
-	history, _, err := r.service.historyAround(ctx, r.Release)
+	history, _, err := r.historyAround(ctx, r.Release)
 	if err != nil {
 		return err
 	}
 	for _, c := range planSoFar(r.Release).Components {
 		accepted := slices.ContainsFunc(c.Notices, func(n inputs.Notice) bool { return n.Code == plan.WithdrawnDigest })
-		if c.Action != plan.Reuse || accepted {
+		// An image that is still to be tagged is looked at by its own step.
+		step := r.Progress.Step(plan.ImageStep, c.Name)
+		if accepted || step != nil && step.Status != plan.Done {
 			continue
 		}
 		if release := history.WithdrawnWith(c.Digest); release != "" {
@@ -55,29 +47,102 @@ func (r *run) checkReused(ctx context.Context) error {
 	return nil
 }
 
-// checkStillFree looks for conflicts again before the first write, as approval may have taken days.
-func (r *run) checkStillFree(ctx context.Context) error {
-	hasBegun := func(step plan.Step) bool { return step.MayHaveTagged || step.Status != plan.Pending }
-	if r.Progress.ApprovalsNeeded == 0 || slices.ContainsFunc(r.Progress.Steps, hasBegun) {
+// checkPlanHolds looks again at all that the steps which have not written yet rely on, as an approval or a retry
+// may come days after the plan. A fault that is found before the first write does not use the version up.
+func (r *run) checkPlanHolds(ctx context.Context) error {
+	if r.checked {
 		return nil
 	}
-	for _, c := range r.Plan.Components {
-		if c.Action != plan.Publish {
+	isUntouched := !slices.ContainsFunc(r.Progress.Steps, plan.Step.HasWritten)
+	for _, step := range r.Progress.Steps {
+		if step.Component == "" || step.HasWritten() || step.Status == plan.Done {
 			continue
 		}
-		found, err := r.service.lookUpTags(ctx, r.project, c.Name, c.Tag)
-		switch {
-		case err != nil:
-			return err
-		case found.commit != "" && found.commit != c.Commit:
-			return fault.Refused.Errorf("%s: the git tag %s has been made meanwhile, at %s and not at %s",
-				c.Name, c.Tag, found.commit, c.Commit)
-		case found.digest != "" && found.digest != cmp.Or(c.Existing, c.Digest):
-			return fault.Refused.Errorf("%s: the image tag %s has been made meanwhile, as %s",
-				c.Name, imageref.ByTag(c.Image, c.Tag), found.digest)
+		c := *r.Plan.Component(step.Component)
+		if err := r.checkStepHolds(ctx, step, c, isUntouched); err != nil {
+			return fmt.Errorf("%s: %w", c.Name, err)
 		}
 	}
+	r.checked = true
 	return nil
+}
+
+func (r *run) checkStepHolds(ctx context.Context, step plan.Step, c plan.Component, isUntouched bool) error {
+	if step.Kind == plan.AliasStep {
+		// Where there is an image step too, the tag may be that step's.
+		if c.Action == plan.Publish {
+			return nil
+		}
+		return r.checkImageTagFree(ctx, c, c.Digest)
+	}
+	if err := r.checkCommitHeld(ctx, c); err != nil {
+		return err
+	}
+	// From the first write on, a tag may be this release's own, or CI's answer to it.
+	if !isUntouched {
+		return nil
+	}
+	commit, err := r.outside.GitTag(ctx, r.repository(&r.Plan, c.Name), c.Tag)
+	if err != nil {
+		return err
+	}
+	if commit != "" && commit != c.Commit {
+		return fault.Refused.Errorf("the git tag %s has been made meanwhile, at %s and not at %s", c.Tag, commit, c.Commit)
+	}
+	// With the git tag in place, the image may be the one that it started, and the runs will tell.
+	if commit == "" || !c.BuiltFromTag() {
+		expected := cmp.Or(step.Candidate, c.Candidate, &plan.Candidate{Digest: c.Existing})
+		if err := r.checkImageTagFree(ctx, c, expected.Digest); err != nil {
+			return err
+		}
+	}
+	return r.checkSourceAnswers(ctx, c)
+}
+
+func (r *run) checkImageTagFree(ctx context.Context, c plan.Component, expected string) error {
+	tag := imageref.ByTag(c.Image, r.Version)
+	digest, err := r.outside.Digest(ctx, tag)
+	// A job that reports may push under the version's tag first.
+	if err != nil || digest == "" || digest == expected || expected == "" && c.Via == plan.ViaReport {
+		return err
+	}
+	return fault.Refused.Errorf("the image tag %s has been made meanwhile, as %s", tag, digest)
+}
+
+// checkCommitHeld refuses a commit that has been force-pushed away.
+func (r *run) checkCommitHeld(ctx context.Context, c plan.Component) error {
+	ref := c.Ref
+	if r.Request.From != "" {
+		ref = "" // A candidate's commit may be on no branch.
+	}
+	commit := c.Commit
+	writeBack := r.Progress.Step(plan.WriteBackStep, "")
+	if c.Lead && writeBack != nil && writeBack.Commit != "" && writeBack.Commit == writeBack.Landed {
+		ref = r.Plan.WriteBack.Branch
+		commit = writeBack.Commit
+	}
+	holds, err := r.outside.Holds(ctx, r.repository(&r.Plan, c.Name), ref, commit)
+	if holds || err != nil {
+		return err
+	}
+	return fault.Refused.Errorf("the planned commit %s is no longer on %s of %s, as after a force push; "+
+		"cancel this release, and plan again", commit, cmp.Or(ref, "any branch or tag"), c.Repo)
+}
+
+// checkSourceAnswers looks for the image to promote, or tries to read the runs that will build one.
+func (r *run) checkSourceAnswers(ctx context.Context, c plan.Component) error {
+	if len(c.Workflows) > 0 {
+		_, err := r.runsOf(ctx, c)
+		return err
+	}
+	if c.Candidate == nil {
+		return nil
+	}
+	digest, err := r.outside.Digest(ctx, c.Candidate.Ref())
+	if digest == "" && err == nil {
+		return fault.Refused.Errorf("the image to promote, %s, has gone from the registry", c.Candidate.Ref())
+	}
+	return err
 }
 
 // verify looks once more at every image and every new tag, as a release may have waited for hours.
@@ -96,7 +161,7 @@ func (r *run) verify(ctx context.Context) error {
 
 func (r *run) verifyReused(ctx context.Context, entry plan.Shipped) error {
 	image := imageref.ByDigest(entry.Image, entry.Digest)
-	digest, err := r.service.Registry.Digest(ctx, image)
+	digest, err := r.outside.Digest(ctx, image)
 	if err != nil {
 		return fmt.Errorf("%s: %w", entry.Name, err)
 	}
@@ -107,7 +172,7 @@ func (r *run) verifyReused(ctx context.Context, entry plan.Shipped) error {
 }
 
 func (r *run) verifyTagged(ctx context.Context, entry plan.Shipped) error {
-	found, err := r.service.lookUpTags(ctx, r.project, entry.Name, entry.Tag)
+	found, err := r.lookUpTags(ctx, entry.Name, entry.Tag)
 	switch {
 	case err != nil:
 		return err

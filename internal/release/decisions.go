@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
@@ -20,9 +19,17 @@ func (s *Service) Approve(
 	if err := by.Authorise(access.ApproveRelease, project.Name); err != nil {
 		return View{}, err
 	}
-	return s.decide(ctx, by, project, name, func(r *store.Release) (change, error) {
-		return approve(r, by, planID)
+	return s.decide(ctx, by, project, name, func(e *engine, r *store.Release) error {
+		return e.approve(ctx, r, by, planID)
 	})
+}
+
+func (e *engine) approve(ctx context.Context, r *store.Release, by access.Actor, planID string) error {
+	made, err := approve(r, by, planID)
+	if err != nil {
+		return err
+	}
+	return e.keep(ctx, r, by, made)
 }
 
 func approve(r *store.Release, by access.Actor, planID string) (change, error) {
@@ -32,9 +39,9 @@ func approve(r *store.Release, by access.Actor, planID string) (change, error) {
 			"the plan of %s is now %s, not %s: look at it again", r.Version, r.Plan.ID, planID)
 	case by.Name == r.Proposer:
 		return change{}, fault.Refused.Errorf("%s proposed %s, so another manager must approve it", by.Name, r.Version)
-	case hasApproved(r, by):
+	case hasApproved(r, by) && (isDue(access.ApproveRelease, r.State) || isReached(access.ApproveRelease, r.State)):
 		return change{}, nil
-	case r.State != plan.Proposed:
+	case !isDue(access.ApproveRelease, r.State):
 		return change{}, fault.Refused.Errorf("%s is %s, and does not wait for approval", r.Version, r.State)
 	}
 	r.Progress.Approvals = append(r.Progress.Approvals, plan.Decision{By: by.Name, At: store.Now()})
@@ -48,51 +55,29 @@ func hasApproved(r *store.Release, by access.Actor) bool {
 	return slices.ContainsFunc(r.Progress.Approvals, func(d plan.Decision) bool { return d.By == by.Name })
 }
 
-// Withdraw takes a published release out of use. It stays on record, and so do its tags.
-func (s *Service) Withdraw(
-	ctx context.Context, by access.Actor, project *config.Project, name, reason string,
-) (View, error) {
-	if err := by.Authorise(access.WithdrawRelease, project.Name); err != nil {
-		return View{}, err
-	}
-	if strings.TrimSpace(reason) == "" {
-		return View{}, fault.Invalid.Errorf("a withdrawal needs a reason")
-	}
-	return s.decide(ctx, by, project, name, func(r *store.Release) (change, error) { return withdraw(r, by, reason) })
-}
-
-func withdraw(r *store.Release, by access.Actor, reason string) (change, error) {
-	if r.State == plan.Withdrawn {
-		return change{}, nil
-	}
-	if r.State != plan.Published {
-		return change{}, fault.Refused.Errorf(
-			"%s is %s: only a published release can be withdrawn, and another is cancelled", r.Version, r.State)
-	}
-	r.State = plan.Withdrawn
-	r.Progress.Withdrawal = &plan.Decision{By: by.Name, At: store.Now(), Reason: reason}
-	return change{event.ReleaseWithdrawn, reason}, nil
-}
-
 // Retry sets a failed release going again, with its frozen plan and fresh time limits.
 func (s *Service) Retry(ctx context.Context, by access.Actor, project *config.Project, name string) (View, error) {
 	if err := by.Authorise(access.RetryRelease, project.Name); err != nil {
 		return View{}, err
 	}
-	return s.decide(ctx, by, project, name, func(r *store.Release) (change, error) {
-		if r.State == plan.Cancelled {
-			return change{}, fault.Refused.Errorf("%s was cancelled, so it cannot be retried", r.Version)
-		}
-		if r.State != plan.Failed {
-			return change{}, nil
-		}
-		if err := s.checkResumable(ctx, project, r); err != nil {
-			return change{}, err
-		}
-		reset(r)
-		r.State = plan.Running
-		return change{kind: event.ReleaseRetried}, nil
+	return s.decide(ctx, by, project, name, func(e *engine, r *store.Release) error {
+		return e.retry(ctx, r, by, project)
 	})
+}
+
+func (e *engine) retry(ctx context.Context, r *store.Release, by access.Actor, project *config.Project) error {
+	if isReached(access.RetryRelease, r.State) {
+		return nil
+	}
+	if !isDue(access.RetryRelease, r.State) {
+		return fault.Refused.Errorf("%s was %s, so it cannot be retried", r.Version, r.State)
+	}
+	if err := e.checkResumable(ctx, project, r); err != nil {
+		return err
+	}
+	reset(r)
+	r.State = plan.Running
+	return e.keep(ctx, r, by, change{kind: event.ReleaseRetried})
 }
 
 // reset gives the unfinished steps a fresh start.
@@ -112,42 +97,4 @@ func reset(r *store.Release) {
 		step.Detail = ""
 		step.WaitingSince = nil
 	}
-}
-
-// Cancel ends a release that is not published. Tags that it made stay, and then its version cannot be used again.
-func (s *Service) Cancel(ctx context.Context, by access.Actor, project *config.Project, name string) (View, error) {
-	if err := by.Authorise(access.CancelRelease, project.Name); err != nil {
-		return View{}, err
-	}
-	return s.decide(ctx, by, project, name, func(r *store.Release) (change, error) {
-		if r.PublishedAt != nil {
-			return change{}, fault.Refused.Errorf(
-				"%s is published, and a published release never changes: withdraw it instead", r.Version)
-		}
-		if r.State == plan.Cancelled {
-			return change{}, nil
-		}
-		r.State = plan.Cancelled
-		r.HoldsVersion = false
-		for i := range r.Progress.Steps {
-			step := &r.Progress.Steps[i]
-			if step.MayHaveTagged && step.Status != plan.Done {
-				step.MayHaveTagged = s.mayHaveTag(ctx, project, step.Component, r.Version)
-			}
-			if step.MayHaveTagged {
-				r.HoldsVersion = true
-			}
-		}
-		s.abandonWriteBack(ctx, project, r)
-		if r.HoldsVersion {
-			return change{event.ReleaseCancelled, "it had made a tag, so the version cannot be used again"}, nil
-		}
-		return change{event.ReleaseCancelled, "it had made no tag"}, nil
-	})
-}
-
-// mayHaveTag is false only if both git and the registry say that the version's tag is not there.
-func (s *Service) mayHaveTag(ctx context.Context, project *config.Project, name, tag string) bool {
-	found, err := s.lookUpTags(ctx, project, name, tag)
-	return found != (tags{}) || err != nil
 }

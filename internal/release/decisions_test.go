@@ -38,16 +38,6 @@ func TestApprovals(t *testing.T) {
 	}
 }
 
-func TestOnlyAPublishedReleaseIsWithdrawn(t *testing.T) {
-	for state, refusal := range map[plan.State]string{
-		plan.Published: "", plan.Withdrawn: "", plan.Running: "only a published", plan.Cancelled: "only a published",
-	} {
-		made, err := withdraw(&store.Release{State: state}, manager, "a bad image")
-		refused(t, string(state), err, refusal)
-		testkit.Equal(t, string(state)+" is recorded", made != change{}, state == plan.Published)
-	}
-}
-
 func TestWhatAReleaseOffers(t *testing.T) {
 	for _, c := range []struct {
 		state      plan.State

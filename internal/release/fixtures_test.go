@@ -35,6 +35,15 @@ func product(t *testing.T) *config.Project {
 	return c.Projects[0]
 }
 
+// planOf returns a plan with no more than a project's names and targets.
+func planOf(project *config.Project) *plan.Plan {
+	p := &plan.Plan{Targets: project.Targets(), WriteBack: &plan.WriteBack{}}
+	for _, c := range project.Components {
+		p.Components = append(p.Components, plan.Component{Name: c.Name, Lead: c.Lead})
+	}
+	return p
+}
+
 func parse(t *testing.T, text string) version.Version {
 	t.Helper()
 	v, err := version.Parse(text)

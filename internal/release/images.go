@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
@@ -17,17 +18,14 @@ type publisher struct {
 	step *plan.Step
 	// component has the commit that is tagged, which for the lead holds the write-back.
 	component plan.Component
-	config    *config.Component
+	frozen    *config.Component
 }
 
 // obtainImage takes the step of a component that is published.
-func (r *run) obtainImage(ctx context.Context, step *plan.Step) error {
-	component, err := r.project.Component(step.Component)
-	if err != nil {
-		return err
-	}
+func (r *run) obtainImage(ctx context.Context, step *plan.Step) (err error) {
 	planned := *r.Plan.Component(step.Component)
-	p := &publisher{run: r, step: step, component: r.Progress.Settled(planned), config: component}
+	component := r.live.Component(&r.Plan, step.Component)
+	p := &publisher{run: r, step: step, component: r.Progress.Settled(planned), frozen: component}
 	if p.component.BuiltFromTag() {
 		return p.tagAndWait(ctx)
 	}
@@ -37,7 +35,7 @@ func (r *run) obtainImage(ctx context.Context, step *plan.Step) error {
 	if p.component.Via != plan.ViaPromote {
 		return p.awaitCI("report the digest of " + p.component.Image)
 	}
-	step.Candidate, err = r.service.Watch.FindCandidate(ctx, r.project, planned, p.component)
+	step.Candidate, err = r.outside.FindCandidate(ctx, component, planned, p.component)
 	if err != nil {
 		return err
 	}
@@ -52,7 +50,7 @@ func (p *publisher) target() imageref.Ref { return imageref.ByTag(p.component.Im
 
 // awaitCI waits for CI to do something, such as "push org/app:v1", until the component's time limit.
 func (p *publisher) awaitCI(task string) error {
-	limit := p.config.Publish.Timeout
+	limit := p.frozen.Publish.Timeout
 	waited := wait(p.step, "waiting for CI to "+task)
 	if waited <= limit {
 		return nil
@@ -72,13 +70,22 @@ func (p *publisher) promote(ctx context.Context, candidate *plan.Candidate) erro
 	if err := p.tagImage(ctx, p.step, *candidate, p.component.Image); err != nil {
 		return err
 	}
-	if !sharesLeadTag(p.project, p.config) {
+	if !p.Plan.SharesLeadTag(p.component.Name) {
 		if err := p.tagCommit(ctx); err != nil {
 			return err
 		}
 	}
-	p.step.Digest = candidate.Digest
-	return p.finish(ctx, p.step, "promoted from "+candidate.Reference)
+	return p.finishWith(ctx, candidate.Digest, "promoted from "+candidate.Reference)
+}
+
+// finishWith ends the step with the digest that was published.
+func (p *publisher) finishWith(ctx context.Context, digest, detail string) error {
+	p.step.Digest = digest
+	p.component.SetDigest(digest)
+	if p.component.SameDigest {
+		detail += ", with the same digest as " + p.component.Baseline.Tag
+	}
+	return p.finish(ctx, p.step, detail)
 }
 
 // tagAndWait makes the git tag, and waits for the image that CI builds from it.
@@ -89,29 +96,44 @@ func (p *publisher) tagAndWait(ctx context.Context) error {
 		}
 	}
 	// The runs are looked at first: one that has ended well has pushed its image by now.
-	buildErr := p.followBuild(ctx)
-	digest, err := p.service.Registry.Digest(ctx, p.target())
-	switch {
-	case err != nil:
+	built, err := p.followBuild(ctx)
+	if err != nil {
 		return err
-	case digest == "" && buildErr != nil:
-		return buildErr
+	}
+	p.step.URL = cmp.Or(built.url, p.step.URL)
+	digest, err := p.outside.Digest(ctx, p.target())
+	if err != nil {
+		return err
+	}
+	// The runs of a tag that was there before the release may have expired.
+	isUnchecked := len(p.component.Workflows) == 0 || !built.seen && digest == p.component.Existing
+	switch {
+	case built.failure != "" && digest == "":
+		return fmt.Errorf("the build ended in %s, and pushed no image: %s", built.failure, built.url)
+	case built.failure != "":
+		return fmt.Errorf("the build ended in %s, so the image that it pushed does not count: "+
+			"run %s again until it succeeds, then retry the release", built.failure, built.url)
 	case digest == "":
 		return p.awaitCI("push " + p.target().String())
+	case !built.succeeded && !isUnchecked:
+		workflows := strings.Join(p.component.Workflows, " or ")
+		return p.awaitCI(fmt.Sprintf("finish a run of %s for %.10s", workflows, p.component.Commit))
 	}
 	kept, err := p.keepIfSame(ctx, plan.Candidate{Reference: p.target().String(), Digest: digest})
 	if kept || err != nil {
 		return err
 	}
-	p.step.Digest = digest
-	return p.finish(ctx, p.step, "built by CI")
+	if isUnchecked {
+		return p.finishWith(ctx, digest, "built by CI (no run was checked)")
+	}
+	return p.finishWith(ctx, digest, "built by CI")
 }
 
 // keepIfSame ends the step with the baseline's digest if the new image would run
 // just as that one does. It refuses an image that must not be shipped.
 func (p *publisher) keepIfSame(ctx context.Context, built plan.Candidate) (kept bool, err error) {
 	c := p.component
-	history, _, err := p.service.historyAround(ctx, p.Release)
+	history, _, err := p.historyAround(ctx, p.Release)
 	if err != nil {
 		return false, err
 	}
@@ -126,7 +148,7 @@ func (p *publisher) keepIfSame(ctx context.Context, built plan.Candidate) (kept 
 			"it must be built anew, without a cache", built.Reference, c.Baseline.Tag)
 	}
 	baseline := imageref.ByDigest(c.Image, c.Baseline.Digest)
-	difference, err := p.service.Registry.Compare(ctx, baseline, built.Ref(), p.config.Stamps)
+	difference, err := p.outside.Compare(ctx, baseline, built.Ref(), p.frozen.Stamps)
 	switch {
 	case fault.KindOf(err) == fault.Unavailable:
 		return false, err

@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
+	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
@@ -20,6 +21,10 @@ type Import struct {
 	Releases []ImportedRelease `json:"releases"`
 	// Skipped are the versions that could not be made whole.
 	Skipped []watch.Skipped `json:"skipped"`
+	// Doubts are where an imported matrix may differ from the one that was released.
+	Doubts []watch.Doubt `json:"doubts"`
+	// Withdrawn are the new versions whose GitHub release is marked so. Tags alone do not show a withdrawal.
+	Withdrawn []string `json:"withdrawn,omitempty"`
 	// Tags counts the new tags of components other than the lead, and UnchangedTags those that held no change.
 	Tags          int `json:"tags"`
 	UnchangedTags int `json:"unchangedTags"`
@@ -54,7 +59,7 @@ func (s *Service) Import(
 			return Import{}, err
 		}
 	}
-	err = s.Runner.Exclusively(ctx, lockName(project), func() error {
+	err = s.Runner.Exclusively(ctx, projectLock(project.Name), func() error {
 		history, err := s.Store.History(ctx, project.Name)
 		if err != nil {
 			return err
@@ -64,6 +69,7 @@ func (s *Service) Import(
 			return err
 		}
 		result = summariseImport(past, skipped, history)
+		s.findWithdrawals(ctx, project, &result)
 		unknown := slices.DeleteFunc(past, func(release watch.PastRelease) bool {
 			_, known := history.Find(release.Version)
 			return known
@@ -71,17 +77,44 @@ func (s *Service) Import(
 		if dryRun || len(unknown) == 0 {
 			return nil
 		}
-		return s.storeImported(ctx, by, project, unknown)
+		return s.storeImported(ctx, by, project, unknown, result.Withdrawn)
 	})
 	return result, err
 }
 
+// findWithdrawals asks the lead's forge, if it has one, about each release that is new on record.
+func (s *Service) findWithdrawals(ctx context.Context, project *config.Project, result *Import) {
+	lead := project.Lead()
+	if lead == nil || !s.Repos.Forge(lead.Repository).Supports(forge.Releases) {
+		return
+	}
+	for _, r := range result.Releases {
+		if r.Known {
+			continue
+		}
+		isWithdrawn, err := s.Repos.Forge(lead.Repository).IsRetracted(ctx, r.Version, string(plan.Withdrawn))
+		if err != nil {
+			reason := "it or a later release may have been withdrawn: " + err.Error()
+			result.Doubts = append(result.Doubts, watch.Doubt{Version: r.Version, Component: lead.Name, Reason: reason})
+			return
+		}
+		if isWithdrawn {
+			result.Withdrawn = append(result.Withdrawn, r.Version)
+		}
+	}
+}
+
 func (s *Service) storeImported(
-	ctx context.Context, by access.Actor, project *config.Project, past []watch.PastRelease,
+	ctx context.Context, by access.Actor, project *config.Project, past []watch.PastRelease, withdrawn []string,
 ) error {
 	return s.Store.Transaction(ctx, func(tx *store.Store) error {
 		for _, release := range past {
-			if err := tx.CreateRelease(ctx, importedRecord(by, project, release)); err != nil {
+			r := importedRecord(by, project, release)
+			if slices.Contains(withdrawn, r.Version) {
+				r.State = plan.Withdrawn
+				r.Progress.Withdrawal = &plan.Decision{By: by.Name, At: store.Now(), Reason: "its GitHub release says so"}
+			}
+			if err := tx.CreateRelease(ctx, r); err != nil {
 				return err
 			}
 		}
@@ -101,6 +134,7 @@ func importedRecord(by access.Actor, project *config.Project, release watch.Past
 		VersionKey:  release.Version.Key(),
 		State:       plan.Published,
 		Imported:    true,
+		Frozen:      true,
 		Proposer:    by.Name,
 		Request:     plan.Request{Version: release.Plan.Version},
 		Plan:        release.Plan,
@@ -113,12 +147,16 @@ func importedRecord(by access.Actor, project *config.Project, release watch.Past
 
 func summariseImport(past []watch.PastRelease, skipped []watch.Skipped, history plan.History) Import {
 	result := Import{Releases: []ImportedRelease{}, Skipped: append([]watch.Skipped{}, skipped...)}
+	result.Doubts = []watch.Doubt{}
 	// Each tag counts once, though it can come back after a hotfix.
 	type tag struct{ component, name string }
 	seen := map[tag]bool{}
 	for _, p := range past {
 		release := ImportedRelease{Version: p.Plan.Version}
 		_, release.Known = history.Find(p.Version)
+		if !release.Known {
+			result.Doubts = append(result.Doubts, p.Doubts...)
+		}
 		for _, c := range p.Plan.Components {
 			imported := ImportedComponent{Name: c.Name, Tag: c.Tag, Digest: c.Digest, Verdict: string(c.Outcome)}
 			release.Components = append(release.Components, imported)

@@ -29,7 +29,7 @@ func (s *Service) Matrix(
 		return matrix.Matrix{}, fault.NotFound.Errorf(
 			"%s %s is %s, and only a published release has a matrix", project.Name, r.Version, r.State)
 	}
-	m := catalogue.Matrix(project, r.Version, r.Shipped)
+	m := catalogue.Matrix(project.Name, r.Version, r.Shipped)
 	if r.Progress.Withdrawal != nil {
 		m.Withdrawn = r.Progress.Withdrawal.Reason
 	}
@@ -46,5 +46,5 @@ func (s *Service) highestMatrix(ctx context.Context, project *config.Project) (m
 		return matrix.Matrix{}, fault.NotFound.Errorf(
 			"%s has no published release yet: make one with \"holdfast release\"", project.Name)
 	}
-	return catalogue.Matrix(project, published[0].Version.String(), published[0].Shipped), nil
+	return catalogue.Matrix(project.Name, published[0].Version.String(), published[0].Shipped), nil
 }

@@ -3,17 +3,16 @@ package release
 import (
 	"slices"
 
-	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
 // unpublishedNeed returns a component that another needs, directly or not, and whose image is still to come; or "".
 // The lead is built from the others' digests, so it is last whoever needs it.
-func unpublishedNeed(project *config.Project, steps []plan.Step, name string) string {
+func unpublishedNeed(p *plan.Plan, steps []plan.Step, name string) string {
 	queue := []string{name}
 	for i := 0; i < len(queue); i++ {
-		component, err := project.Component(queue[i])
-		if err != nil {
+		component := p.Component(queue[i])
+		if component == nil {
 			continue
 		}
 		isToCome := slices.ContainsFunc(steps, func(step plan.Step) bool {
@@ -22,7 +21,7 @@ func unpublishedNeed(project *config.Project, steps []plan.Step, name string) st
 		if isToCome && component.Name != name && !component.Lead {
 			return component.Name
 		}
-		for _, needed := range component.Needs {
+		for _, needed := range p.Target(component.Name).Needs {
 			if !slices.Contains(queue, needed) {
 				queue = append(queue, needed)
 			}

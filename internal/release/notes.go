@@ -31,13 +31,14 @@ func previousForNotes(history plan.History, v version.Version) plan.Past {
 
 // writeNotes fills in the release's notes, once.
 func (r *run) writeNotes(ctx context.Context) error {
-	history, v, err := r.service.historyAround(ctx, r.Release)
+	history, v, err := r.historyAround(ctx, r.Release)
 	if err != nil || r.Progress.Notes != "" {
 		return err
 	}
 	var sections []notes.Section
 	for _, entry := range r.Progress.Entries(r.Plan) {
-		section, err := r.notesSection(ctx, history, v, entry)
+		query := notesQuery{history: history, version: v, entry: entry, planned: *r.Plan.Component(entry.Name)}
+		section, err := r.outside.NotesSection(ctx, r.repository(&r.Plan, entry.Name), query)
 		if err != nil {
 			return fmt.Errorf("%s: writing the notes: %w", entry.Name, err)
 		}
@@ -47,25 +48,27 @@ func (r *run) writeNotes(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) notesSection(
-	ctx context.Context, history plan.History, v version.Version, entry plan.Shipped,
-) (notes.Section, error) {
-	component, err := r.project.Component(entry.Name)
-	if err != nil {
-		return notes.Section{}, err
-	}
-	section := notes.Section{Component: entry.Component, RepoURL: r.Plan.Component(entry.Name).RepoURL}
-	err = r.service.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) (err error) {
-		before, found := previousForNotes(history, v).Entry(entry.Name)
-		if !found {
-			before.Tag = previousTag(repo.TagNames(), history, v)
-			before.Commit = "refs/tags/" + before.Tag
+// notesQuery is one component of a release, to be described from its repository.
+type notesQuery struct {
+	history plan.History
+	version version.Version
+	entry   plan.Shipped
+	planned plan.Component
+}
+
+func (q notesQuery) section(repo *gitrepo.Repo) (section notes.Section, err error) {
+	before, found := previousForNotes(q.history, q.version).Entry(q.entry.Name)
+	if !found {
+		before.Tag = previousTag(repo.TagNames(), q.history, q.version)
+		before.Commit = "refs/tags/" + before.Tag
+		if baseline := q.planned.Baseline; baseline != nil && baseline.Tag == before.Tag {
+			before.Digest = baseline.Digest
 		}
-		section.Since = before.Tag
-		section.Kept = before.Tag == entry.Tag || before.Digest == entry.Digest
-		section.Commits, err = mainline(repo, cmp.Or(before.Reviewed, before.Commit), entry.Reviewed)
-		return err
-	})
+	}
+	section = notes.Section{Component: q.entry.Component, RepoURL: q.planned.RepoURL, Since: before.Tag}
+	section.Kept = before.Tag == q.entry.Tag || before.Digest == q.entry.Digest
+	section.Forced = q.planned.Reason == plan.Forced
+	section.Commits, err = mainline(repo, cmp.Or(before.Reviewed, before.Commit), q.entry.Reviewed)
 	return section, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/version"
@@ -49,14 +50,40 @@ func (s *Service) plan(ctx context.Context, project *config.Project, request pla
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	for _, c := range project.Components {
-		dispatches := c.Publish.Via == plan.ViaDispatch && p.Component(c.Name).Action == plan.Publish
-		if dispatches && !s.Repos.Forge(c.Repository).Supports(forge.Workflows) {
+	e := s.engine(project)
+	e.freeze(project, &p)
+	if err := s.previewWriteBack(ctx, project, &p, catalogue.Expected(project, p)); err != nil {
+		return plan.Plan{}, err
+	}
+	p.Identify()
+	clashes, err := e.clashes(ctx, newRelease(p, request))
+	p.Conflicts = append(p.Conflicts, clashes...)
+	return p, err
+}
+
+// freeze copies the project's targets into a plan, and notes what their forges cannot do.
+func (e *engine) freeze(project *config.Project, p *plan.Plan) {
+	p.Targets = project.Targets()
+	p.Targets.Announce = e.leadForge(p).Supports(forge.Releases)
+	for i := range p.Components {
+		c := &p.Components[i]
+		if c.Action != plan.Publish || !c.BuiltFromTag() {
+			continue
+		}
+		hasRuns := e.outside.Forge(e.repository(p, c.Name)).Supports(forge.Workflows)
+		switch {
+		case !hasRuns && c.Via == plan.ViaDispatch:
 			p.Gaps = append(p.Gaps, noForge(c.Name, "starting its workflow"))
+		case !hasRuns:
+			c.Workflows = nil
+		case len(c.Workflows) == 0:
+			c.Notify(inputs.Notice{
+				Code: "build-not-followed",
+				Message: "No workflow is known to build it from the tag, so any image under that tag counts. " +
+					"If one does, name it in publish.workflow.",
+			})
 		}
 	}
-	err = s.previewWriteBack(ctx, project, &p, catalogue.Expected(project, p))
-	return p, err
 }
 
 func noForge(component, need string) plan.Problem {
@@ -77,16 +104,13 @@ func (s *Service) previewWriteBack(ctx context.Context, project *config.Project,
 	if !s.WriteBack.CanWrite(w) {
 		p.Gaps = append(p.Gaps, noForge("", "the write-back's pull request"))
 	}
-	higher, err := s.supersededBy(ctx, project, p.Version)
-	if err != nil {
-		return err
-	}
-	return s.Repos.With(ctx, w.Repository, func(repo *gitrepo.Repo) error {
+	return s.Repos.With(ctx, w.Repository, func(repo *gitrepo.Repo) (err error) {
 		p.WriteBack.Branch = writeBackBranch(repo, project, p)
-		if higher != "" {
-			return nil
+		p.WriteBack.Follows, err = s.engine(project).follows(ctx, p)
+		if err != nil || p.WriteBack.Follows != "" && !w.InLead() {
+			return err
 		}
-		err := tryWriteBack(repo, project, p, m)
+		err = tryWriteBack(repo, editRequest(w.Repository, p, m), p)
 		if kind := fault.KindOf(err); kind != fault.Invalid && kind != fault.NotFound {
 			return err
 		}
@@ -109,25 +133,25 @@ func writeBackBranch(repo *gitrepo.Repo, project *config.Project, p *plan.Plan) 
 }
 
 // tryWriteBack puts the edit's diff in the plan, and reports what would stop the edit.
-func tryWriteBack(repo *gitrepo.Repo, project *config.Project, p *plan.Plan, m matrix.Matrix) error {
-	edit, err := writeback.Prepare(repo, editRequest(project, p, m))
+func tryWriteBack(repo *gitrepo.Repo, request writeback.Request, p *plan.Plan) error {
+	edit, err := writeback.Prepare(repo, request)
 	if err != nil || edit.IsEmpty() {
 		return err
 	}
 	p.WriteBack.Diff = edit.Diff
-	if project.WriteBack.Via == config.ViaCommit {
+	if request.Via == config.ViaCommit && p.WriteBack.Follows == "" {
 		if err := repo.CheckPush(p.WriteBack.Branch); err != nil {
 			return err
 		}
 	}
-	if !project.WriteBack.InLead() {
+	if !p.WritesBackToLead() {
 		return nil
 	}
-	return checkLeadTag(repo, project, p)
+	return checkLeadTag(repo, p)
 }
 
 // checkLeadTag reports what would put the version's tag on a commit before the write-back's.
-func checkLeadTag(repo *gitrepo.Repo, project *config.Project, p *plan.Plan) error {
+func checkLeadTag(repo *gitrepo.Repo, p *plan.Plan) error {
 	tagged, found, err := repo.Tag(p.Version)
 	if err != nil {
 		return err
@@ -137,9 +161,8 @@ func checkLeadTag(repo *gitrepo.Repo, project *config.Project, p *plan.Plan) err
 		return fault.Invalid.Errorf("the git tag %s of %s is already at %s, which lacks it; "+
 			"a tag never moves, so choose another version", p.Version, p.Lead().Name, tagged.ID)
 	}
-	for _, c := range project.Components {
-		planned := p.Component(c.Name)
-		if sharesLeadTag(project, c) && planned != nil && planned.Action == plan.Publish && planned.BuiltFromTag() {
+	for _, c := range p.Components {
+		if p.SharesLeadTag(c.Name) && c.Action == plan.Publish && c.BuiltFromTag() {
 			return fault.Invalid.Errorf("%s is built from the git tag that it shares with the lead, "+
 				"and that tag must wait for the write-back; give it \"via: promote\" or \"via: report\"", c.Name)
 		}

@@ -5,13 +5,9 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/access"
-	"github.com/holdfast-release/holdfast/internal/catalogue"
-	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
-	"github.com/holdfast-release/holdfast/internal/runner"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
 
@@ -33,24 +29,23 @@ func (r *run) finish(ctx context.Context, step *plan.Step, detail string) error 
 	return r.save(ctx)
 }
 
-// beforeTagging stores that a step is about to make a tag, so that a crash cannot hide one.
-func (r *run) beforeTagging(ctx context.Context, step *plan.Step) error {
-	if step.MayHaveTagged {
+// beforeWriting sets and stores a step's flag before its first write, so that a crash cannot hide that.
+func (r *run) beforeWriting(ctx context.Context, flag *bool) error {
+	if *flag {
 		return nil
 	}
-	step.MayHaveTagged = true
+	if err := r.checkPlanHolds(ctx); err != nil {
+		return err
+	}
+	*flag = true
 	return r.save(ctx)
 }
 
-func (r *run) save(ctx context.Context) error {
-	return runner.Storage(r.service.Store.SaveRelease(ctx, r.Release))
-}
+func (r *run) save(ctx context.Context) error { return r.ledger.Keep(ctx, entry{Release: r.Release}) }
 
 // record stores the progress together with an event.
 func (r *run) record(ctx context.Context, kind event.Kind, detail string) error {
-	return runner.Storage(r.service.Store.Transaction(ctx, func(tx *store.Store) error {
-		return r.recordIn(ctx, tx, kind, detail)
-	}))
+	return r.ledger.Keep(ctx, entry{Release: r.Release, event: eventOf(r.Release, access.System, kind, detail)})
 }
 
 // recordIf records an outside write that was made, and not merely found.
@@ -59,14 +54,6 @@ func (r *run) recordIf(ctx context.Context, made bool, kind event.Kind, detail s
 		return nil
 	}
 	return r.record(ctx, kind, detail)
-}
-
-func (r *run) recordIn(ctx context.Context, tx *store.Store, kind event.Kind, detail string) error {
-	if err := tx.SaveRelease(ctx, r.Release); err != nil {
-		return err
-	}
-	r.service.Log.Info(string(kind), "project", r.Project, "version", r.Version, "detail", detail)
-	return tx.Audit(ctx, eventOf(r.Release, access.System, kind, detail))
 }
 
 func (r *run) fail(ctx context.Context, cause error) error {
@@ -81,12 +68,7 @@ func (r *run) publish(ctx context.Context) error {
 	r.Shipped = r.entries()
 	r.PublishedAt = new(store.Now())
 	r.Progress.Trouble = plan.Trouble{}
-	return r.service.Store.Transaction(ctx, func(tx *store.Store) error {
-		if err := r.recordIn(ctx, tx, event.ReleasePublished, "plan "+r.Plan.ID); err != nil {
-			return err
-		}
-		return r.service.Watch.QueueScans(ctx, tx, r.project) // The baseline has moved.
-	})
+	return r.record(ctx, event.ReleasePublished, "plan "+r.Plan.ID)
 }
 
 // entries returns what a release ships, once its steps are done.
@@ -97,15 +79,9 @@ func (r *run) entries() []plan.Shipped {
 		return entries
 	}
 	for i, entry := range entries {
-		component, err := r.project.Component(entry.Name)
-		if err == nil && entry.Tag == r.Version && sharesLeadTag(r.project, component) {
+		if entry.Tag == r.Version && r.Plan.SharesLeadTag(entry.Name) {
 			entries[i].TagCommit = r.Progress.Settled(*lead).Commit
 		}
 	}
 	return entries
-}
-
-// matrixSoFar returns a release's matrix as far as its steps have made it.
-func matrixSoFar(project *config.Project, r *store.Release) matrix.Matrix {
-	return catalogue.Matrix(project, r.Version, r.Progress.Entries(r.Plan))
 }

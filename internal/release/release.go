@@ -4,6 +4,9 @@
 // then moves the release on from whatever the database says, so it can be killed
 // at any point and run again: each outside write is made, found identical, or
 // refused as a conflict. Only the last step, one transaction, makes it a release.
+//
+// Service authorises, makes plans from the configuration, and takes the project's lock. Whatever happens
+// to a frozen plan is decided by an engine, which has only the record, a ledger and the outside.
 package release
 
 import (
@@ -15,7 +18,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/jobs"
-	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/registry"
 	"github.com/holdfast-release/holdfast/internal/remote"
 	"github.com/holdfast-release/holdfast/internal/runner"
@@ -40,8 +42,18 @@ type Service struct {
 	Patience time.Duration
 }
 
-// lockName covers all of a project's releases, as each one's baseline is another.
-func lockName(project *config.Project) string { return "project " + project.Name }
+func (s *Service) engine(project *config.Project) *engine {
+	return &engine{
+		live:     s.Config.Live(project),
+		ledger:   s.ledger(project),
+		outside:  clients{Client: s.Registry, Repos: s.Repos, Service: s.WriteBack, watch: s.Watch},
+		patience: s.Patience,
+	}
+}
+
+func (s *Service) ledger(project *config.Project) ledger {
+	return database{Store: s.Store, service: s, project: project}
+}
 
 func jobOf(r *store.Release) jobs.Job {
 	return jobs.Job{Task: jobs.Release, Project: r.Project, Subject: r.Version}
@@ -57,29 +69,5 @@ func (s *Service) load(ctx context.Context, project *config.Project, name string
 	if err != nil {
 		return nil, err
 	}
-	return s.Store.Release(ctx, project.Name, v)
-}
-
-// historyAround returns the releases of a release's project, and its own version.
-func (s *Service) historyAround(ctx context.Context, r *store.Release) (plan.History, version.Version, error) {
-	history, err := s.Store.History(ctx, r.Project)
-	if err != nil {
-		return nil, version.Version{}, runner.Storage(err)
-	}
-	v, err := version.Parse(r.Version)
-	return history, v, err
-}
-
-// register records a change to a release, and queues the release if it is to run.
-func (s *Service) register(ctx context.Context, tx *store.Store, r *store.Release, e event.Event) error {
-	if r.State == plan.Proposed && len(r.Progress.Approvals) == 0 {
-		e.Kind = event.ReleaseProposed
-	}
-	if err := tx.Audit(ctx, e); err != nil {
-		return err
-	}
-	if r.State != plan.Running {
-		return nil
-	}
-	return s.Queue.Add(ctx, tx, jobOf(r))
+	return s.ledger(project).Release(ctx, project.Name, v)
 }

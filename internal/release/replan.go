@@ -1,11 +1,13 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/catalogue"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
@@ -22,57 +24,109 @@ func (s *Service) Replan(
 	if err := by.Authorise(access.ReplanRelease, project.Name); err != nil {
 		return View{}, err
 	}
-	return s.decide(ctx, by, project, name, func(r *store.Release) (change, error) {
-		if err := s.planLeadAgain(ctx, project, r); err != nil || dryRun {
-			return change{}, err
+	return s.decide(ctx, by, project, name, func(e *engine, r *store.Release) error {
+		if err := checkReplannable(r); err != nil {
+			return err
 		}
-		if err := admit(by, r.Plan, Order{PlanID: planID, Acknowledge: true}); err != nil {
-			return change{}, err
+		fresh, err := s.Watch.Plan(ctx, project, r.Request)
+		if err != nil {
+			return err
 		}
-		if err := s.checkResumable(ctx, project, r); err != nil {
-			return change{}, err
+		e.freeze(project, &fresh)
+		p, err := withLeadOf(fresh, r)
+		if err != nil {
+			return err
 		}
-		s.abandonWriteBack(ctx, project, r)
-		lead := r.Plan.Lead()
-		forget(r.Progress.Step(plan.WriteBackStep, ""))
-		forget(r.Progress.Step(plan.ImageStep, lead.Name))
-		reset(r)
-		propose(r, by, project)
-		return change{event.ReleaseReplanned, fmt.Sprintf("plan %s, with %s at %s", r.Plan.ID, lead.Name, lead.Commit)}, nil
+		soFar := catalogue.Matrix(r.Project, r.Version, r.Progress.Entries(r.Plan))
+		if err := s.previewWriteBack(ctx, project, &p, soFar); err != nil {
+			return err
+		}
+		p.Identify()
+		if dryRun {
+			r.Plan = p
+			return nil
+		}
+		return e.replan(ctx, r, by, project, p, planID)
 	})
 }
 
 // canReplan reports whether a release has failed before its lead got a tag.
 func canReplan(r *store.Release) bool {
 	lead := r.Plan.Lead()
-	return lead != nil && r.State == plan.Failed && !r.Progress.Step(plan.ImageStep, lead.Name).MayHaveTagged
+	return lead != nil && isDue(access.ReplanRelease, r.State) && !r.Progress.Step(plan.ImageStep, lead.Name).MayHaveTagged
 }
 
-// planLeadAgain replaces the lead and the write-back in a release's plan, in memory.
-func (s *Service) planLeadAgain(ctx context.Context, project *config.Project, r *store.Release) error {
+func checkReplannable(r *store.Release) error {
 	if !canReplan(r) {
 		return fault.Refused.Errorf(
 			"only a failed release whose lead has no tag yet can be planned again, and %s is not one", r.Version)
 	}
-	fresh, err := s.Watch.Plan(ctx, project, r.Request)
-	if err != nil {
-		return err
-	}
-	lead := r.Plan.Lead()
-	if fresh.Lead() == nil || fresh.Lead().Name != lead.Name {
-		return fault.Refused.Errorf("%s is no longer the lead", lead.Name)
-	}
-	*lead = *fresh.Lead()
-	isOfAnother := func(problem plan.Problem) bool { return problem.Component != lead.Name && problem.Component != "" }
-	r.Plan.Conflicts = slices.DeleteFunc(fresh.Conflicts, isOfAnother)
-	r.Plan.Gaps = slices.DeleteFunc(fresh.Gaps, isOfAnother)
-	r.Plan.Identify()
-	return s.previewWriteBack(ctx, project, &r.Plan, matrixSoFar(project, r))
+	return checkFrozen(r)
 }
 
-// forget drops all that came of a step, if there is one.
-func forget(step *plan.Step) {
-	if step != nil {
-		*step = plan.Step{Kind: step.Kind, Component: step.Component}
+// withLeadOf returns a release's plan with the lead, and the write-back's files, of a fresh plan.
+// The repositories must be the same, as the release may have written to them.
+func withLeadOf(fresh plan.Plan, r *store.Release) (plan.Plan, error) {
+	p := r.Plan
+	name := p.Lead().Name
+	if fresh.Lead() == nil || fresh.Lead().Name != name {
+		return p, fault.Refused.Errorf("%s is no longer the lead", name)
 	}
+	if fresh.Target(name).Repository.Key != p.Target(name).Repository.Key || writeBackRepo(fresh) != writeBackRepo(p) {
+		return p, fault.Refused.Errorf("the lead or the write-back has another repository than when %s was planned: "+
+			"cancel it, and release again", r.Version)
+	}
+	p.Components = slices.Clone(p.Components)
+	*p.Lead() = *fresh.Lead()
+	p.Targets = &plan.Targets{WriteBack: fresh.Targets.WriteBack, Announce: p.Targets.Announce}
+	for _, target := range r.Plan.Targets.Components {
+		if target.Name == name {
+			target = fresh.Target(name)
+		}
+		p.Targets.Components = append(p.Targets.Components, target)
+	}
+	isOfAnother := func(problem plan.Problem) bool { return problem.Component != name && problem.Component != "" }
+	p.Conflicts = slices.DeleteFunc(fresh.Conflicts, isOfAnother)
+	p.Gaps = slices.DeleteFunc(fresh.Gaps, isOfAnother)
+	return p, nil
+}
+
+func writeBackRepo(p plan.Plan) string {
+	if p.Targets.WriteBack == nil {
+		return ""
+	}
+	return p.Targets.WriteBack.Repository.Key
+}
+
+func (e *engine) replan(
+	ctx context.Context, r *store.Release, by access.Actor, project *config.Project, p plan.Plan, planID string,
+) error {
+	if err := admit(by, p, Order{PlanID: planID, Acknowledge: true}); err != nil {
+		return err
+	}
+	if err := e.checkResumable(ctx, project, r); err != nil {
+		return err
+	}
+	if step := r.Progress.Step(plan.WriteBackStep, ""); step != nil {
+		if step.MayHaveWritten && p.WriteBackKey() != r.WriteBackKey {
+			return fault.Refused.Errorf("the write-back has another branch than when %s was planned: "+
+				"cancel it, and release again", r.Version)
+		}
+		pull, err := e.closePull(ctx, r)
+		if err != nil {
+			return err
+		}
+		// What has reached the branch stays there.
+		landed := cmp.Or(step.Landed, pull.MergeCommit)
+		*step = plan.Step{Kind: step.Kind, MayHaveWritten: step.MayHaveWritten, Landed: landed}
+	}
+	lead := p.Lead()
+	*r.Progress.Step(plan.ImageStep, lead.Name) = plan.Step{Kind: plan.ImageStep, Component: lead.Name}
+	r.Plan = p
+	r.WriteBackKey = p.WriteBackKey()
+	r.Replanned = true
+	reset(r)
+	propose(r, by, project)
+	detail := fmt.Sprintf("plan %s, with %s at %s", p.ID, lead.Name, lead.Commit)
+	return e.claim(ctx, r, by, change{event.ReleaseReplanned, detail})
 }

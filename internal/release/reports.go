@@ -103,12 +103,15 @@ func (s *Service) Report(
 	if err := cmp.Or(by.Authorise(access.ReportBuild, project.Name), report.check()); err != nil {
 		return View{}, err
 	}
-	return s.decide(ctx, by, project, name, func(r *store.Release) (change, error) {
+	return s.decide(ctx, by, project, name, func(e *engine, r *store.Release) error {
 		made, err := takeReport(r, component, report)
-		if err != nil || made.kind != event.BuildReported {
-			return made, err
+		if err == nil && made.kind == event.BuildReported {
+			err = s.checkReported(ctx, e.repository(&r.Plan, component), component, *reportStep(r, component).Candidate)
 		}
-		return made, s.checkReported(ctx, project, component, *reportStep(r, component).Candidate)
+		if err != nil {
+			return err
+		}
+		return e.keep(ctx, r, by, made)
 	})
 }
 
@@ -121,12 +124,12 @@ func takeReport(r *store.Release, component string, report Report) (change, erro
 	switch {
 	case report.Commit != c.Commit:
 		return change{}, fault.Refused.Errorf("%s: the plan is for %s, not for %q", c.Name, c.Commit, report.Commit)
+	case !isDue(access.ReportBuild, r.State) && !isReached(access.ReportBuild, r.State):
+		return change{}, fault.Refused.Errorf("%s is %s", r.Version, r.State)
 	case step.Candidate != nil && step.Candidate.Digest == report.Digest:
 		return change{}, nil
 	case step.Candidate != nil && (step.MayHaveTagged || step.Status == plan.Done):
 		return change{}, fault.Refused.Errorf("%s: its image is already %s", c.Name, step.Candidate.Digest)
-	case r.State != plan.Running && r.State != plan.Failed:
-		return change{}, fault.Refused.Errorf("%s is %s", r.Version, r.State)
 	}
 	step.URL = fault.Redact(report.RunURL)
 	if report.Failed {
@@ -142,7 +145,7 @@ func takeReport(r *store.Release, component string, report Report) (change, erro
 }
 
 // checkReported refuses an image that is not in the registry, or whose label names another commit.
-func (s *Service) checkReported(ctx context.Context, project *config.Project, name string, built plan.Candidate) error {
+func (s *Service) checkReported(ctx context.Context, source config.Repository, name string, built plan.Candidate) error {
 	digest, err := s.Registry.Digest(ctx, built.Ref())
 	if err != nil {
 		return err
@@ -154,11 +157,7 @@ func (s *Service) checkReported(ctx context.Context, project *config.Project, na
 	if err != nil || revision == "" {
 		return err
 	}
-	component, err := project.Component(name)
-	if err != nil {
-		return err
-	}
-	return s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) error {
+	return s.Repos.With(ctx, source, func(repo *gitrepo.Repo) error {
 		// A label that names no commit of this repository was inherited from the base image.
 		if labelled, err := repo.Resolve(revision); err == nil && labelled.ID != built.Commit {
 			return fault.Refused.Errorf("%s: the image's label says that it was built from %s, not from %s",

@@ -24,6 +24,7 @@ type shop struct {
 	registry         *testkit.Registry
 	releases         *release.Service
 	project          *config.Project
+	storage          app.Storage
 }
 
 func newShop(t *testing.T) *shop {
@@ -37,20 +38,32 @@ projects:
       - {name: mesh, repo: MESH, image: HOST/mesh, publish: {via: promote, from: "HOST/ci:{{.Commit}}"}}
       - {name: controller, repo: CONTROLLER, image: HOST/controller, lead: true, publish: {via: report}}
 `)
-	c, err := config.Parse(filepath.Join(t.TempDir(), "holdfast.yaml"), []byte(text))
-	testkit.NoError(t, err)
-	storage := app.Storage{DataDir: t.TempDir(), DatabaseURL: testkit.DatabaseURL(t)}
-	opened, err := app.Open(t.Context(), c, app.Options{Storage: storage, Log: slog.New(slog.DiscardHandler)})
-	testkit.NoError(t, err)
-	t.Cleanup(func() { testkit.NoError(t, opened.Close()) })
-	s.releases = opened.Services().Releases
-	s.project = c.Projects[0]
+	s.storage = app.Storage{DataDir: t.TempDir(), DatabaseURL: testkit.DatabaseURL(t)}
+	s.open(text)
 
 	const dockerfile = "FROM scratch\nCOPY app /\n"
 	s.registry.Push("ci:"+s.mesh.Commit("Start", testkit.Files{"Dockerfile": dockerfile, "app": "1"}), "mesh")
 	images := "image: " + s.registry.Host() + "/mesh:v0\n"
 	s.controller.Commit("Start", testkit.Files{"Dockerfile": dockerfile, "app": "1", "images.yaml": images})
 	return s
+}
+
+// open starts a process with a configuration, on the shop's database.
+func (s *shop) open(text string) {
+	s.t.Helper()
+	c, err := config.Parse(filepath.Join(s.t.TempDir(), "holdfast.yaml"), []byte(text))
+	testkit.NoError(s.t, err)
+	opened, err := app.Open(s.t.Context(), c, app.Options{Storage: s.storage, Log: slog.New(slog.DiscardHandler)})
+	testkit.NoError(s.t, err)
+	s.t.Cleanup(func() { testkit.NoError(s.t, opened.Close()) })
+	s.releases = opened.Services().Releases
+	s.project = c.Projects[0]
+}
+
+// edit starts a process whose configuration has new text in place of old, in pairs.
+func (s *shop) edit(pairs ...string) {
+	s.t.Helper()
+	s.open(strings.NewReplacer(pairs...).Replace(s.releases.Config.Text))
 }
 
 func (s *shop) must(view release.View, err error) release.View {

@@ -8,7 +8,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
-	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/version"
@@ -17,7 +16,7 @@ import (
 // Order is a request to release.
 type Order struct {
 	plan.Request
-	PlanID      string `json:"plan,omitempty" doc:"The id of a plan. The release is refused if a head or the baseline has moved since."`
+	PlanID      string `json:"plan,omitempty" doc:"The id of a plan. The release is refused if a head, the baseline or a target differs."`
 	Acknowledge bool   `json:"acknowledge,omitempty" doc:"Accepts the notices that need it."`
 }
 
@@ -38,13 +37,13 @@ func (s *Service) Start(
 	// The first look needs no lock, which a long copy may be holding.
 	r, err := s.repeatedBy(ctx, project, v, order)
 	if r == nil && err == nil {
-		err = s.Runner.Exclusively(ctx, lockName(project), func() (err error) {
+		err = s.Runner.Exclusively(ctx, projectLock(project.Name), func() (err error) {
 			r, err = s.repeatedBy(ctx, project, v, order)
 			if r != nil || err != nil {
 				return err
 			}
 			created = true
-			r, err = s.create(ctx, by, project, v, order)
+			r, err = s.create(ctx, by, project, order)
 			return err
 		})
 	}
@@ -55,25 +54,39 @@ func (s *Service) Start(
 }
 
 func (s *Service) create(
-	ctx context.Context, by access.Actor, project *config.Project, v version.Version, order Order,
+	ctx context.Context, by access.Actor, project *config.Project, order Order,
 ) (*store.Release, error) {
 	p, err := s.plan(ctx, project, order.Request)
 	if err != nil {
 		return nil, err
 	}
+	return s.engine(project).create(ctx, by, project, p, order)
+}
+
+// newRelease returns the record of a plan that has not begun.
+func newRelease(p plan.Plan, request plan.Request) *store.Release {
+	return &store.Release{
+		Project:      p.Project,
+		Version:      p.Version,
+		VersionKey:   strings.TrimPrefix(p.Version, "v"),
+		State:        plan.Proposed,
+		Frozen:       true,
+		WriteBackKey: p.WriteBackKey(),
+		Request:      request,
+		Plan:         p,
+		Progress:     plan.Progress{Steps: p.NewSteps()},
+	}
+}
+
+func (e *engine) create(
+	ctx context.Context, by access.Actor, project *config.Project, p plan.Plan, order Order,
+) (*store.Release, error) {
 	if err := admit(by, p, order); err != nil {
 		return nil, err
 	}
-	r := &store.Release{Project: project.Name, Version: v.String(), VersionKey: v.Key(), Request: order.Request, Plan: p}
-	r.Progress.Steps = p.NewSteps(s.leadForge(project).Supports(forge.Releases))
+	r := newRelease(p, order.Request)
 	propose(r, by, project)
-	err = s.Store.Transaction(ctx, func(tx *store.Store) error {
-		if err := tx.CreateRelease(ctx, r); err != nil {
-			return err
-		}
-		return s.register(ctx, tx, r, eventOf(r, by, event.ReleaseStarted, describeOrder(p, order)))
-	})
-	return r, err
+	return r, e.claim(ctx, r, by, change{event.ReleaseStarted, describeOrder(p, order)})
 }
 
 // repeatedBy returns the release that an order repeats, or nil if the version is free.
@@ -91,7 +104,13 @@ func (s *Service) repeatedBy(
 	if err != nil {
 		return nil, err
 	}
-	if err := checkRepeat(r, order, history.NextFree(v)); err != nil {
+	next := history.NextFree(v)
+	if hasEndedBadly(r) {
+		if next, err = s.Watch.VersionAfter(ctx, project, r.Plan); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkRepeat(r, order, next); err != nil {
 		return nil, err
 	}
 	return r, nil

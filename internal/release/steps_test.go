@@ -28,7 +28,7 @@ func TestAnImageWaitsForThoseThatItNeeds(t *testing.T) {
 		for _, name := range c.pending {
 			progress.Steps = append(progress.Steps, plan.Step{Kind: plan.ImageStep, Component: name, Status: plan.Pending})
 		}
-		testkit.Equal(t, fmt.Sprint(c.component, " with ", c.pending), unpublishedNeed(product(t), progress.Steps, c.component), c.want)
+		testkit.Equal(t, fmt.Sprint(c.component, " with ", c.pending), unpublishedNeed(planOf(product(t)), progress.Steps, c.component), c.want)
 	}
 }
 
@@ -48,30 +48,43 @@ func TestResetKeepsWhatMustNotHappenTwice(t *testing.T) {
 	}})
 }
 
-func TestABuildHasFailedOnlyWhenAllItsRunsHaveEnded(t *testing.T) {
-	going := forge.Run{URL: "going"}
-	passed := forge.Run{URL: "passed", Finished: true, Conclusion: "success"}
-	failed := forge.Run{URL: "failed", Finished: true, Conclusion: "timed_out"}
-	for _, c := range []struct {
-		runs         []forge.Run
-		url, failure string
+func TestAnImageCountsOnlyByItsOwnRuns(t *testing.T) {
+	ended := func(workflow, conclusion string) forge.Run {
+		return forge.Run{URL: conclusion, Workflow: workflow, Commit: "planned", Finished: true, Conclusion: conclusion}
+	}
+	going := forge.Run{URL: "going", Workflow: "arm.yml", Commit: "planned"}
+	passed, failed := ended("build.yml", "success"), ended("build.yml", "timed_out")
+	elsewhere := passed
+	elsewhere.Commit = "earlier"
+	success := build{seen: true, succeeded: true, url: "success"}
+	failure := build{seen: true, url: "timed_out", failure: "timed_out"}
+	for name, c := range map[string]struct {
+		runs []forge.Run
+		want build
 	}{
-		{nil, "", "<nil>"},
-		{[]forge.Run{passed}, "passed", "<nil>"},
-		{[]forge.Run{failed, going}, "going", "<nil>"},
-		{[]forge.Run{passed, failed}, "failed", "the build ended in timed_out, and pushed no image: failed"},
+		"no run":                       {nil, build{}},
+		"its own":                      {[]forge.Run{passed}, success},
+		"a failed lint beside it":      {[]forge.Run{ended("lint.yml", "failure"), passed}, success},
+		"a failed lint alone":          {[]forge.Run{ended("lint.yml", "failure")}, build{}},
+		"a lint that passed":           {[]forge.Run{ended("lint.yml", "success"), failed}, failure},
+		"a run for another commit":     {[]forge.Run{elsewhere}, build{}},
+		"a success after a failure":    {[]forge.Run{passed, failed}, success},
+		"a failure after a success":    {[]forge.Run{failed, passed}, failure},
+		"a second builder still going": {[]forge.Run{passed, going}, build{seen: true, url: "going"}},
+		"a second builder skipped":     {[]forge.Run{ended("arm.yml", "skipped"), passed}, success},
+		"a second builder failed":      {[]forge.Run{ended("arm.yml", "timed_out"), passed}, failure},
+		"all skipped":                  {[]forge.Run{ended("arm.yml", "skipped")}, build{seen: true, url: "skipped", failure: "skipped"}},
 	} {
-		step := new(plan.Step)
-		failure := judgeRuns(step, c.runs)
-		testkit.Equal(t, fmt.Sprint(c.runs), []string{step.URL, fmt.Sprint(failure)}, []string{c.url, c.failure})
+		component := plan.Component{Commit: "planned", Workflows: []string{"arm.yml", "build.yml"}}
+		testkit.Equal(t, name, fmt.Sprintf("%+v", judgeRuns(c.runs, component)), fmt.Sprintf("%+v", c.want))
 	}
 }
 
 func TestWhoSharesTheLeadsTag(t *testing.T) {
-	project := product(t)
-	for _, c := range project.Components {
-		testkit.Equal(t, c.Name, sharesLeadTag(project, c), c.Name == "agent")
+	p := planOf(product(t))
+	for _, c := range p.Components {
+		testkit.Equal(t, c.Name, p.SharesLeadTag(c.Name), c.Name == "agent")
 	}
-	project.WriteBack = nil
-	testkit.Equal(t, "with no write-back", sharesLeadTag(project, project.Components[1]), false)
+	p.WriteBack = nil
+	testkit.Equal(t, "with no write-back", p.SharesLeadTag("agent"), false)
 }

@@ -11,11 +11,15 @@ import (
 
 // tagImage gives a candidate the release's tag, under an image name.
 func (r *run) tagImage(ctx context.Context, step *plan.Step, from plan.Candidate, image string) error {
-	if err := r.beforeTagging(ctx, step); err != nil {
+	if err := r.beforeWriting(ctx, &step.MayHaveTagged); err != nil {
 		return err
 	}
 	target := imageref.ByTag(image, r.Version)
-	made, err := r.service.Registry.Promote(ctx, from.Ref(), target)
+	var made bool
+	err := r.locked(ctx, imageLock(image, r.Version), func() (err error) {
+		made, err = r.outside.Promote(ctx, from.Ref(), target)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -24,11 +28,11 @@ func (r *run) tagImage(ctx context.Context, step *plan.Step, from plan.Candidate
 
 // tagCommit makes the component's git tag.
 func (p *publisher) tagCommit(ctx context.Context) error {
-	if err := p.beforeTagging(ctx, p.step); err != nil {
+	if err := p.beforeWriting(ctx, &p.step.MayHaveTagged); err != nil {
 		return err
 	}
 	c := p.component
-	made, err := p.service.Repos.CreateTag(ctx, p.config.Repository, c.Tag, c.Commit)
+	made, err := p.outside.CreateTag(ctx, p.frozen.Repository, c.Tag, c.Commit)
 	if err != nil {
 		return err
 	}

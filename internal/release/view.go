@@ -23,6 +23,7 @@ type View struct {
 	Request     plan.Request   `json:"request"`
 	CreatedAt   time.Time      `json:"createdAt"`
 	PublishedAt *time.Time     `json:"publishedAt,omitempty"`
+	NextVersion string         `json:"nextVersion,omitempty" doc:"What to release in place of a cancelled or withdrawn release."`
 	Actions     access.Actions `json:"actions" doc:"What the caller may do to the release now."`
 }
 
@@ -40,24 +41,19 @@ func viewOf(r *store.Release, reader access.Actor) View {
 	}
 }
 
-// possibleActions returns what a release's state allows, whatever the reader's role.
-func possibleActions(r *store.Release, reader access.Actor) (actions []access.Action) {
-	if r.State == plan.Proposed && reader.Name != r.Proposer && !hasApproved(r, reader) {
-		actions = append(actions, access.ApproveRelease)
+// view is viewOf with the next version, which takes a look at the other releases.
+func (s *Service) view(ctx context.Context, by access.Actor, project *config.Project, r *store.Release) (View, error) {
+	view := viewOf(r, by)
+	if !hasEndedBadly(r) {
+		return view, nil
 	}
-	if r.State == plan.Failed {
-		actions = append(actions, access.RetryRelease)
-	}
-	if canReplan(r) {
-		actions = append(actions, access.ReplanRelease)
-	}
-	if r.State.IsOpen() || r.State == plan.Failed {
-		actions = append(actions, access.CancelRelease)
-	}
-	if r.State == plan.Published {
-		actions = append(actions, access.WithdrawRelease)
-	}
-	return actions
+	next, err := s.Watch.VersionAfter(ctx, project, r.Plan)
+	view.NextVersion = next.String()
+	return view, err
+}
+
+func hasEndedBadly(r *store.Release) bool {
+	return r.State == plan.Cancelled || r.State == plan.Withdrawn
 }
 
 // planSoFar returns a copy of the frozen plan, with the commits and digests that the steps have settled.
@@ -72,13 +68,14 @@ func planSoFar(r *store.Release) plan.Plan {
 			continue
 		}
 		if step.Digest != "" {
-			c.Digest = step.Digest
+			c.SetDigest(step.Digest)
 			continue
 		}
 		c.Notices = slices.Clone(c.Notices)
 		c.Override(inputs.Unchanged, plan.SameImage,
 			"Its inputs changed, but the new image has the same files and settings as "+c.Baseline.Tag+".")
 		c.Action = plan.Reuse
+		c.SameDigest = false
 		c.Tag = c.Baseline.Tag
 		c.Digest = c.Baseline.Digest
 	}
@@ -94,7 +91,7 @@ func (s *Service) Get(ctx context.Context, by access.Actor, project *config.Proj
 	if err != nil {
 		return View{}, err
 	}
-	return viewOf(r, by), nil
+	return s.view(ctx, by, project, r)
 }
 
 // List returns a page of releases, and where the next begins.
@@ -105,11 +102,16 @@ func (s *Service) List(
 		return nil, 0, err
 	}
 	releases, next, err := s.Store.Releases(ctx, project.Name, page)
-	var views []View
-	for i := range releases {
-		views = append(views, viewOf(&releases[i], by))
+	if err != nil {
+		return nil, 0, err
 	}
-	return views, next, err
+	views := make([]View, len(releases))
+	for i := range releases {
+		if views[i], err = s.view(ctx, by, project, &releases[i]); err != nil {
+			return nil, 0, err
+		}
+	}
+	return views, next, nil
 }
 
 // History returns the version, state and images of every release. The result is shared, and must not be modified.

@@ -3,7 +3,6 @@ package release
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -17,42 +16,97 @@ import (
 // runAppears is how long a forge gets to list the run of a dispatch whose answer was lost.
 const runAppears = 10 * time.Second
 
-// followBuild starts the build if Holdfast must, and notes its run. The error is why no image can be expected.
-func (p *publisher) followBuild(ctx context.Context) error {
-	hosted := p.service.Repos.Forge(p.config.Repository)
-	workflow := p.config.Publish.Workflow
-	if p.component.Via == plan.ViaTag {
-		// Here the runs only add a link and an earlier failure, so it is no error if they cannot be read.
-		runs, _ := hosted.Runs(ctx, workflow, forge.OnPush, p.component.Tag)
-		return judgeRuns(p.step, runs)
-	}
+// build is what the runs of a tag show of an image.
+type build struct {
+	// seen is set if any run is the image's own.
+	seen, succeeded bool
+	// url leads to the run that decides.
+	url string
+	// failure is how that run ended, if badly.
+	failure string
+}
+
+// runsOf returns the runs at a component's tag that may build it, newest first.
+func (r *run) runsOf(ctx context.Context, c plan.Component) ([]forge.Run, error) {
+	hosted := r.outside.Forge(r.repository(&r.Plan, c.Name))
 	if !hosted.Supports(forge.Workflows) {
-		return errors.New("\"via: dispatch\" needs a token or an App for GitHub")
+		return nil, errForgeGone(r.Plan.Target(c.Name).Repository, "following its build")
 	}
-	runs, err := hosted.Runs(ctx, workflow, forge.OnDispatch, p.component.Tag)
-	if err != nil {
-		return err
+	if c.Via == plan.ViaDispatch {
+		return hosted.Runs(ctx, c.Workflows[0], forge.OnDispatch, c.Tag)
 	}
+	// A list of all also works for a workflow that GitHub does not know before its first run.
+	return hosted.Runs(ctx, "", forge.OnPush, c.Tag)
+}
+
+// followBuild starts the build if Holdfast must, and judges its runs.
+func (p *publisher) followBuild(ctx context.Context) (build, error) {
+	c := p.component
+	runs, err := p.runsOf(ctx, c)
+	if len(c.Workflows) == 0 {
+		// No run is known to be its own, so one can only lend a link, and it is no error if they cannot be read.
+		if len(runs) == 0 {
+			return build{}, nil
+		}
+		return build{url: runs[0].URL}, nil
+	}
+	if err != nil || c.Via == plan.ViaTag {
+		return judgeRuns(runs, c), err
+	}
+	return p.followDispatch(ctx, runs)
+}
+
+// followDispatch tells its own run by its place in time, as a run does not show the inputs that it was given.
+func (p *publisher) followDispatch(ctx context.Context, runs []forge.Run) (build, error) {
 	if sent := p.step.Dispatch; sent != nil {
-		own := slices.DeleteFunc(slices.Clone(runs), func(run forge.Run) bool { return run.ID <= sent.AfterRun })
-		if len(own) > 0 || sent.Accepted || time.Since(sent.At) < runAppears {
-			return judgeRuns(p.step, own)
+		for _, run := range slices.Backward(runs) {
+			if run.ID > sent.AfterRun {
+				p.step.Run = run.ID
+				return judgeRuns([]forge.Run{run}, p.component), nil
+			}
+		}
+		if sent.Accepted || time.Since(sent.At) < runAppears {
+			return build{}, nil
 		}
 	}
-	return p.dispatch(ctx, hosted, runs)
+	siblings := p.siblings()
+	isOfSibling := func(run forge.Run) bool {
+		return slices.ContainsFunc(siblings, func(step plan.Step) bool { return step.Run == run.ID })
+	}
+	awaitsRun := func(step plan.Step) bool {
+		return step.Status != plan.Done && step.Dispatch != nil && step.Run <= step.Dispatch.AfterRun
+	}
+	// A retry must not build again over an image that has arrived, or beside a run that is still going.
+	digest, err := p.outside.Digest(ctx, p.target())
+	if digest != "" || err != nil {
+		return judgeRuns(slices.DeleteFunc(runs, isOfSibling), p.component), err
+	}
+	if slices.ContainsFunc(runs, isUnfinished) || slices.ContainsFunc(siblings, awaitsRun) {
+		return build{}, nil
+	}
+	return build{}, p.dispatch(ctx, runs)
+}
+
+// siblings returns the steps of the other components that the same workflow builds.
+func (p *publisher) siblings() (steps []plan.Step) {
+	repo := p.Plan.Target(p.component.Name).Repository.Key
+	for _, step := range p.Progress.Steps {
+		if step.Kind != plan.ImageStep || step.Component == p.component.Name {
+			continue
+		}
+		sharesWorkflow := slices.Equal(p.Plan.Component(step.Component).Workflows, p.component.Workflows)
+		if sharesWorkflow && p.Plan.Target(step.Component).Repository.Key == repo {
+			steps = append(steps, step)
+		}
+	}
+	return steps
 }
 
 func isUnfinished(run forge.Run) bool { return !run.Finished }
 
-func (p *publisher) dispatch(ctx context.Context, hosted forge.Repo, earlier []forge.Run) error {
+func (p *publisher) dispatch(ctx context.Context, earlier []forge.Run) error {
 	c := p.component
-	workflow := p.config.Publish.Workflow
-	// A retry must not build again over an image that arrived late, or beside a run that is still going.
-	digest, err := p.service.Registry.Digest(ctx, p.target())
-	if digest != "" || err != nil || slices.ContainsFunc(earlier, isUnfinished) {
-		return err
-	}
-	inputs, err := p.config.Inputs(c.Commit, c.Tag)
+	inputs, err := p.frozen.Inputs(c.Commit, c.Tag)
 	if err != nil {
 		return err
 	}
@@ -63,31 +117,38 @@ func (p *publisher) dispatch(ctx context.Context, hosted forge.Repo, earlier []f
 	if err := p.save(ctx); err != nil {
 		return err
 	}
-	if err := hosted.Dispatch(ctx, workflow, c.Tag, inputs); err != nil {
+	hosted := p.outside.Forge(p.frozen.Repository)
+	if err := hosted.Dispatch(ctx, c.Workflows[0], c.Tag, inputs); err != nil {
 		if !forge.MayHaveHappened(err) {
 			p.step.Dispatch = nil
 		}
 		return err
 	}
 	p.step.Dispatch.Accepted = true
-	return p.record(ctx, event.WorkflowDispatched, fmt.Sprintf("%s of %s, at %s", workflow, hosted, c.Tag))
+	return p.record(ctx, event.WorkflowDispatched, fmt.Sprintf("%s of %s, at %s", c.Workflows[0], hosted, c.Tag))
 }
 
-// judgeRuns links the step to a run that is still going, or else one that failed, or else the newest.
-// A tag may start several workflows, so the build has failed only when all have ended.
-func judgeRuns(step *plan.Step, runs []forge.Run) error {
-	if len(runs) == 0 {
-		return nil
+// judgeRuns goes by the newest run of each workflow that builds a component, at its commit. Any other run,
+// such as a lint or one for an earlier tag of the same name, neither passes nor fails the image.
+func judgeRuns(runs []forge.Run, c plan.Component) build {
+	var own []forge.Run
+	for _, workflow := range c.Workflows {
+		at := slices.IndexFunc(runs, func(run forge.Run) bool { return run.Workflow == workflow && run.Commit == c.Commit })
+		if at >= 0 {
+			own = append(own, runs[at])
+		}
 	}
-	if at := slices.IndexFunc(runs, isUnfinished); at >= 0 {
-		step.URL = runs[at].URL
-		return nil
+	if len(own) == 0 {
+		return build{}
 	}
-	at := slices.IndexFunc(runs, forge.Run.Failed)
-	if at < 0 {
-		step.URL = runs[0].URL
-		return nil
+	if at := slices.IndexFunc(own, isUnfinished); at >= 0 {
+		return build{seen: true, url: own[at].URL}
 	}
-	step.URL = runs[at].URL
-	return fmt.Errorf("the build ended in %s, and pushed no image: %s", cmp.Or(runs[at].Conclusion, "failure"), step.URL)
+	if at := slices.IndexFunc(own, forge.Run.Failed); at >= 0 {
+		return build{seen: true, url: own[at].URL, failure: cmp.Or(own[at].Conclusion, "failure")}
+	}
+	if at := slices.IndexFunc(own, forge.Run.Succeeded); at >= 0 {
+		return build{seen: true, url: own[at].URL, succeeded: true}
+	}
+	return build{seen: true, url: own[0].URL, failure: own[0].Conclusion}
 }

@@ -47,6 +47,9 @@ func (r *Repos) token(ctx context.Context, repo config.Repository) (string, erro
 	if hosted := r.Forge(repo); hosted.Supports(forge.API) && !repo.Auth.Token().IsSet() {
 		return hosted.Token(ctx)
 	}
+	if repo.Unlisted {
+		return "", nil
+	}
 	if repo.Host() == "github.com" {
 		return cmp.Or(secret.GitToken(), secret.GitHubToken()), nil
 	}

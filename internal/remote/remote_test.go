@@ -46,3 +46,10 @@ func TestWithoutAForgeATagIsMadeThroughGit(t *testing.T) {
 	}
 	testkit.Equal(t, "the tags", origin.Tags(), "v1.0.0")
 }
+
+func TestAServerThatIsNoLongerConfiguredGetsNoToken(t *testing.T) {
+	t.Setenv("HOLDFAST_GIT_TOKEN", "shared")
+	token, err := new(Repos).Source(config.Repository{Unlisted: true}).Token(t.Context())
+	testkit.NoError(t, err)
+	testkit.Equal(t, "the token", token, "")
+}

@@ -70,14 +70,18 @@ func (l Location) Path() string {
 	return strings.TrimSuffix(path, "/")
 }
 
-// Key is the same for the HTTPS, SSH and web URLs of one repository. Another port may be another server.
+// Server is the host, with its port unless that is the usual one. Another port may be another server.
+func (l Location) Server() string {
+	if port := l.endpoint.Port; port != 0 && port != defaultPorts[l.endpoint.Protocol] {
+		return l.Host() + ":" + strconv.Itoa(port)
+	}
+	return l.Host()
+}
+
+// Key is the same for the HTTPS, SSH and web URLs of one repository.
 func (l Location) Key() string {
 	if l.IsLocal() {
 		return l.text
 	}
-	host := l.Host()
-	if port := l.endpoint.Port; port != 0 && port != defaultPorts[l.endpoint.Protocol] {
-		host += ":" + strconv.Itoa(port)
-	}
-	return host + "/" + strings.ToLower(l.Path())
+	return l.Server() + "/" + strings.ToLower(l.Path())
 }

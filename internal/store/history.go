@@ -49,7 +49,7 @@ func (s *Store) History(ctx context.Context, project string) (plan.History, erro
 
 func (s *Store) readHistory(ctx context.Context, project string) (plan.History, error) {
 	var rows []Release
-	err := s.db.WithContext(ctx).Select("version", "state", "imported", "shipped").
+	err := s.db.WithContext(ctx).Select("version", "state", "imported", "write_back_key", "shipped").
 		Where("project = ? AND holds_version", project).Find(&rows).Error
 	if err != nil {
 		return nil, err
@@ -60,7 +60,9 @@ func (s *Store) readHistory(ctx context.Context, project string) (plan.History, 
 		if err != nil {
 			return nil, err
 		}
-		past = append(past, plan.Past{Version: v, State: row.State, Imported: row.Imported, Shipped: row.Shipped})
+		past = append(past, plan.Past{
+			Version: v, State: row.State, Imported: row.Imported, WriteBackKey: row.WriteBackKey, Shipped: row.Shipped,
+		})
 	}
 	return plan.NewHistory(past), nil
 }

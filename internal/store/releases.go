@@ -28,6 +28,8 @@ type Release struct {
 	Frozen bool
 	// WriteBackKey is the same for releases that write back to one branch.
 	WriteBackKey string
+	// Replanned is set in memory while Plan differs from the stored one.
+	Replanned bool `gorm:"-"`
 
 	Revision  int64
 	Proposer  string
@@ -54,22 +56,53 @@ func (s *Store) CreateRelease(ctx context.Context, r *Release) error {
 	return err
 }
 
-// SaveRelease stores a release's progress. Its plan stays frozen.
+// SaveRelease stores a release's progress. Its plan stays frozen, unless it is Replanned.
 func (s *Store) SaveRelease(ctx context.Context, r *Release) error {
+	r.Format = Format
 	return s.saveRelease(ctx, r)
 }
 
-// ReplacePlan is SaveRelease for a release that has been planned again.
-func (s *Store) ReplacePlan(ctx context.Context, r *Release) error {
-	r.Proposer = storable(r.Proposer)
-	return s.saveRelease(ctx, r, "plan", "proposer")
+// FreezeRelease stores a release of an older binary that has been completed.
+// One that has ended keeps its format, as an older binary can still withdraw it without losing anything.
+func (s *Store) FreezeRelease(ctx context.Context, r *Release) error {
+	if r.State.IsUnfinished() {
+		r.Format = Format
+	}
+	return s.saveRelease(ctx, r)
 }
 
-func (s *Store) saveRelease(ctx context.Context, r *Release, moreColumns ...string) error {
-	r.Format = Format
-	r.Revision++
+func (s *Store) saveRelease(ctx context.Context, r *Release) error {
 	columns := []string{"state", "progress", "holds_version", "shipped", "due_at", "published_at"}
-	return s.update(ctx, r, r.Revision-1, append(columns, moreColumns...)...)
+	if r.Replanned {
+		r.Proposer = storable(r.Proposer)
+		columns = append(columns, "plan", "proposer", "frozen", "write_back_key")
+	}
+	r.Replanned = false
+	r.Revision++
+	return s.update(ctx, r, r.Revision-1, columns...)
+}
+
+// ReleasesNotFrozen returns those of a project's releases that an older binary stored.
+func (s *Store) ReleasesNotFrozen(ctx context.Context, project string) (rows []*Release, err error) {
+	err = s.db.WithContext(ctx).Where("project = ? AND NOT frozen", project).Find(&rows).Error
+	return rows, err
+}
+
+// ReleasesOfVersion returns the release that holds a version in each project.
+func (s *Store) ReleasesOfVersion(ctx context.Context, v version.Version) (rows []*Release, err error) {
+	err = s.db.WithContext(ctx).Where("version_key = ? AND holds_version", v.Key()).Order("id").Find(&rows).Error
+	return rows, err
+}
+
+// FreedVersion returns the version of a project's newest release if that was cancelled before it made a tag, or "".
+func (s *Store) FreedVersion(ctx context.Context, project string) (string, error) {
+	var newest Release
+	err := s.db.WithContext(ctx).Select("version", "holds_version").
+		Where("project = ?", project).Order("id DESC").Limit(1).Find(&newest).Error
+	if newest.HoldsVersion {
+		return "", err
+	}
+	return newest.Version, err
 }
 
 // Release returns the latest release of a version. One that is not there is fault.NotFound.

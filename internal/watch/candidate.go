@@ -78,15 +78,11 @@ func (o *observation) candidateAt(ctx context.Context, commit gitrepo.Commit) (*
 // FindCandidate looks for the image to promote for a lead that a write-back has
 // moved from its planned commit to the settled one. It returns nil if CI has not built it yet.
 func (s *Service) FindCandidate(
-	ctx context.Context, project *config.Project, planned, settled plan.Component,
+	ctx context.Context, component *config.Component, planned, settled plan.Component,
 ) (*plan.Candidate, error) {
-	component, err := project.Component(planned.Name)
-	if err != nil {
-		return nil, err
-	}
 	var o *observation
-	err = s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) error {
-		o = s.newObservation(scope{project: project, line: project.Lines[0]}, repo, component)
+	err := s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) error {
+		o = s.newObservation(scope{line: &config.Line{}}, repo, component)
 		o.Component = settled
 		if err := o.moveHead(planned.Commit, settled.Commit); err != nil {
 			return err

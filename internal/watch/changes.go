@@ -21,40 +21,59 @@ func (s *Service) Changes(
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	history, err := s.Store.History(ctx, project.Name)
+	known, err := s.recall(ctx, project)
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	scans, err := s.Store.Scans(ctx, project.Name)
-	if err != nil {
-		return plan.Plan{}, err
-	}
-	return planFromScans(project, line, history, scans), nil
+	return known.plan(project, line), nil
 }
 
-func planFromScans(project *config.Project, line *config.Line, history plan.History, scans []store.Scan) plan.Plan {
+// knowledge is what the database has on a project.
+type knowledge struct {
+	history plan.History
+	scans   []store.Scan
+	// freed is the version of the newest release, if that was cancelled before it made a tag.
+	freed version.Version
+}
+
+func (s *Service) recall(ctx context.Context, project *config.Project) (known knowledge, err error) {
+	if known.history, err = s.Store.History(ctx, project.Name); err != nil {
+		return known, err
+	}
+	if known.scans, err = s.Store.Scans(ctx, project.Name); err != nil {
+		return known, err
+	}
+	freed, err := s.Store.FreedVersion(ctx, project.Name)
+	if freed == "" || err != nil {
+		return known, err
+	}
+	known.freed, err = version.Parse(freed)
+	return known, err
+}
+
+// components returns a line's components as they were last scanned.
+func (k knowledge) components(project *config.Project, line *config.Line) (components []plan.Component) {
 	byRepo := map[string]store.Scan{}
-	for _, scan := range scans {
+	for _, scan := range k.scans {
 		byRepo[scan.Repo] = scan
 	}
-	var observed []plan.Observed
-	var usedTags []string
 	for _, component := range project.Components {
-		repo := component.Repository.Key()
-		c := lastScanned(byRepo[repo], line, component)
-		observed = append(observed, plan.Observed{Component: c, RepoKey: repo})
-		usedTags = append(usedTags, c.UnknownTags...)
-		if c.Baseline != nil {
-			usedTags = append(usedTags, c.Baseline.Tag)
-		}
+		components = append(components, lastScanned(byRepo[component.Repository.Key()], line, component))
 	}
-	next := nextVersion(project, line, history, usedTags)
-	for i := range observed {
-		if observed[i].Action == plan.Publish {
-			observed[i].Tag = next.String()
+	return components
+}
+
+func (k knowledge) plan(project *config.Project, line *config.Line) plan.Plan {
+	components := k.components(project, line)
+	next := k.suggest(project, line, components)
+	var observed []plan.Observed
+	for i, c := range components {
+		if c.Action == plan.Publish {
+			c.Tag = next.String()
 		}
+		observed = append(observed, plan.Observed{Component: c, RepoKey: project.Components[i].Repository.Key()})
 	}
-	return plan.Assemble(project.Name, line.Name, next, history, observed)
+	return plan.Assemble(project.Name, line.Name, next, k.history, observed)
 }
 
 // lastScanned returns a component as a scan has it.
@@ -70,25 +89,4 @@ func lastScanned(scan store.Scan, line *config.Line, component *config.Component
 		return plan.Unreadable(c, scan.Error)
 	}
 	return c
-}
-
-// nextVersion suggests a line's next version: on main a new minor one, elsewhere a patch.
-func nextVersion(project *config.Project, line *config.Line, history plan.History, tags []string) version.Version {
-	if line.Name != config.MainLine {
-		if highest := history.Highest(tags, line.Range.Contains); !highest.IsZero() {
-			return highest.Next()
-		}
-		return line.Range.Start()
-	}
-	next := line.Range.Start()
-	if highest := history.Highest(tags, func(version.Version) bool { return true }); !highest.IsZero() {
-		next = highest.NextMinor()
-	}
-	// Another line may own the next few minor versions.
-	for range len(project.Lines) {
-		if project.LineOf(next) != line {
-			next = next.Final().NextMinor()
-		}
-	}
-	return next
 }

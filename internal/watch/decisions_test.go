@@ -45,6 +45,62 @@ func TestNextVersion(t *testing.T) {
 	}
 }
 
+func TestTheVersionAfterOneThatEndedIsTheLinesNext(t *testing.T) {
+	project := shop(t)
+	for _, c := range []struct{ history, freed, ended, want string }{
+		{"v1.1.0 published, v1.2.0 cancelled", "", "v1.2.0", "v1.2.1"},
+		{"v1.1.0 published, v1.2.0 withdrawn", "", "v1.2.0", "v1.2.1"},
+		{"v1.2.0 cancelled, v1.2.1 cancelled", "", "v1.2.0", "v1.2.2"},
+		{"v1.2.0-rc9 cancelled", "", "v1.2.0-rc9", "v1.2.0-rc10"},
+		{"v1.1.0 published", "v1.2.0-rc1", "v1.2.0-rc1", "v1.2.0-rc1"},
+		{"v1.1.0 published, v1.0.1 cancelled", "", "v1.0.1", "v1.0.2"},
+		{"v1.1.0 cancelled, v1.1.1 published", "", "v1.1.0", "v1.2.0"},
+	} {
+		var known knowledge
+		for release := range strings.SplitSeq(c.history, ", ") {
+			name, state, _ := strings.Cut(release, " ")
+			known.history = plan.NewHistory(append(known.history, plan.Past{Version: parse(t, name), State: plan.State(state)}))
+		}
+		if c.freed != "" {
+			known.freed = parse(t, c.freed)
+		}
+		ended := parse(t, c.ended)
+		testkit.Equal(t, c.history, known.versionAfter(project, ended, nil).String(), c.want)
+		testkit.Equal(t, c.history+", as changes has it", known.plan(project, project.LineOf(ended)).Version, c.want)
+	}
+}
+
+func TestAHotfixWithNoLineIsFollowedByAnother(t *testing.T) {
+	known := knowledge{history: plan.NewHistory([]plan.Past{
+		{Version: parse(t, "v1.1.1"), State: plan.Cancelled},
+		{Version: parse(t, "v1.2.0"), State: plan.Published, Shipped: []plan.Shipped{{}}},
+	})}
+	testkit.Equal(t, "after one that is used", known.versionAfter(shop(t), parse(t, "v1.1.1"), nil).String(), "v1.1.2")
+	testkit.Equal(t, "after one that is free", known.versionAfter(shop(t), parse(t, "v1.1.5"), nil).String(), "v1.1.5")
+}
+
+func TestWhetherAPastReleaseShippedALowerTag(t *testing.T) {
+	onBranch := place{onBranch: true}
+	for name, c := range map[string]struct {
+		signs           signs
+		shipped, isSure bool
+	}{
+		"the release before":           {signs{place: onBranch, isRelease: true}, true, true},
+		"one newer than a quiet lead":  {signs{place: onBranch, isRelease: true, isNewer: true}, true, true},
+		"one that came later":          {signs{place: onBranch, isRelease: true, isNewer: true, hasLaterLead: true}, false, true},
+		"a newer one of its own count": {signs{place: onBranch, isNewer: true}, false, false},
+		"a newer one with no lead":     {signs{place: onBranch, isRelease: true, isNewer: true, hasNoLead: true}, true, false},
+		"a hotfix that stayed apart":   {signs{isRelease: true, isHotfix: true}, false, true},
+		"a hotfix that was ported":     {signs{place: place{branchHadInputs: true}, isHotfix: true}, true, false},
+		"a tag of no release":          {signs{place: onBranch, isStray: true}, true, false},
+		"the last of two candidates":   {signs{place: onBranch, isRelease: true, isLaterCandidate: true}, true, false},
+		"one that was reverted":        {signs{place: place{onBranch: true, wasReverted: true}, isRelease: true}, true, false},
+	} {
+		shipped, doubt := c.signs.judge()
+		testkit.Equal(t, name, []bool{shipped, doubt == ""}, []bool{c.shipped, c.isSure})
+	}
+}
+
 func TestWhichReleaseCanBeShippedAgain(t *testing.T) {
 	history := plan.NewHistory([]plan.Past{
 		{Version: parse(t, "v1.1.0-rc1"), State: plan.Withdrawn},
@@ -79,7 +135,7 @@ func TestChangesSayWhatHasNotBeenRead(t *testing.T) {
 	} {
 		line, err := project.Line(config.MainLine)
 		testkit.NoError(t, err)
-		testkit.Equal(t, "the error", planFromScans(project, line, nil, scans).Components[0].Error, want)
+		testkit.Equal(t, "the error", knowledge{scans: scans}.plan(project, line).Components[0].Error, want)
 	}
 }
 

@@ -3,17 +3,12 @@ package watch
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/holdfast-release/holdfast/internal/catalogue"
 	"github.com/holdfast-release/holdfast/internal/config"
-	"github.com/holdfast-release/holdfast/internal/consumer"
-	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/imageref"
-	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/version"
@@ -25,8 +20,11 @@ type PastRelease struct {
 	Time    time.Time
 	Plan    plan.Plan
 	Shipped []plan.Shipped
-	// namedTags are the tags that the lead's consumer files gave the components.
-	namedTags map[string]string
+	Doubts  []Doubt
+	// leadTime is that of the lead's commit; zero without a lead.
+	leadTime time.Time
+	// pinned is what its write-back left in the consumer files.
+	pinned pinned
 	// flaw is why it cannot be put on record, or "".
 	flaw string
 }
@@ -37,6 +35,13 @@ type Skipped struct {
 	Reason  string `json:"reason"`
 }
 
+// Doubt is a component whose image in a past release the tags do not settle. The likeliest is put on record.
+type Doubt struct {
+	Version   string `json:"version"`
+	Component string `json:"component"`
+	Reason    string `json:"reason"`
+}
+
 // Past reads releases from tags, from the first version on and lowest first.
 func (s *Service) Past(
 	ctx context.Context, project *config.Project, history plan.History, first version.Version,
@@ -45,16 +50,25 @@ func (s *Service) Past(
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := s.readPinned(ctx, project, releases); err != nil {
+		return nil, nil, fmt.Errorf("the write-back: %w", err)
+	}
+	comparisons := &comparisons{registry: s.Registry, left: comparingTime}
 	for _, component := range project.Components {
-		err := s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) error {
-			entries, err := s.pastOf(ctx, repo, project, component, releases)
-			for i, entry := range entries {
-				releases[i].add(entry, history)
-			}
+		var entries []pastEntry
+		err := s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) (err error) {
+			entries, err = s.newChooser(repo, project, component, releases, history).entries(ctx)
 			return err
 		})
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", component.Name, err)
+		}
+		for i, entry := range entries {
+			_, known := history.Find(releases[i].Version)
+			if entry.mayHaveKept && !known {
+				entry.doubt = comparisons.doubt(ctx, entry.Component, component.Stamps)
+			}
+			releases[i].add(entry, history)
 		}
 	}
 	for _, r := range releases {
@@ -65,6 +79,7 @@ func (s *Service) Past(
 		if len(whole) > 0 {
 			r.Plan.Baseline = whole[len(whole)-1].Plan.Version
 		}
+		r.Plan.Targets = project.Targets()
 		r.Plan.Identify()
 		whole = append(whole, *r)
 	}
@@ -80,155 +95,82 @@ func (s *Service) pastVersions(
 		past, known := history.Find(v)
 		return (first.IsZero() || v.Compare(first) >= 0) && (!known || past.State == plan.Published)
 	}
+	var releases []*PastRelease
 	components := project.Components
 	if lead := project.Lead(); lead != nil {
-		components = []*config.Component{lead}
+		// The lead comes first, as only its tags make releases. The others' tags still date them.
+		components = slices.Concat([]*config.Component{lead}, slices.DeleteFunc(slices.Clone(components), isLead))
 	}
-	var releases []*PastRelease
 	for _, component := range components {
 		err := s.Repos.With(ctx, component.Repository, func(repo *gitrepo.Repo) (err error) {
-			releases, err = addVersions(releases, repo, project, wanted)
+			releases, err = addVersions(releases, repo, project, component, wanted)
 			return err
 		})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", component.Name, err)
 		}
 	}
-	slices.SortFunc(releases, func(a, b *PastRelease) int { return a.Version.Compare(b.Version) })
 	return releases, nil
 }
 
+func isLead(c *config.Component) bool { return c.Lead }
+
+// findPast searches releases that are in order.
+func findPast(releases []*PastRelease, v version.Version) (at int, found bool) {
+	return slices.BinarySearchFunc(releases, v, func(r *PastRelease, v version.Version) int { return r.Version.Compare(v) })
+}
+
 func addVersions(
-	releases []*PastRelease, repo *gitrepo.Repo, project *config.Project, wanted func(version.Version) bool,
+	releases []*PastRelease, repo *gitrepo.Repo, project *config.Project, component *config.Component,
+	wanted func(version.Version) bool,
 ) ([]*PastRelease, error) {
 	if repo.IsShallow() {
 		return nil, repo.ErrShallow("it may lack version tags")
 	}
 	for _, v := range version.Among(repo.TagNames()) {
-		if !wanted(v) {
+		at, found := findPast(releases, v)
+		if !wanted(v) || !found && !component.Lead && project.Lead() != nil {
 			continue
 		}
 		commit, _, err := repo.Tag(v.String())
 		if err != nil {
 			return nil, err
 		}
-		at := slices.IndexFunc(releases, func(r *PastRelease) bool { return r.Version.Compare(v) == 0 })
-		if at < 0 {
-			at = len(releases)
+		if !found {
 			empty := plan.Assemble(project.Name, project.LineOf(v).Name, v, nil, nil)
-			releases = append(releases, &PastRelease{Version: v, Plan: empty})
+			releases = slices.Insert(releases, at, &PastRelease{Version: v, Plan: empty})
 		}
 		release := releases[at]
 		if commit.Time.After(release.Time) {
 			release.Time = commit.Time
 		}
-		if release.namedTags, err = namedTags(repo, commit, project); err != nil {
-			return nil, err
+		if component.Lead {
+			release.leadTime = commit.Time
 		}
 	}
 	return releases, nil
 }
 
-// namedTags reads the write-back's files at one of the lead's tags. The first file to name a component decides.
-func namedTags(repo *gitrepo.Repo, commit gitrepo.Commit, project *config.Project) (map[string]string, error) {
-	named := map[string]string{}
-	if !project.WriteBack.InLead() {
-		return named, nil
+func (r *PastRelease) add(past pastEntry, history plan.History) {
+	c := past.Component
+	if past.doubt != "" {
+		r.Doubts = append(r.Doubts, Doubt{Version: r.Version.String(), Component: c.Name, Reason: past.doubt})
 	}
-	for _, file := range slices.Backward(project.WriteBack.Files) {
-		content, err := repo.ReadFile(commit, file.Path)
-		if err != nil && fault.KindOf(err) != fault.NotFound {
-			return nil, err
-		}
-		maps.Copy(named, consumer.Tags(string(content), catalogue.Configured(project), file.Options))
-	}
-	return named, nil
-}
-
-// pastOf returns a component as each release had it. One with no Tag was not part of that release.
-func (s *Service) pastOf(
-	ctx context.Context, repo *gitrepo.Repo, project *config.Project, component *config.Component, releases []*PastRelease,
-) ([]plan.Component, error) {
-	judge := inputs.NewJudge(repo, component.Rules())
-	var entries []plan.Component
-	var previous *plan.Baseline
-	var previousCommit gitrepo.Commit
-	for _, release := range releases {
-		tag, commit, err := release.tagOf(repo, component)
-		if err != nil {
-			return nil, err
-		}
-		if tag == "" {
-			entries = append(entries, plan.Component{})
-			continue
-		}
-		c := describe(component, project.LineOf(release.Version))
-		c.Tag = tag
-		c.Ref = tag
-		c.Commit = commit.ID
-		c.Baseline = previous
-		c.ChangeSet = withoutBaseline()
-		if previous != nil {
-			if c.ChangeSet, err = changeSet(repo, judge, previousCommit, commit, c.Build, c.Build); err != nil {
-				return nil, err
-			}
-			c.Notices = []inputs.Notice{} // There is nothing left to accept.
-		}
-		if previous != nil && previous.Tag == tag {
-			c.Action = plan.Reuse
-			c.Digest = previous.Digest
-		} else {
-			c.Action = plan.Publish
-			if c.Digest, err = s.Registry.Digest(ctx, imageref.ByTag(c.Image, tag)); err != nil {
-				return nil, err
-			}
-		}
-		entries = append(entries, c)
-		shipped := matrix.Component{Name: c.Name, Image: c.Image, Tag: tag, Digest: c.Digest, Commit: c.Commit}
-		previous = &plan.Baseline{Shipped: plan.Shipped{Component: shipped}}
-		previousCommit = commit
-	}
-	return entries, nil
-}
-
-// tagOf takes the tag that a consumer file names, or else the release's
-// own, or else the highest lower one that is no newer than the release.
-func (r *PastRelease) tagOf(repo *gitrepo.Repo, component *config.Component) (string, gitrepo.Commit, error) {
-	tags := version.Among(repo.TagNames())
-	named := r.namedTags[component.Name]
-	if !component.Lead && slices.ContainsFunc(tags, func(v version.Version) bool { return v.String() == named }) {
-		commit, _, err := repo.Tag(named)
-		return named, commit, err
-	}
-	for _, tag := range slices.Backward(tags) {
-		order := tag.Compare(r.Version)
-		if order > 0 {
-			continue
-		}
-		commit, _, err := repo.Tag(tag.String())
-		if err != nil || order == 0 || !commit.Time.After(r.Time) {
-			return tag.String(), commit, err
-		}
-	}
-	return "", gitrepo.Commit{}, nil
-}
-
-func (r *PastRelease) add(c plan.Component, history plan.History) {
 	if c.Tag == "" {
 		return
 	}
 	if c.Digest == "" {
 		r.flaw = "the registry has no " + imageref.ByTag(c.Image, c.Tag).String()
 	}
-	entry := plan.Shipped{Build: c.Build, Component: matrix.Component{
+	entry := plan.Shipped{Build: c.Build, Since: past.since, Component: matrix.Component{
 		Name: c.Name, Image: c.Image, Tag: c.Tag, PinTag: c.Tag, Digest: c.Digest, Commit: c.Commit,
 		ConfigKey: c.ConfigKey, Lead: c.Lead,
 	}}
-	if c.Action == plan.Publish {
-		entry.Since = r.Version.String()
+	if r.pinned.digests[c.Digest] && !c.Lead {
+		entry.PinTag = "" // Its consumers have it by digest, and going to its tag would restart them.
 	}
-	for _, past := range history {
-		if own, found := past.Entry(c.Name); found && own.Digest == c.Digest && own.Tag == c.Tag {
+	for _, known := range history {
+		if own, found := known.Entry(c.Name); found && own.Digest == c.Digest && own.Tag == c.Tag {
 			entry = own // Holdfast published this image, so it is written by digest.
 		}
 	}

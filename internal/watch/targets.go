@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
@@ -21,6 +22,9 @@ func (o *observation) checkTargets(ctx context.Context) error {
 		return err
 	}
 	o.TagDigest, _ = o.digest(ctx, imageref.ByTag(o.Image, o.Tag))
+	if o.BuiltFromTag() {
+		return o.findWorkflows()
+	}
 	if o.Via != plan.ViaPromote {
 		return nil
 	}
@@ -59,6 +63,25 @@ func (o *observation) findGitTag() error {
 		}
 	}
 	return nil
+}
+
+// findWorkflows notes whose runs build the image: the workflow that is configured, or else those that seem to.
+func (o *observation) findWorkflows() error {
+	if o.config.Repository.Forge == "" {
+		return nil
+	}
+	if named := o.config.Publish.Workflow; named != "" {
+		o.Workflows = []string{named}
+		_, err := o.repo.ReadFile(o.head, ".github/workflows/"+named)
+		if fault.KindOf(err) == fault.NotFound {
+			message := fmt.Sprintf("The commit has no workflow %s, whose run the image waits for. Check publish.workflow.", named)
+			o.Notify(inputs.Notice{Code: "workflow-missing", Message: message})
+		}
+		return nil
+	}
+	workflows, err := o.judge.Workflows(o.side())
+	o.Workflows = plan.Builders(workflows, o.Tag, o.Image)
+	return err
 }
 
 func (o *observation) warnOfOverwrite() error {

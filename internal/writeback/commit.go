@@ -32,6 +32,10 @@ func (d *draft) commitToBranch(ctx context.Context) (Result, error) {
 	case !d.Detached:
 		return Result{}, &MovedError{Branch: d.Branch, Base: d.edit.base.ID, Found: instead}
 	}
+	return d.commitAside(ctx)
+}
+
+func (d *draft) commitAside(ctx context.Context) (Result, error) {
 	if _, err := d.push(ctx, d.OwnBranch, ""); err != nil {
 		return Result{}, err
 	}

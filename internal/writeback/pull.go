@@ -57,15 +57,6 @@ func (d *draft) checkMerge(pull forge.Pull) (Result, error) {
 	return Result{}, &MovedError{Branch: d.Branch, Base: d.edit.base.ID, Found: pull.MergeCommit}
 }
 
-// Close closes a write-back's pull request, if it is open and the forge can be reached at all.
-func (s *Service) Close(ctx context.Context, repo config.Repository, number int) error {
-	hosted := s.Repos.Forge(repo)
-	if !hosted.Supports(forge.PullRequests) {
-		return nil
-	}
-	return hosted.ClosePull(ctx, number)
-}
-
 // CanWrite reports whether a write-back's forge offers what its "via" needs.
 func (s *Service) CanWrite(w *config.WriteBack) bool {
 	return w.Via != config.ViaPullRequest || s.Repos.Forge(w.Repository).Supports(forge.PullRequests)

@@ -35,6 +35,8 @@ type Request struct {
 	Base string
 	// Detached lets the edit of Base stay on OwnBranch if Branch has moved on.
 	Detached bool
+	// Aside puts the edit on OwnBranch alone, as Branch must stay as it is.
+	Aside bool
 
 	// Title heads the commit and the pull request, and Body is the pull request's text.
 	Title, Body string
@@ -55,7 +57,7 @@ const (
 	Unchanged Outcome = iota + 1
 	// Committed is a commit on Branch.
 	Committed
-	// CommittedDetached is a commit on OwnBranch, as Branch has moved on.
+	// CommittedDetached is a commit on OwnBranch, as Branch has moved on or must stay as it is.
 	CommittedDetached
 	// Proposed is a pull request that is open.
 	Proposed
@@ -113,6 +115,8 @@ func (s *Service) Write(ctx context.Context, request Request) (result Result, er
 		switch {
 		case d.edit.IsEmpty():
 			result.Outcome = Unchanged
+		case request.Aside:
+			result, err = d.commitAside(ctx)
 		case request.Via == config.ViaCommit:
 			result, err = d.commitToBranch(ctx)
 		default:

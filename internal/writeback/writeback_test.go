@@ -167,7 +167,7 @@ func TestARepeatWritesNothing(t *testing.T) {
 func TestAClosedPullRequestIsRefused(t *testing.T) {
 	c := newConsumerRepo(t, config.ViaPullRequest)
 	number := c.write().Pull.Number
-	testkit.NoError(t, c.service.Close(t.Context(), c.request.Repository, number))
+	testkit.NoError(t, c.service.Repos.Forge(c.request.Repository).ClosePull(t.Context(), number))
 	_, err := c.service.Follow(t.Context(), c.request, number)
 	testkit.Fails(t, "following it", err, fault.Refused, "closed without being merged")
 }

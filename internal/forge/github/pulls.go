@@ -24,18 +24,26 @@ func pullOf(p *github.PullRequest) forge.Pull {
 	return pull
 }
 
-// OpenPull opens a pull request, unless its branch has or had one.
-func (r *Repo) OpenPull(ctx context.Context, p forge.Proposal) (pull forge.Pull, made bool, err error) {
-	err = r.call(ctx, "opening a pull request in", "pull_requests=write", func(api *github.Client) error {
-		ofBranch := &github.PullRequestListOptions{State: "all", Head: r.owner + ":" + p.Branch}
+// FindPull returns the pull request that a branch has or had; its number is 0 if there is none.
+func (r *Repo) FindPull(ctx context.Context, branch string) (pull forge.Pull, err error) {
+	err = r.call(ctx, "listing the pull requests of", "pull_requests=read", func(api *github.Client) error {
+		ofBranch := &github.PullRequestListOptions{State: "all", Head: r.owner + ":" + branch}
 		existing, _, err := api.PullRequests.List(ctx, r.owner, r.name, ofBranch)
-		if err != nil {
-			return err
-		}
 		if len(existing) > 0 {
 			pull = pullOf(existing[0])
-			return nil
 		}
+		return err
+	})
+	return pull, err
+}
+
+// OpenPull opens a pull request, unless its branch has or had one.
+func (r *Repo) OpenPull(ctx context.Context, p forge.Proposal) (pull forge.Pull, made bool, err error) {
+	pull, err = r.FindPull(ctx, p.Branch)
+	if pull.Number != 0 || err != nil {
+		return pull, false, err
+	}
+	err = r.call(ctx, "opening a pull request in", "pull_requests=write", func(api *github.Client) error {
 		request := &github.NewPullRequest{Title: &p.Title, Body: &p.Body, Head: &p.Branch, Base: &p.Base}
 		opened, _, err := api.PullRequests.Create(ctx, r.owner, r.name, request)
 		pull = pullOf(opened)

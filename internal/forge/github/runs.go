@@ -1,49 +1,74 @@
 package github
 
 import (
+	"cmp"
 	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
 
 	"github.com/google/go-github/v60/github"
 
 	"github.com/holdfast-release/holdfast/internal/forge"
 )
 
+// run is what Holdfast reads of a workflow run. The library's own type lacks the path.
+type run struct {
+	ID         int64  `json:"id"`
+	URL        string `json:"html_url"`
+	Path       string `json:"path"`
+	Commit     string `json:"head_sha"`
+	Status     string `json:"status"`
+	Conclusion string `json:"conclusion"`
+}
+
 // Runs returns the runs that a trigger started at a tag, newest first: those of one workflow file, or for "" of all.
 func (r *Repo) Runs(ctx context.Context, workflow string, trigger forge.Trigger, tag string) ([]forge.Run, error) {
+	address := "repos/" + r.String() + "/actions/runs"
+	if workflow != "" {
+		address = "repos/" + r.String() + "/actions/workflows/" + url.PathEscape(workflow) + "/runs"
+	}
+	// A run's "branch" is the tag that it ran for.
+	query := url.Values{"branch": {tag}, "event": {string(trigger)}}
 	var runs []forge.Run
 	err := r.call(ctx, "listing the workflow runs of", "actions=read", func(api *github.Client) error {
-		listed, err := allPages(func(page github.ListOptions) ([]*github.WorkflowRun, *github.Response, error) {
-			// A run's "branch" is the tag that it ran for.
-			options := &github.ListWorkflowRunsOptions{Branch: tag, Event: string(trigger), ListOptions: page}
-			found, response, err := r.listRuns(ctx, api, workflow, options)
-			if err != nil {
-				return nil, nil, err
-			}
-			return found.WorkflowRuns, response, nil
+		listed, err := allPages(func(page github.ListOptions) ([]run, *github.Response, error) {
+			query.Set("page", strconv.Itoa(page.Page))
+			query.Set("per_page", strconv.Itoa(page.PerPage))
+			return listRuns(ctx, api, address+"?"+query.Encode())
 		})
-		for _, run := range listed {
-			runs = append(runs, runOf(run))
+		for _, one := range listed {
+			runs = append(runs, one.plain(workflow))
 		}
 		return err
 	})
 	return runs, err
 }
 
-func (r *Repo) listRuns(
-	ctx context.Context, api *github.Client, workflow string, options *github.ListWorkflowRunsOptions,
-) (*github.WorkflowRuns, *github.Response, error) {
-	if workflow == "" {
-		return api.Actions.ListRepositoryWorkflowRuns(ctx, r.owner, r.name, options)
+func listRuns(ctx context.Context, api *github.Client, address string) ([]run, *github.Response, error) {
+	request, err := api.NewRequest(http.MethodGet, address, nil)
+	if err != nil {
+		return nil, nil, err
 	}
-	return api.Actions.ListWorkflowRunsByFileName(ctx, r.owner, r.name, workflow, options)
+	var found struct {
+		Runs []run `json:"workflow_runs"`
+	}
+	response, err := api.Do(ctx, request, &found)
+	return found.Runs, response, err
 }
 
-func runOf(run *github.WorkflowRun) forge.Run {
+// plain takes the workflow that was asked for, or "".
+func (r run) plain(workflow string) forge.Run {
+	// The path may end in the ref that the file was read at.
+	file, _, _ := strings.Cut(r.Path, "@")
 	return forge.Run{
-		ID:         run.GetID(),
-		URL:        run.GetHTMLURL(),
-		Finished:   run.GetStatus() == "completed",
-		Conclusion: run.GetConclusion(),
+		ID:         r.ID,
+		URL:        r.URL,
+		Workflow:   cmp.Or(workflow, strings.TrimPrefix(file, ".github/workflows/")),
+		Commit:     r.Commit,
+		Finished:   r.Status == "completed",
+		Conclusion: r.Conclusion,
 	}
 }
 

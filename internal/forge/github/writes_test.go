@@ -144,8 +144,32 @@ func TestCreateRelease(t *testing.T) {
 		testkit.Equal(t, "the address", address, f.hub.URL+"/org/app/releases/tag/"+c.release.Tag)
 	}
 	testkit.Equal(t, "the releases", f.hub.Records("org/app").Releases, []fakehub.Release{
-		{Tag: "v1", Body: "First", Latest: "true", URL: f.hub.URL + "/org/app/releases/tag/v1"},
-		{Tag: "v2-rc", Prerelease: true, Latest: "false", URL: f.hub.URL + "/org/app/releases/tag/v2-rc"},
+		{ID: 1, Name: "v1", Tag: "v1", Body: "First", Latest: "true", URL: f.hub.URL + "/org/app/releases/tag/v1"},
+		{ID: 2, Name: "v2-rc", Tag: "v2-rc", Prerelease: true, Latest: "false", URL: f.hub.URL + "/org/app/releases/tag/v2-rc"},
+	})
+}
+
+func TestRetractRelease(t *testing.T) {
+	f := newFixture(t)
+	for _, tag := range []string{"v1", "v2"} {
+		_, _, err := f.repo.CreateRelease(t.Context(), forge.Release{Tag: tag, Notes: "Notes", Latest: tag == "v2"})
+		testkit.NoError(t, err)
+	}
+	for _, c := range []struct {
+		tag         string
+		found, made bool
+	}{{"v2", true, true}, {"v2", true, false}, {"v3", false, false}} {
+		address, made, err := f.repo.RetractRelease(t.Context(), forge.Retraction{Tag: c.tag, Mark: "withdrawn", Warning: "No."})
+		testkit.NoError(t, err)
+		testkit.Equal(t, c.tag, []bool{address != "", made}, []bool{c.found, c.made})
+	}
+	for _, tag := range []string{"v1", "v2", "v3"} {
+		testkit.NoError(t, f.repo.MakeLatest(t.Context(), tag))
+	}
+	address := f.hub.URL + "/org/app/releases/tag/"
+	testkit.Equal(t, "the releases", f.hub.Records("org/app").Releases, []fakehub.Release{
+		{ID: 1, Name: "v1", Tag: "v1", Body: "Notes", Latest: "true", URL: address + "v1"},
+		{ID: 2, Name: "v2 (withdrawn)", Tag: "v2", Body: "No.\n\nNotes", Prerelease: true, Latest: "false", URL: address + "v2"},
 	})
 }
 
@@ -239,12 +263,12 @@ func TestDispatchAndRuns(t *testing.T) {
 		tag, path string
 		want      []forge.Run
 	}{
-		{"", forge.OnPush, "v1", "runs", []forge.Run{{ID: 1, URL: address + "1"}}},
+		{"", forge.OnPush, "v1", "runs", []forge.Run{{ID: 1, URL: address + "1", Workflow: "build.yml", Commit: f.second}}},
 		{"", forge.OnPush, "v2", "runs", nil},
 		{"ci.yml", forge.OnDispatch, "v1", "workflows/ci.yml/runs", []forge.Run{
-			{ID: 4, URL: address + "4"},
-			{ID: 3, URL: address + "3", Finished: true, Conclusion: "success"},
-			{ID: 2, URL: address + "2", Finished: true, Conclusion: "failure"},
+			{ID: 4, URL: address + "4", Workflow: "ci.yml", Commit: f.second},
+			{ID: 3, URL: address + "3", Workflow: "ci.yml", Commit: f.second, Finished: true, Conclusion: "success"},
+			{ID: 2, URL: address + "2", Workflow: "ci.yml", Commit: f.second, Finished: true, Conclusion: "failure"},
 		}},
 	} {
 		f.hub.Requests()

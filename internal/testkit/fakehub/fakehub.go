@@ -33,7 +33,7 @@ type Settings struct {
 	// Remaining is what is left of the rate limit until Reset.
 	Remaining int
 	Reset     time.Time
-	// Build is CI: it runs for each new tag and each dispatch,
+	// Build is CI: it runs for each new tag, as build.yml, and for each dispatch,
 	// and returns the run's conclusion, or "" if it is still going.
 	Build func(repo, event, tag string, inputs map[string]string) string
 }

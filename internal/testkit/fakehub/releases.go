@@ -1,13 +1,17 @@
 package fakehub
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 )
 
 // Release is a GitHub release.
 type Release struct {
+	ID         int64  `json:"id"`
+	Name       string `json:"name"`
 	Tag        string `json:"tag_name"`
 	Body       string `json:"body"`
 	Prerelease bool   `json:"prerelease"`
@@ -31,7 +35,22 @@ func createRelease(c call) (int, any) {
 	if c.ref("refs/tags/"+release.Tag) == "" {
 		c.git.Git("tag", release.Tag, "HEAD") // GitHub makes a missing tag on the default branch.
 	}
+	release.ID = int64(len(c.Releases) + 1)
 	release.URL = c.web("/releases/tag/%s", release.Tag)
 	c.Releases = append(c.Releases, release)
 	return http.StatusCreated, release
+}
+
+// editRelease changes the fields that the request has.
+func editRelease(c call) (int, any) {
+	id, _ := strconv.Atoi(c.PathValue("id"))
+	if id < 1 || id > len(c.Releases) {
+		return http.StatusNotFound, notFound
+	}
+	release := c.Releases[id-1]
+	if err := json.NewDecoder(c.Body).Decode(&release); err != nil || release.Prerelease && release.Latest == "true" {
+		return http.StatusUnprocessableEntity, refusal("Validation Failed")
+	}
+	c.Releases[id-1] = release
+	return http.StatusOK, release
 }

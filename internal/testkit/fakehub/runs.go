@@ -1,25 +1,52 @@
 package fakehub
 
-import "net/http"
+import (
+	"cmp"
+	"net/http"
+)
 
 // Run is a run of a workflow.
 type Run struct {
 	ID         int64  `json:"id"`
 	Event      string `json:"event"`
 	Tag        string `json:"head_branch"`
+	Commit     string `json:"head_sha"`
+	Path       string `json:"path"`
 	Status     string `json:"status"`
 	Conclusion string `json:"conclusion"`
 	URL        string `json:"html_url"`
+}
+
+// workflows is the folder of a run's path.
+const workflows = ".github/workflows/"
+
+// AddRun records a run of a workflow file that a tag started. With no conclusion, it is still going.
+func (h *Hub) AddRun(repo, workflow, tag, conclusion string) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	call{Hub: h, repository: h.repository(repo)}.addRun(workflow, "push", tag, conclusion)
 }
 
 func (c call) run(event, tag string, inputs map[string]string) {
 	if c.state.Build == nil {
 		return
 	}
+	c.addRun(cmp.Or(c.PathValue("file"), "build.yml"), event, tag, c.state.Build(c.name, event, tag, inputs))
+}
+
+func (c call) addRun(workflow, event, tag, conclusion string) {
 	c.lastID++
-	run := Run{ID: c.lastID, Event: event, Tag: tag, Status: "in_progress", URL: c.web("/actions/runs/%d", c.lastID)}
-	run.Conclusion = c.state.Build(c.name, event, tag, inputs)
-	if run.Conclusion != "" {
+	run := Run{
+		ID:         c.lastID,
+		Event:      event,
+		Tag:        tag,
+		Commit:     c.git.Git("rev-parse", "refs/tags/"+tag+"^{}"),
+		Path:       workflows + workflow,
+		Status:     "in_progress",
+		Conclusion: conclusion,
+		URL:        c.web("/actions/runs/%d", c.lastID),
+	}
+	if conclusion != "" {
 		run.Status = "completed"
 	}
 	c.Runs = append(c.Runs, run)
@@ -28,7 +55,8 @@ func (c call) run(event, tag string, inputs map[string]string) {
 func listRuns(c call) (int, any) {
 	var runs []Run
 	for _, run := range c.Runs {
-		if run.Tag == c.FormValue("branch") && run.Event == c.FormValue("event") {
+		isOfFile := c.PathValue("file") == "" || run.Path == workflows+c.PathValue("file")
+		if run.Tag == c.FormValue("branch") && run.Event == c.FormValue("event") && isOfFile {
 			runs = append(runs, run)
 		}
 	}

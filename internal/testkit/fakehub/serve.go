@@ -30,6 +30,7 @@ var endpoints = map[string]endpoint{
 	"POST /git/refs":                            {"contents=write", createRef},
 	"GET /releases/tags/{tag}":                  {"contents=read", getRelease},
 	"POST /releases":                            {"contents=write", createRelease},
+	"PATCH /releases/{id}":                      {"contents=write", editRelease},
 	"GET /pulls":                                {"pull_requests=read", listPulls},
 	"POST /pulls":                               {"pull_requests=write", createPull},
 	"GET /pulls/{number}":                       {"pull_requests=read", onePull},

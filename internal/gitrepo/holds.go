@@ -1,0 +1,54 @@
+package gitrepo
+
+import (
+	"errors"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+)
+
+// Holds reports whether a commit is in the history of a branch or, if ref names none, of any ref.
+// That a commit can be read says nothing: a mirror, and GitHub too, keep one that was force-pushed away.
+func (r *Repo) Holds(ref, id string) (bool, error) {
+	commit, err := r.Commit(id)
+	if fault.KindOf(err) == fault.NotFound {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	heads, err := r.headsFor(ref)
+	if err != nil {
+		return false, err
+	}
+	for _, head := range heads {
+		if head.ID == commit.ID {
+			return true, nil
+		}
+	}
+	for _, head := range heads {
+		lacking, _, err := r.Between(head, commit)
+		if err != nil || len(lacking) == 0 {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// headsFor returns the head of the branch that ref names, or else that of every ref.
+func (r *Repo) headsFor(ref string) (heads []Commit, err error) {
+	_, isTag, _ := r.Tag(ref) // As in Resolve, a tag hides a branch of its name.
+	if head, err := r.Branch(ref); err == nil && ref != "" && !isTag {
+		return []Commit{head}, nil
+	}
+	for name := range r.refs {
+		head, found, err := r.follow(name.String())
+		switch {
+		case errors.Is(err, errNotCommit), !found:
+		case err != nil:
+			return nil, err
+		default:
+			heads = append(heads, head)
+		}
+	}
+	return heads, nil
+}

@@ -1,0 +1,37 @@
+package plan
+
+// LeftoverKind is what a leftover is.
+type LeftoverKind string
+
+// The kinds of leftover.
+const (
+	LeftGitTag       LeftoverKind = "git-tag"
+	LeftImageTag     LeftoverKind = "image-tag"
+	LeftBuild        LeftoverKind = "build"
+	LeftWriteBack    LeftoverKind = "write-back"
+	LeftBranch       LeftoverKind = "branch"
+	LeftPullRequest  LeftoverKind = "pull-request"
+	LeftForgeRelease LeftoverKind = "github-release"
+	LeftRelease      LeftoverKind = "release"
+)
+
+// Leftover is something that stays after a release was cancelled or withdrawn.
+type Leftover struct {
+	Kind    LeftoverKind `json:"kind" enum:"git-tag,image-tag,build,write-back,branch,pull-request,github-release,release"`
+	Message string       `json:"message"`
+	Undo    string       `json:"undo"`
+	// Unconfirmed is set if Holdfast could not look, so that it may not be there.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// Retry is set if Holdfast failed to tidy it up. The same command tries again.
+	Retry bool `json:"retry,omitempty"`
+}
+
+// IsUntidy reports whether a cancellation or a withdrawal has work left that a repeat of it may finish.
+func (p Progress) IsUntidy() bool {
+	for _, left := range p.Leftovers {
+		if left.Retry {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,82 @@
+package plan
+
+// Targets are the settings that a release is carried out with, beside those in its components and its WriteBack.
+// They are copied from the configuration, so that no later edit can redirect a plan that was shown.
+// They hold no credential and no time limit.
+type Targets struct {
+	Components []Target `json:"components"`
+	// WriteBack is nil if the plan has none.
+	WriteBack *WriteBackTarget `json:"writeBack,omitempty"`
+	// Announce is set if the lead gets a GitHub release.
+	Announce bool `json:"announce,omitempty"`
+}
+
+// Repository is where a git repository is.
+type Repository struct {
+	URL string `json:"url"`
+	// Key is the same for all the URLs of one repository.
+	Key string `json:"key"`
+	// Forge is "" for a repository that is on none. APIURL is "" for the forge's usual one.
+	Forge  string `json:"forge,omitempty"`
+	WebURL string `json:"webUrl,omitempty"`
+	APIURL string `json:"apiUrl,omitempty"`
+}
+
+// Target is where one component is tagged, and how it gets its image.
+type Target struct {
+	Name       string     `json:"name"`
+	Repository Repository `json:"repository"`
+	// From and Inputs are templates, as the lead's commit is not known until its write-back.
+	From   string            `json:"from,omitempty"`
+	Inputs map[string]string `json:"inputs,omitempty"`
+
+	Needs   []string `json:"needs,omitempty"`
+	Stamps  []string `json:"stamps,omitempty"`
+	Include []string `json:"include,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	Strict  bool     `json:"strict,omitempty"`
+}
+
+// WriteBackTarget is the files that a write-back edits.
+type WriteBackTarget struct {
+	Repository Repository `json:"repository"`
+	// InLead is set if they are in the lead's repository, whose tag then waits for them.
+	InLead bool   `json:"inLead,omitempty"`
+	Files  []File `json:"files"`
+}
+
+// File is a consumer, and how it is pinned.
+type File struct {
+	Path     string   `json:"path"`
+	Pin      string   `json:"pin,omitempty"`
+	Patterns []string `json:"patterns,omitempty"`
+}
+
+// Target returns the target of one of the plan's components.
+func (p *Plan) Target(name string) Target {
+	for _, target := range p.Targets.Components {
+		if target.Name == name {
+			return target
+		}
+	}
+	return Target{}
+}
+
+// WritesBackToLead reports whether the lead's tag waits for the write-back.
+func (p *Plan) WritesBackToLead() bool { return p.WriteBack != nil && p.Targets.WriteBack.InLead }
+
+// SharesLeadTag reports whether a component's git tag is the lead's, which is made only after the write-back.
+func (p *Plan) SharesLeadTag(name string) bool {
+	if !p.WritesBackToLead() || p.Component(name).Lead {
+		return false
+	}
+	return p.Target(name).Repository.Key == p.Targets.WriteBack.Repository.Key
+}
+
+// WriteBackKey is the same for plans that write back to one branch, and "" for one with no write-back.
+func (p *Plan) WriteBackKey() string {
+	if p.WriteBack == nil {
+		return ""
+	}
+	return p.Targets.WriteBack.Repository.Key + " " + p.WriteBack.Branch
+}

@@ -1,0 +1,81 @@
+package release
+
+import (
+	"context"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/event"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/runner"
+	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/version"
+)
+
+// database is the real ledger of one project. With each change, it queues the work that follows from it.
+type database struct {
+	*store.Store
+	service *Service
+	project *config.Project
+}
+
+// Release returns a release with its targets, also one that an older binary stored without.
+func (d database) Release(ctx context.Context, project string, v version.Version) (*store.Release, error) {
+	r, err := d.Store.Release(ctx, project, v)
+	if err == nil && !r.Frozen {
+		d.service.complete(r, d.project)
+	}
+	return r, err
+}
+
+func (d database) ReleasesOfVersion(ctx context.Context, v version.Version) ([]*store.Release, error) {
+	releases, err := d.Store.ReleasesOfVersion(ctx, v)
+	for _, r := range releases {
+		if !r.Frozen {
+			// What a release claims is all in its own plan.
+			d.service.complete(r, &config.Project{})
+		}
+	}
+	return releases, err
+}
+
+func (d database) Keep(ctx context.Context, entries ...entry) error {
+	return runner.Storage(d.Transaction(ctx, func(tx *store.Store) error {
+		for _, e := range entries {
+			if err := save(ctx, tx, e.Release); err != nil {
+				return err
+			}
+			if err := d.follow(ctx, tx, e); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+}
+
+func save(ctx context.Context, tx *store.Store, r *store.Release) error {
+	if r.ID == 0 {
+		return tx.CreateRelease(ctx, r)
+	}
+	return tx.SaveRelease(ctx, r)
+}
+
+// follow records an entry's event, and queues what it calls for.
+func (d database) follow(ctx context.Context, tx *store.Store, e entry) error {
+	kind := e.event.Kind
+	if kind == "" {
+		return nil
+	}
+	if err := tx.Audit(ctx, e.event); err != nil {
+		return err
+	}
+	if !e.byCommand {
+		d.service.Log.Info(string(kind), "project", e.Project, "version", e.Version, "detail", e.event.Detail)
+	}
+	switch {
+	case kind == event.ReleasePublished || kind == event.ReleaseWithdrawn:
+		return d.service.Watch.QueueScans(ctx, tx, d.project) // The baseline has moved.
+	case e.byCommand && e.State == plan.Running:
+		return d.service.Queue.Add(ctx, tx, jobOf(e.Release))
+	}
+	return nil
+}

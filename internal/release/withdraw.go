@@ -1,0 +1,158 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/catalogue"
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/event"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/forge"
+	"github.com/holdfast-release/holdfast/internal/notes"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/version"
+)
+
+// Withdraw takes a published release out of use, with the release candidates that brought its images.
+// They stay on record, and so do their tags.
+func (s *Service) Withdraw(
+	ctx context.Context, by access.Actor, project *config.Project, name, reason string,
+) (View, error) {
+	if err := by.Authorise(access.WithdrawRelease, project.Name); err != nil {
+		return View{}, err
+	}
+	if strings.TrimSpace(reason) == "" {
+		return View{}, fault.Invalid.Errorf("a withdrawal needs a reason")
+	}
+	return s.decide(ctx, by, project, name, func(e *engine, r *store.Release) error {
+		return e.withdraw(ctx, r, by, reason)
+	})
+}
+
+// withdraw stores the end before it tidies up, so that no host can block it. A repeat does what is left.
+func (e *engine) withdraw(ctx context.Context, r *store.Release, by access.Actor, reason string) error {
+	if !isDue(access.WithdrawRelease, r.State) && !isReached(access.WithdrawRelease, r.State) {
+		return fault.Refused.Errorf(
+			"%s is %s: only a published release can be withdrawn, and another is cancelled", r.Version, r.State)
+	}
+	candidates, err := e.candidatesOf(ctx, r)
+	if err != nil {
+		return err
+	}
+	var entries []entry
+	r.Progress.Candidates = nil
+	for _, candidate := range candidates {
+		r.Progress.Candidates = append(r.Progress.Candidates, candidate.Version)
+		entries = append(entries, markWithdrawn(candidate, by, "with "+r.Version+": "+reason)...)
+	}
+	entries = append(entries, markWithdrawn(r, by, reason)...)
+	if err := e.ledger.Keep(ctx, entries...); err != nil {
+		return err
+	}
+	var untidy []plan.Leftover
+	for _, candidate := range candidates {
+		if err := e.tidyWithdrawn(ctx, candidate, by, nil); err != nil {
+			return err
+		}
+		for _, left := range candidate.Progress.Leftovers {
+			if left.Kind == plan.LeftForgeRelease {
+				untidy = append(untidy, left)
+			}
+		}
+	}
+	return e.tidyWithdrawn(ctx, r, by, untidy)
+}
+
+// markWithdrawn returns no entry for a release that is withdrawn already.
+func markWithdrawn(r *store.Release, by access.Actor, reason string) []entry {
+	if r.State == plan.Withdrawn {
+		return nil
+	}
+	r.State = plan.Withdrawn
+	r.Progress.Withdrawal = &plan.Decision{By: by.Name, At: store.Now(), Reason: reason}
+	r.Progress.Leftovers = []plan.Leftover{notTidied}
+	return []entry{entryOf(r, by, change{event.ReleaseWithdrawn, reason})}
+}
+
+// candidatesOf returns the release candidates that ship an image which came with a final.
+// Left published, one would be the default and the baseline, with that very image.
+func (e *engine) candidatesOf(ctx context.Context, r *store.Release) (candidates []*store.Release, err error) {
+	history, v, err := e.historyAround(ctx, r)
+	if err != nil || !v.IsFinal() {
+		return nil, err
+	}
+	final, _ := history.Find(v)
+	for _, past := range history.Shipped() {
+		if past.Version.IsFinal() || past.Version.Final().Compare(v) != 0 || len(sharedImages(final, past)) == 0 {
+			continue
+		}
+		candidate, err := e.ledger.Release(ctx, r.Project, past.Version)
+		if err != nil {
+			return nil, err
+		}
+		if err := candidate.Understood(); err != nil {
+			return nil, err
+		}
+		candidates = append(candidates, candidate)
+	}
+	return candidates, nil
+}
+
+// sharedImages returns the components whose image came with one release, and which another ships too.
+func sharedImages(withdrawn, other plan.Past) (names []string) {
+	for _, entry := range withdrawn.Shipped {
+		hasDigest := func(shipped plan.Shipped) bool { return shipped.Digest == entry.Digest }
+		if withdrawn.Brought(entry) && slices.ContainsFunc(other.Shipped, hasDigest) {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
+}
+
+func (e *engine) tidyWithdrawn(ctx context.Context, r *store.Release, by access.Actor, more []plan.Leftover) error {
+	history, v, err := e.historyAround(ctx, r)
+	if err != nil {
+		return err
+	}
+	r.Progress.Leftovers = slices.Concat(stillShipped(history, v, r.Request.From), more)
+	if r.Plan.WriteBack != nil {
+		higher, err := e.follows(ctx, &r.Plan)
+		if err != nil {
+			return err
+		}
+		if higher == "" {
+			r.Progress.Leftovers = append(r.Progress.Leftovers, e.writeBackLeft(ctx, r)...)
+		}
+	}
+	if !r.Plan.Targets.Announce && !e.leadForge(&r.Plan).Supports(forge.Releases) {
+		return e.ledger.Keep(ctx, entry{Release: r})
+	}
+	warning := "**Withdrawn.** " + notes.Escape(r.Progress.Withdrawal.Reason)
+	return e.retract(ctx, r, by, warning)
+}
+
+// stillShipped lists the published releases that have a withdrawn one's images: those that reused
+// them, and the one that it was made from.
+func stillShipped(history plan.History, v version.Version, from string) (left []plan.Leftover) {
+	withdrawn, _ := history.Find(v)
+	for _, past := range history.Below(version.Version{}) {
+		images := "the image of " + strings.Join(sharedImages(withdrawn, past), ", ")
+		switch {
+		case catalogue.SameVersion(past.Version.String(), from):
+			images = "the images that " + v.String() + " was made from"
+		case len(sharedImages(withdrawn, past)) == 0:
+			continue
+		}
+		left = append(left, plan.Leftover{
+			Kind:    plan.LeftRelease,
+			Message: fmt.Sprintf("%s is still published, and ships %s.", past.Version, images),
+			Undo:    fmt.Sprintf("If it has the same fault: holdfast withdraw %s --reason TEXT", past.Version),
+		})
+	}
+	return left
+}

@@ -1,0 +1,79 @@
+package watch
+
+import (
+	"context"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/version"
+)
+
+// VersionAfter returns the version to release in place of a cancelled or withdrawn plan's.
+// It is the one that Changes suggests for the line, unless the line has gone on to a later minor version.
+func (s *Service) VersionAfter(ctx context.Context, project *config.Project, ended plan.Plan) (version.Version, error) {
+	v, err := version.Parse(ended.Version)
+	if err != nil {
+		return v, err
+	}
+	known, err := s.recall(ctx, project)
+	return known.versionAfter(project, v, ended.Components), err
+}
+
+func (k knowledge) versionAfter(project *config.Project, v version.Version, planned []plan.Component) version.Version {
+	line := project.LineOf(v)
+	isBeyond := func(past plan.Past) bool {
+		return project.LineOf(past.Version) == line && past.Version.Final().Compare(v.Final().NextMinor()) >= 0
+	}
+	if !slices.ContainsFunc(k.history.Shipped(), isBeyond) {
+		// The plan may have seen tags that no scan has.
+		return k.suggest(project, line, slices.Concat(k.components(project, line), planned))
+	}
+	if _, used := k.history.Find(v); used {
+		return k.history.NextFree(v)
+	}
+	return v
+}
+
+// suggest returns a line's next version, above the tags that its components know of.
+func (k knowledge) suggest(project *config.Project, line *config.Line, components []plan.Component) version.Version {
+	var tags []string
+	for _, c := range components {
+		tags = append(tags, c.UnknownTags...)
+		if c.Baseline != nil {
+			tags = append(tags, c.Baseline.Tag)
+		}
+	}
+	if !k.freed.IsZero() && project.LineOf(k.freed) == line {
+		highest := k.history.Highest(tags, func(v version.Version) bool { return project.LineOf(v) == line })
+		if highest.IsZero() || k.freed.Compare(highest) > 0 {
+			return k.freed
+		}
+	}
+	return nextVersion(project, line, k.history, tags)
+}
+
+// nextVersion suggests a line's next version: on main a new minor one, elsewhere a patch.
+// A version that was cancelled or withdrawn is followed by a patch on main too, as its changes are still to be released.
+func nextVersion(project *config.Project, line *config.Line, history plan.History, tags []string) version.Version {
+	if line.Name != config.MainLine {
+		if highest := history.Highest(tags, line.Range.Contains); !highest.IsZero() {
+			return highest.Next()
+		}
+		return line.Range.Start()
+	}
+	next := line.Range.Start()
+	if highest := history.Highest(tags, func(version.Version) bool { return true }); !highest.IsZero() {
+		next = highest.NextMinor()
+		if past, _ := history.Find(highest); past.State == plan.Cancelled || past.State == plan.Withdrawn {
+			next = highest.Next()
+		}
+	}
+	// Another line may own the next few minor versions.
+	for range len(project.Lines) {
+		if project.LineOf(next) != line {
+			next = next.Final().NextMinor()
+		}
+	}
+	return next
+}

@@ -1,0 +1,54 @@
+package writeback
+
+import (
+	"context"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+)
+
+// maxSearched bounds the search for a write-back's commit, which was pushed not long ago.
+const maxSearched = 1000
+
+// Pushed is what a repository has of a request.
+type Pushed struct {
+	// Commit is the request's commit on Branch, or "".
+	Commit    string
+	OwnBranch bool
+}
+
+// Find looks for what Write has pushed, for a caller that may have been killed before it was told.
+func (s *Service) Find(ctx context.Context, request Request) (found Pushed, err error) {
+	err = s.Repos.With(ctx, request.Repository, func(repo *gitrepo.Repo) error {
+		_, err := repo.Branch(request.OwnBranch)
+		found.OwnBranch = err == nil
+		found.Commit, err = findCommit(repo, request)
+		return err
+	})
+	return found, err
+}
+
+func findCommit(repo *gitrepo.Repo, request Request) (string, error) {
+	head, err := repo.Branch(request.Branch)
+	if fault.KindOf(err) == fault.NotFound {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	searched := 0
+	for commit, err := range repo.Ancestors(head) {
+		searched++
+		if err != nil || searched > maxSearched {
+			return "", err
+		}
+		if commit.Subject() == request.Title && commit.Time.Equal(request.Time.Truncate(time.Second)) {
+			return commit.ID, nil
+		}
+	}
+	return "", nil
+}
+
+// Title returns the subject of the commit that writes a release back.
+func Title(project, version string) string { return "Release " + project + " " + version }
