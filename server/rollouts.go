@@ -42,29 +42,31 @@ func (s *server) rolloutRoutes() {
 	handleProject(s, operation{
 		route: "POST /environments/{environment}/rollback", id: "roll-back", action: access.RollBack,
 		summary: "Undo the newest rollout, in waves",
-	}, func(c call, in *toEnvironment[*rollout.Override]) (*reply[rollout.View], error) {
-		override := cmp.Or(in.Body, &rollout.Override{})
-		return replyWith(c.Rollouts.Rollback(c.ctx, c.by, c.project, in.Environment, *override))
+	}, func(c call, in *toEnvironment[*rollout.RollbackOrder]) (*reply[rollout.View], error) {
+		return replyWith(c.Rollouts.Rollback(c.ctx, c.by, c.project, in.Environment, orZero(in.Body)))
 	})
 	handleProject(s, operation{
 		route: "POST /environments/{environment}/pause", id: "pause-rollout", action: access.PauseRollout,
 		summary: "Start no further wave",
-	}, func(c call, in *InEnvironment) (*reply[rollout.View], error) {
-		return replyWith(c.Rollouts.Pause(c.ctx, c.by, c.project, in.Environment))
+	}, func(c call, in *toEnvironment[*rollout.Shown]) (*reply[rollout.View], error) {
+		return replyWith(c.Rollouts.Pause(c.ctx, c.by, c.project, in.Environment, orZero(in.Body)))
 	})
 	handleProject(s, operation{
 		route: "POST /environments/{environment}/resume", id: "resume-rollout", action: access.ResumeRollout,
 		summary: "Go on after a pause, the gate or a halt",
-	}, func(c call, in *InEnvironment) (*reply[rollout.View], error) {
-		return replyWith(c.Rollouts.Resume(c.ctx, c.by, c.project, in.Environment))
+	}, func(c call, in *toEnvironment[*rollout.Shown]) (*reply[rollout.View], error) {
+		return replyWith(c.Rollouts.Resume(c.ctx, c.by, c.project, in.Environment, orZero(in.Body)))
 	})
 	handleProject(s, operation{
 		route: "POST /environments/{environment}/abort", id: "abort-rollout", action: access.AbortRollout,
 		summary: "Restore the previous references, then free every hold",
-	}, func(c call, in *InEnvironment) (*reply[rollout.View], error) {
-		return replyWith(c.Rollouts.Abort(c.ctx, c.by, c.project, in.Environment))
+	}, func(c call, in *toEnvironment[*rollout.AbortOrder]) (*reply[rollout.View], error) {
+		return replyWith(c.Rollouts.Abort(c.ctx, c.by, c.project, in.Environment, orZero(in.Body)))
 	})
 }
+
+// orZero reads a body that may be left out.
+func orZero[T any](body *T) T { return *cmp.Or(body, new(T)) }
 
 func listRollouts(c call, in *rolloutsRequest) (*listReply[rollout.View], error) {
 	views, next, err := c.Rollouts.List(c.ctx, c.by, c.project, in.Environment, in.page())

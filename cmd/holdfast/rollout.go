@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -11,15 +12,16 @@ import (
 // goAhead is the flags of a command that starts restarts.
 type goAhead struct {
 	yes, noWait bool
-	rollout.Override
+	rollout.Consent
 }
 
 func (g *goAhead) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVarP(&g.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&g.noWait, "no-wait", false, "return once it is stored; a server carries it out")
-	flags.StringSliceVar(&g.Rules, "override", nil,
-		"go ahead in spite of this `rule`'s findings; needs a manager and --reason")
+	flags.StringSliceVar(&g.Override, "override", nil,
+		"go ahead in spite of the `finding` with this id, or of all of this rule's; needs a manager and --reason")
+	flags.StringVar(&g.Preview, "preview", "", "go ahead only if the impact still has this `id`")
 	flags.StringVar(&g.Reason, "reason", "", "why a finding is overridden; it is stored")
 }
 
@@ -34,45 +36,59 @@ func (h *program) rolloutCommand() *cobra.Command {
 	flags.register(command)
 	command.AddCommand(
 		h.rolloutStatusCommand(), h.rolloutListCommand(), h.rollbackCommand(), h.releaseHoldsCommand(),
-		h.controlCommand("pause", "Let the current wave finish, and start no other", false),
-		h.controlCommand("resume", "Go on after a pause, the gate or a halt, and wait", true),
-		h.controlCommand("abort",
-			"Restore the previous references, then free every hold; what had moved goes back at once", true))
+		h.pauseCommand(), h.resumeCommand(), h.abortCommand())
 	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, args []string) error {
-		order := rollout.Order{Version: args[0], Override: flags.Override}
-		return h.launch(ctx, api, flags, rollout.ImpactRequest{Version: args[0]}, "rollouts", order)
+		order := rollout.Order{Version: args[0], Consent: flags.Consent}
+		if !flags.yes {
+			impact, err := h.confirmImpact(ctx, api, rollout.ImpactRequest{Version: args[0]})
+			if err != nil {
+				return err
+			}
+			order.Preview = cmp.Or(order.Preview, impact.ID)
+		}
+		return h.launch(ctx, api, flags, "rollouts", order)
 	})
 }
 
 func (h *program) rollbackCommand() *cobra.Command {
 	var flags goAhead
+	var shown rollout.Shown
 	command := &cobra.Command{
 		Use:   "rollback --env E",
 		Short: "Undo the newest rollout in waves, and wait; what never moved is not restarted",
 		Args:  takes(),
 	}
 	flags.register(command)
+	rolloutFlag(command, &shown)
 	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
-		return h.launch(ctx, api, flags, rollout.ImpactRequest{Rollback: true}, "rollback", flags.Override)
+		order := rollout.RollbackOrder{Shown: shown, Consent: flags.Consent}
+		if !flags.yes {
+			impact, err := h.confirmImpact(ctx, api, rollout.ImpactRequest{Rollback: true, Shown: shown})
+			if err != nil {
+				return err
+			}
+			order.Rollout = impact.Undoes
+			order.Preview = cmp.Or(order.Preview, impact.ID)
+		}
+		return h.launch(ctx, api, flags, "rollback", order)
 	})
 }
 
-// launch shows the impact and asks, unless told not to, and then sends the order.
-func (h *program) launch(
-	ctx context.Context, api environmentAPI, flags goAhead, preview rollout.ImpactRequest, action string, order any,
-) error {
-	if !flags.yes {
-		impact, err := apiPost[rollout.Impact](ctx, api.projectAPI, api.route("impact"), preview)
-		if err == nil {
-			err = write(h.stderr, func(p *page) { p.impact(impact) })
-		}
-		if err == nil {
-			err = h.confirm("Go ahead in " + api.environment + "?")
-		}
-		if err != nil {
-			return err
-		}
+func (h *program) confirmImpact(
+	ctx context.Context, api environmentAPI, request rollout.ImpactRequest,
+) (rollout.Impact, error) {
+	impact, err := apiPost[rollout.Impact](ctx, api.projectAPI, api.route("impact"), request)
+	if err == nil {
+		err = write(h.stderr, func(p *page) { p.impact(impact) })
 	}
+	if err == nil {
+		err = h.confirm("Go ahead in " + api.environment + "?")
+	}
+	return impact, err
+}
+
+// launch sends an order, and waits unless told not to.
+func (h *program) launch(ctx context.Context, api environmentAPI, flags goAhead, action string, order any) error {
 	view, err := apiPost[rollout.View](ctx, api.projectAPI, api.route(action), order)
 	if err != nil {
 		return err
@@ -84,22 +100,4 @@ func (h *program) launch(
 		return err
 	}
 	return h.awaitRollout(ctx, api.projectAPI, view, false)
-}
-
-func (h *program) controlCommand(verb, short string, waits bool) *cobra.Command {
-	command := &cobra.Command{Use: verb + " --env E", Short: short, Args: takes()}
-	noWait := !waits
-	if waits {
-		command.Flags().BoolVar(&noWait, "no-wait", false, "return at once; a server or another command carries it out")
-	}
-	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
-		view, err := apiPost[rollout.View](ctx, api.projectAPI, api.route(verb), nil)
-		if err != nil {
-			return err
-		}
-		if noWait {
-			return h.printRollout(view)
-		}
-		return h.awaitRollout(ctx, api.projectAPI, view, false)
-	})
 }

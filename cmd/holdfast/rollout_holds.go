@@ -41,7 +41,12 @@ func (h *program) releaseHoldsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return h.print(restoration, func(p *page) { p.line("Nothing is held in %s.", *name) })
+		return h.print(restoration, func(p *page) {
+			p.line("Nothing is held in %s.", *name)
+			for _, left := range restoration.LeftAlone {
+				p.line("Not back yet: %s. %s", left.Workload, left.Reason)
+			}
+		})
 	}
 	return command
 }
@@ -69,7 +74,7 @@ func (h *program) restorer(ctx context.Context, environment string) (func() (rol
 	}
 	env, err := project.Environment(environment)
 	return func() (rollout.Restoration, error) {
-		return rollout.ReleaseHolds(ctx, project, env, func(kind event.Kind, detail string) error {
+		return rollout.ReleaseHolds(ctx, c, project, env, func(kind event.Kind, detail string) error {
 			h.progress("%s %s", kind, detail)
 			return nil
 		})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/client"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/rollout"
+	"github.com/holdfast-release/holdfast/internal/rollout/machine"
 	"github.com/holdfast-release/holdfast/internal/waves"
 	"github.com/holdfast-release/holdfast/server"
 )
@@ -81,7 +83,7 @@ func (h *program) awaitRollout(ctx context.Context, api projectAPI, view rollout
 	if err != nil {
 		return err
 	}
-	return cmp.Or(h.printRollout(latest), h.rolloutOutcome(latest, view.State == waves.Aborting))
+	return cmp.Or(h.printRollout(latest), h.rolloutOutcome(latest, view.Direction == machine.Abort))
 }
 
 func describeState(state waves.State, detail string) string {
@@ -91,7 +93,7 @@ func describeState(state waves.State, detail string) string {
 func (h *program) rolloutOutcome(view rollout.View, abortWanted bool) error {
 	switch {
 	case view.State == waves.Completed, view.State == waves.Aborted && abortWanted:
-		return nil
+		return shortfall(view)
 	case view.State != waves.Halted:
 		return fault.Refused.Errorf("rollout %d was %s", view.ID, view.State)
 	}
@@ -100,15 +102,40 @@ func (h *program) rolloutOutcome(view rollout.View, abortWanted bool) error {
 		reminder = fmt.Sprintf("\nUntil then, \"holdfast serve\" or \"holdfast rollout status --env %s --follow\" "+
 			"frees any that scales to zero.", view.Environment)
 	}
-	return fault.Failed.Errorf("the rollout has halted, with %s held on the old pods: %s\n"+
-		"Go on with \"holdfast rollout resume --env %s\", "+
-		"or undo it with \"holdfast rollout rollback --env %[3]s\".%s",
-		count(view.Held, "workload"), view.Error, view.Environment, reminder)
+	advice := haltAdvice[view.Direction]
+	return fault.Failed.Errorf("the %s has halted, with %s held on the old pods: %s\n"+
+		"Go on with it by \"holdfast rollout resume --env %s\", or %s by \"holdfast rollout %s --env %[4]s\".%[7]s",
+		advice.subject, count(view.Held, "workload"), view.Error, view.Environment, advice.instead, advice.command, reminder)
+}
+
+// haltAdvice has, for each direction, what has halted and what can be done in place of a resume.
+var haltAdvice = map[machine.Direction]struct{ subject, instead, command string }{
+	machine.Forward: {"rollout", "undo it", "rollback"},
+	machine.Back:    {"rollback", "end it", "abort"},
+	machine.Abort:   {"abort", "if the cluster is gone, give it up", "abort --abandon"},
+}
+
+// shortfall is an error if a rollout has ended with workloads left alone that its preview did not foresee.
+func shortfall(view rollout.View) error {
+	var unforeseen []string
+	for _, left := range view.LeftAlone {
+		if !left.Foreseen {
+			unforeseen = append(unforeseen, left.Workload)
+		}
+	}
+	if len(unforeseen) == 0 {
+		return nil
+	}
+	return fault.Failed.Errorf("rollout %d has ended, but what was asked for does not run in %s",
+		view.ID, machine.FirstFew(unforeseen))
 }
 
 func (h *program) printRollout(view rollout.View) error {
 	return h.print(view, func(p *page) {
 		summary := describeState(view.State, view.Detail)
+		if view.State == waves.Halted && view.Direction == machine.Abort {
+			summary = "halted while it was being aborted."
+		}
 		p.line("Rollout %d, of %s to %s: %s", view.ID, view.Title(), view.Environment, summary)
 		if len(view.Waves)+len(view.Planned) > 0 {
 			p.line("\nWAVE\tPODS\tSTATE\tWORKLOADS")
@@ -117,7 +144,7 @@ func (h *program) printRollout(view rollout.View) error {
 		}
 		for i, wave := range view.Waves {
 			state := "done"
-			if wave.EndedAt == nil {
+			if wave.EndedAt == nil || slices.ContainsFunc(wave.Status, func(s waves.Status) bool { return !s.Done }) {
 				var sum waves.Status
 				for _, status := range wave.Status {
 					sum.Ready += status.Ready
@@ -130,6 +157,9 @@ func (h *program) printRollout(view rollout.View) error {
 		}
 		for i, wave := range view.Planned {
 			p.line("%d\t%d\tplanned\t%s", len(view.Waves)+i+1, wave.Pods, describeWave(wave))
+		}
+		for _, left := range view.LeftAlone {
+			p.line("Left alone: %s. %s", left.Workload, left.Reason)
 		}
 		for _, event := range view.Events {
 			p.line("%s  %s", event.At.Format(time.DateTime), event.Message)

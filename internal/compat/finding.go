@@ -1,6 +1,8 @@
 package compat
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,6 +23,8 @@ const (
 
 // Finding is one result of a check.
 type Finding struct {
+	// ID names an error that can be overridden. It changes with what was found.
+	ID       string   `json:"id,omitempty"`
 	Rule     string   `json:"rule"`
 	Severity Severity `json:"severity" enum:"error,warning,info"`
 	Message  string   `json:"message"`
@@ -44,6 +48,9 @@ func (f Finding) String() string {
 	}
 	if f.Remedy != "" {
 		text += "\n    Remedy: " + f.Remedy
+	}
+	if f.ID != "" && !f.Overridden {
+		text += "\n    To override it: --override " + f.ID
 	}
 	return text
 }
@@ -71,31 +78,46 @@ func (fs Findings) Refusal(heading string) error {
 	return fault.Refused.Errorf("%s:\n%w", heading, errors.Join(causes...))
 }
 
-// Override sets aside the errors of some rules. A rule that found no error is refused, as it is likely misspelt.
-func (fs Findings) Override(rules []string) error {
-	for _, rule := range rules {
-		if err := fs.overrideRule(rule); err != nil {
+// Identify gives an id to each error that can be overridden: its rule, and a hash of what it says.
+func (fs Findings) Identify() {
+	for i, f := range fs {
+		if f.Severity == Error && !f.Firm {
+			sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", f.Message, f.Objects))
+			fs[i].ID = fmt.Sprintf("%s:%x", f.Rule, sum[:4])
+		}
+	}
+}
+
+// Override sets aside errors, each named by its id, or by its rule for all that the rule finds.
+// A name that matches no error is refused: it is misspelt, or what it was given for has changed.
+func (fs Findings) Override(names []string) error {
+	for _, name := range names {
+		if err := fs.override(name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (fs Findings) overrideRule(rule string) error {
+func (fs Findings) override(name string) error {
 	found := false
 	for i, f := range fs {
-		if f.Rule != rule || f.Severity != Error {
+		if f.Severity != Error || name != f.Rule && (name != f.ID || name == "") {
 			continue
 		}
 		if f.Firm {
-			return fault.Refused.Errorf("%s cannot be overridden, as the rollout could not work: %s", rule, f)
+			return fault.Refused.Errorf("%s cannot be overridden, as the rollout could not work: %s", name, f)
 		}
 		fs[i].Overridden = true
 		found = true
 	}
-	if !found {
-		return fault.Invalid.Errorf(
-			"the rule %q found no error, so there is nothing to override: \"holdfast check\" lists the findings", rule)
+	switch {
+	case found:
+		return nil
+	case strings.Contains(name, ":"):
+		stale := fmt.Sprintf("the finding %q has changed or gone since it was shown, so it cannot be overridden", name)
+		return cmp.Or(fs.Refusal(stale), fault.Refused.Errorf("%s: leave it out", stale))
 	}
-	return nil
+	return fault.Invalid.Errorf(
+		"the rule %q found no error, so there is nothing to override: \"holdfast check\" lists the findings", name)
 }

@@ -156,3 +156,29 @@ func TestAMalformedRangeHasNothing(t *testing.T) {
 	testkit.Equal(t, "refused", Range("newer").Check() != nil, true)
 	testkit.Equal(t, "has", Range("newer").Has("v1.0.0"), false)
 }
+
+func TestAnOverrideByIDCoversOnlyWhatWasShown(t *testing.T) {
+	identified := func(messages ...string) (findings Findings) {
+		for _, message := range messages {
+			findings = append(findings, Finding{Rule: "test", Severity: Error, Message: message})
+		}
+		findings.Identify()
+		return findings
+	}
+	shown := []string{identified("It has no result.")[0].ID}
+	for name, c := range map[string]struct {
+		now  Findings
+		want string
+	}{
+		"the same":       {identified("It has no result."), ""},
+		"it has changed": {identified("It has failed."), "has changed or gone since it was shown"},
+		"it has gone":    {identified(), "leave it out"},
+		"one more":       {identified("It has no result.", "Another has failed."), "Stopped:\n  Another has failed."},
+	} {
+		err := c.now.Override(shown)
+		if err == nil {
+			err = c.now.Refusal("Stopped")
+		}
+		testkit.Fails(t, name, err, fault.Refused, c.want)
+	}
+}

@@ -39,16 +39,11 @@ func (c *Config) Neighbours(project *Project, env *Environment) (neighbours []Ne
 					n.Namespaces = append(n.Namespaces, namespace)
 				}
 			}
-			n.SharesConfigMap = env.HasConfigMapOf(other) && (len(components) > 0 || sharesKey)
+			n.SharesConfigMap = env.Scope().SharesConfigMap(other.Scope()) && (len(components) > 0 || sharesKey)
 			neighbours = append(neighbours, n)
 		}
 	}
 	return neighbours
-}
-
-// HasConfigMapOf reports whether two environments name one ConfigMap.
-func (e *Environment) HasConfigMapOf(other *Environment) bool {
-	return e.ConfigMap != nil && other.ConfigMap != nil && *e.ConfigMap == *other.ConfigMap
 }
 
 // sharedWith returns the components whose images another project has too, and whether the two have a configKey alike.

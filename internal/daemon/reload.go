@@ -44,6 +44,7 @@ func (d *Daemon) reloader() func(context.Context, *app.Services) error {
 		}
 		d.App.Log.Info("the configuration was reloaded")
 		s = d.App.Services()
-		return errors.Join(s.Releases.FreezeOld(ctx), s.Watch.Poll(ctx))
+		// The look at the environments also lets a rollout follow one that was renamed.
+		return errors.Join(s.Releases.FreezeOld(ctx), s.Watch.Poll(ctx), s.Rollouts.Poll(ctx))
 	}
 }

@@ -43,6 +43,7 @@ const (
 	RolloutPaused    Kind = "rollout.pause"
 	RolloutResumed   Kind = "rollout.resume"
 	RolloutAborting  Kind = "rollout.abort"
+	RolloutMoved     Kind = "rollout.move"
 	RolloutGated     Kind = "rollout.gated"
 	RolloutHalted    Kind = "rollout.halted"
 	RolloutAborted   Kind = "rollout.aborted"

@@ -124,13 +124,3 @@ func (c *Client) Since(ctx context.Context, o kuberef.Object, condition string) 
 	}
 	return time.Time{}, nil
 }
-
-// LeaseHolders returns who holds each Lease in a namespace.
-func (c *Client) LeaseHolders(ctx context.Context, namespace string) (holders []string, err error) {
-	err = c.list(ctx, leases, namespace, func(lease unstructured.Unstructured) error {
-		holder, _, err := unstructured.NestedString(lease.Object, "spec", "holderIdentity")
-		holders = append(holders, holder)
-		return err
-	})
-	return holders, err
-}

@@ -123,14 +123,18 @@ func TestNeedsToRead(t *testing.T) {
 	}
 }
 
-func TestLeaseHolders(t *testing.T) {
+func TestLeases(t *testing.T) {
 	client := serving(t, map[string]string{
-		"/apis/coordination.k8s.io/v1/namespaces/ns/leases": `{kind: List, items: [
-			{kind: Lease, spec: {holderIdentity: a}}, {kind: Lease}]}`,
+		"/apis/coordination.k8s.io/v1/namespaces/ns/leases": `{kind: List, items: [{kind: Lease},
+			{kind: Lease, metadata: {namespace: ns, name: lock}, spec: {holderIdentity: a, leaseDurationSeconds: 15,
+				acquireTime: "1970-01-01T00:00:01.000000Z", renewTime: "1970-01-01T00:01:00.000000Z"}}]}`,
 	})
-	holders, err := client.LeaseHolders(t.Context(), "ns")
+	leases, err := client.Leases(t.Context(), "ns")
 	testkit.NoError(t, err)
-	testkit.Equal(t, "the holders", holders, []string{"a", ""})
+	testkit.Equal(t, "one that was never taken", leases[0], waves.Lease{})
+	held := leases[1]
+	got := []any{held.Key(), held.Holder, held.AcquiredAt.Unix(), held.ExpiresAt.Unix()}
+	testkit.Equal(t, "one that is held", got, []any{"ns/lock", "a", int64(1), int64(75)})
 }
 
 func TestALookCountsQuotaUseFromPodsAndReadsTheConfigMap(t *testing.T) {

@@ -6,8 +6,10 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +37,9 @@ func init() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
 // Client reaches one environment.
 type Client struct {
 	kuberef.Scope
+	// Server and Context say which cluster the kubeconfig led to. Server has no credentials.
+	Server, Context string
+
 	rest    *rest.RESTClient
 	dynamic *dynamic.DynamicClient
 	dryRun  []string
@@ -42,7 +47,7 @@ type Client struct {
 
 // Connect reads a kubeconfig; for "", the usual ones and then the pod's own account. It sends nothing yet.
 func Connect(kubeconfig, contextName string, scope kuberef.Scope) (*Client, error) {
-	config, err := loadConfig(kubeconfig, contextName)
+	config, contextName, err := loadConfig(kubeconfig, contextName)
 	if err != nil {
 		return nil, err
 	}
@@ -56,10 +61,13 @@ func Connect(kubeconfig, contextName string, scope kuberef.Scope) (*Client, erro
 	if err != nil {
 		return nil, badKubeconfig(err)
 	}
-	return &Client{Scope: scope, rest: client, dynamic: dynamic.New(client)}, nil
+	address := client.Get().URL()
+	server := address.Host + strings.TrimSuffix(address.Path, "/")
+	return &Client{Scope: scope, Server: server, Context: contextName, rest: client, dynamic: dynamic.New(client)}, nil
 }
 
-func loadConfig(kubeconfig, contextName string) (*rest.Config, error) {
+// loadConfig also returns the name of the context that it took.
+func loadConfig(kubeconfig, contextName string) (*rest.Config, string, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = kubeconfig
 	rules.MigrationRules = nil // They would write to the user's home.
@@ -69,19 +77,23 @@ func loadConfig(kubeconfig, contextName string) (*rest.Config, error) {
 		// If the named file is empty, the deferred loader would fall back to the pod's own cluster.
 		loaded, err := rules.Load()
 		if err != nil {
-			return nil, badKubeconfig(err)
+			return nil, "", badKubeconfig(err)
 		}
 		loader = clientcmd.NewNonInteractiveClientConfig(*loaded, contextName, &clientcmd.ConfigOverrides{}, rules)
 	}
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, fault.Invalid.Errorf(
+		return nil, "", fault.Invalid.Errorf(
 			`no kubeconfig names a cluster: set the environment's "kubeconfig:", or $KUBECONFIG`)
 	}
 	if err != nil {
-		return nil, badKubeconfig(err)
+		return nil, "", badKubeconfig(err)
 	}
-	return config, nil
+	loaded, err := loader.RawConfig()
+	if err != nil {
+		return nil, "", badKubeconfig(err)
+	}
+	return config, cmp.Or(contextName, loaded.CurrentContext), nil
 }
 
 func badKubeconfig(err error) error {

@@ -149,14 +149,13 @@ func (o *objects) cluster() (waves.Cluster, error) {
 	}
 	// Only the scope's ConfigMap is kept, but a listing may repeat it.
 	configMap := o.configMaps[len(o.configMaps)-1]
-	saved, err := savedOn(configMap.ObjectMeta)
 	cluster.ConfigMap = waves.ConfigMap{
 		Data:            configMap.Data,
-		Saved:           saved,
+		Saved:           savedOn(configMap.ObjectMeta),
 		ResourceVersion: configMap.ResourceVersion,
 		Managers:        managersOf(configMap.ObjectMeta),
 	}
-	return cluster, err
+	return cluster, nil
 }
 
 func decode[T any](object unstructured.Unstructured) (T, error) {

@@ -30,10 +30,6 @@ func (d deployment) key() objectKey {
 }
 
 func (d deployment) view(pods []corev1.Pod, all *objects) (waves.Workload, error) {
-	saved, err := savedOn(d.ObjectMeta)
-	if err != nil {
-		return waves.Workload{}, err
-	}
 	w := all.baseView(d.ObjectMeta, d.Spec.Template.Spec, pods)
 	w.Kind = waves.Deployment
 	w.Replicas = replicasOf(d.Spec.Replicas)
@@ -42,7 +38,7 @@ func (d deployment) view(pods []corev1.Pod, all *objects) (waves.Workload, error
 	w.ReplacesPods = true
 	w.MinReady = time.Duration(d.Spec.MinReadySeconds) * time.Second
 	w.Holder = d.Annotations[HolderAnnotation]
-	w.Saved = saved
+	w.Saved = savedOn(d.ObjectMeta)
 	w.Managers = managersOf(d.ObjectMeta)
 	d.describeStrategy(&w)
 	d.describeStatus(&w)

@@ -108,18 +108,31 @@ status:
 	testkit.Equal(t, "the Deployment", got, []any{true, "shop", false, "one", int64(1577836800), "over quota"})
 }
 
-func TestListingErrors(t *testing.T) {
-	const damaged = "---\n{apiVersion: apps/v1, kind: Deployment, " +
-		"metadata: {name: a, annotations: {holdfast.io/previous-references: x}}}"
-	for text, want := range map[string]string{
-		"kind: List\nitems: []": `the listing has no workload in ns: make it with "kubectl get ` +
-			`deployments,statefulsets,daemonsets,replicasets,pods,resourcequotas,` +
-			`cronjobs,jobs,limitranges,priorityclasses,configmaps -o yaml"`,
-		damaged: "the annotation holdfast.io/previous-references of ns/a is damaged: " +
-			"put the previous references back by hand, and remove it",
+func TestAListingWithoutWorkloads(t *testing.T) {
+	_, err := ReadListing("kind: List\nitems: []", kuberef.Scope{Namespaces: []string{"ns"}})
+	testkit.Equal(t, "the error", fmt.Sprint(err), `the listing has no workload in ns: make it with "kubectl get `+
+		`deployments,statefulsets,daemonsets,replicasets,pods,resourcequotas,`+
+		`cronjobs,jobs,limitranges,priorityclasses,configmaps -o yaml"`)
+}
+
+func TestMarksThatAreDamagedOrLost(t *testing.T) {
+	read := func(metadata string) waves.Workload {
+		text := "---\n{apiVersion: apps/v1, kind: Deployment, spec: {paused: true}, metadata: {name: a, " + metadata + "}}"
+		cluster, err := ReadListing(text, kuberef.Scope{Namespaces: []string{"ns"}})
+		testkit.NoError(t, err)
+		return cluster.Workloads[0]
+	}
+	for _, text := range []string{"x", "'null'", "'[1]'"} {
+		saved := read("annotations: {holdfast.io/previous-references: " + text + "}").Saved
+		testkit.Equal(t, "the references in "+text, saved, waves.Images{})
+	}
+	for entry, want := range map[string]bool{
+		`manager: holdfast, fieldsV1: {"f:spec": {"f:paused": {}}}`:        true,
+		`manager: holdfast, fieldsV1: {"f:spec": {"f:template": {}}}`:      false,
+		`manager: kubectl-rollout, fieldsV1: {"f:spec": {"f:paused": {}}}`: false,
+		`manager: holdfast`: false,
 	} {
-		_, err := ReadListing(text, kuberef.Scope{Namespaces: []string{"ns"}})
-		testkit.Equal(t, text, fmt.Sprint(err), want)
+		testkit.Equal(t, "held, by "+entry, read("managedFields: [{"+entry+"}]").IsHeld(), want)
 	}
 }
 

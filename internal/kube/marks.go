@@ -2,7 +2,6 @@ package kube
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,18 +28,17 @@ func savedText(saved map[string]string) *string {
 }
 
 // savedOn returns the references in an object's SavedAnnotation, or nil if it has none.
-func savedOn(meta metav1.ObjectMeta) (map[string]string, error) {
+// A damaged one is a mark with no references. It is no error, as that would block the abort that removes it.
+func savedOn(meta metav1.ObjectMeta) map[string]string {
 	text, annotated := meta.Annotations[SavedAnnotation]
 	if !annotated {
-		return nil, nil
+		return nil
 	}
 	var saved map[string]string
-	if err := json.Unmarshal([]byte(text), &saved); err != nil {
-		return nil, fmt.Errorf(
-			"the annotation %s of %s/%s is damaged: put the previous references back by hand, and remove it",
-			SavedAnnotation, meta.Namespace, meta.Name)
+	if json.Unmarshal([]byte(text), &saved) != nil || saved == nil {
+		return map[string]string{}
 	}
-	return saved, nil
+	return saved
 }
 
 // ownedFields is the part of an entry in managedFields that concerns a pause.
@@ -56,6 +54,6 @@ func pausedByHoldfast(meta metav1.ObjectMeta) bool {
 			return false
 		}
 		var owned ownedFields
-		return json.Unmarshal(entry.FieldsV1.Raw, &owned) == nil && owned.Spec.Paused != nil
+		return json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec.Paused != nil
 	})
 }

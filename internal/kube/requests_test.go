@@ -100,14 +100,14 @@ func TestWrites(t *testing.T) {
 		testkit.Equal(t, "the requests", server.Requests(), []string{request})
 		testkit.Equal(t, "the body", <-bodies, body)
 	}
-	sent(client.Edit(ctx, w, Edit{Hold: "shop"}), deployment,
+	sent(client.Edit(ctx, w, waves.Edit{Hold: "shop", IfUnchanged: true}), deployment,
 		`{"metadata":{"resourceVersion":"7","annotations":{"holdfast.io/held-by":"shop"}},"spec":{"paused":true}}`)
-	sent(client.DryRun().Edit(ctx, w, Edit{Hold: "shop"}), deployment,
+	sent(client.DryRun().Edit(ctx, w, waves.Edit{Hold: "shop", IfUnchanged: true}), deployment,
 		`{"metadata":{"annotations":{"holdfast.io/held-by":"shop"}},"spec":{"paused":true}}`)
-	sent(client.Edit(ctx, w, Edit{Free: true, Forget: true}), deployment,
+	sent(client.Edit(ctx, w, waves.Edit{Free: true, Forget: true}), deployment,
 		`{"metadata":{"annotations":{"holdfast.io/held-by":null,"holdfast.io/previous-references":null}},`+
 			`"spec":{"paused":false}}`)
-	newImages := Edit{Save: waves.Images{"app": "1"}, Images: waves.Images{"app": "2", "fetch": "3"}}
+	newImages := waves.Edit{Save: waves.Images{"app": "1"}, Images: waves.Images{"app": "2", "fetch": "3"}}
 	sent(client.Edit(ctx, w, newImages), deployment,
 		`{"metadata":{"annotations":{"holdfast.io/previous-references":"{\"app\":\"1\"}"}},"spec":{"template":{"spec":`+
 			`{"initContainers":[{"name":"fetch","image":"3"}],"containers":[{"name":"app","image":"2"}]}}}}`)

@@ -14,7 +14,7 @@ const comparisonTimeout = 5 * time.Second
 // SameCluster reports whether another client reaches the same cluster, given namespaces that both may read.
 // One cluster can have several addresses, as from inside and from outside, so then a workload's UID decides.
 func (c *Client) SameCluster(ctx context.Context, other *Client, namespaces ...string) (bool, error) {
-	if c.rest.Get().URL().String() == other.rest.Get().URL().String() {
+	if c.Server == other.Server {
 		return true, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, comparisonTimeout)

@@ -15,27 +15,15 @@ import (
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// Edit is one write to a Deployment, whose parts happen together or not at all.
-type Edit struct {
-	// Hold pauses it under a holder's name, and Free undoes that.
-	Hold string
-	Free bool
-	// Save notes its images for a later restore, and Forget removes the note.
-	Save   waves.Images
-	Forget bool
-	Images waves.Images
-	// Restart replaces its pods even if no image changes.
-	Restart bool
-}
-
 // Edit changes a Deployment.
-func (c *Client) Edit(ctx context.Context, w waves.Workload, edit Edit) error {
+func (c *Client) Edit(ctx context.Context, w waves.Workload, edit waves.Edit) error {
 	p := patch{Metadata: patchMeta{Annotations: map[string]*string{}}}
+	if edit.IfUnchanged {
+		p.Metadata.ResourceVersion = w.ResourceVersion
+	}
 	if edit.Hold != "" {
 		p.Spec.Paused = new(true)
 		p.Metadata.Annotations[HolderAnnotation] = &edit.Hold
-		// Someone may have paused it since it was read, and that pause must not be marked as ours.
-		p.Metadata.ResourceVersion = w.ResourceVersion
 	} else if edit.Free {
 		p.Spec.Paused = new(false)
 		p.Metadata.Annotations[HolderAnnotation] = nil

@@ -23,3 +23,8 @@ type Scope struct {
 	// ConfigMap is nil where there is no controller's configuration.
 	ConfigMap *Ref
 }
+
+// SharesConfigMap reports whether two scopes name the same ConfigMap.
+func (s Scope) SharesConfigMap(other Scope) bool {
+	return s.ConfigMap != nil && other.ConfigMap != nil && *s.ConfigMap == *other.ConfigMap
+}

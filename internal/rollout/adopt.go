@@ -2,12 +2,15 @@ package rollout
 
 import (
 	"context"
+	"maps"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/catalogue"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/rollout/machine"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -43,15 +46,20 @@ func (s *Service) Adopt(
 		if err != nil {
 			return err
 		}
-		record := s.recorder(ctx, by, project, name)
-		live.record = func(kind event.Kind, detail string) error { return record(kind, "adopted "+detail) }
-		if dryRun {
-			live = live.dryRun()
-		}
-		if adoption.References, err = live.adopt(ctx, releases); err != nil {
+		var actions []machine.Action
+		if adoption.References, actions, err = live.adopt(releases); err != nil {
 			return err
 		}
-		adoption.Written = live.wrote
+		client := live.client
+		record := s.recorder(ctx, by, project, name)
+		if dryRun {
+			client = client.DryRun()
+			record = func(event.Kind, string) error { return nil }
+		}
+		if err := perform(ctx, client, actions, record); err != nil {
+			return err
+		}
+		adoption.Written = len(actions) > 0
 		return s.observe(ctx, project, env, "", false)
 	})
 	if err != nil {
@@ -61,13 +69,14 @@ func (s *Service) Adopt(
 	return adoption, err
 }
 
-func (s *snapshot) adopt(ctx context.Context, releases catalogue.Catalogue) (map[string]string, error) {
+// adopt returns the references that run, and the write that puts them in the ConfigMap if it lacks them.
+func (s *snapshot) adopt(releases catalogue.Catalogue) (map[string]string, []machine.Action, error) {
 	goal, err := s.recognisingGoal(releases.Matrices)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := s.checkMarks().Refusal(s.env.Name + " cannot be adopted"); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	running := map[string]waves.Use{}
 	references := map[string]string{}
@@ -76,15 +85,23 @@ func (s *snapshot) adopt(ctx context.Context, releases catalogue.Catalogue) (map
 			continue
 		}
 		if other, mixed := running[use.Component]; mixed {
-			return nil, fault.Refused.Errorf("%s runs both as %s (%s) and as %s (%s), so either would restart the other: "+
-				"let that settle, or roll a release out",
-				use.Component, other.Reference, firstFew(other.Workloads), use.Reference, firstFew(use.Workloads))
+			return nil, nil, fault.Refused.Errorf("%s runs both as %s (%s) and as %s (%s), "+
+				"so either would restart the other: let that settle, or roll a release out", use.Component,
+				other.Reference, machine.FirstFew(other.Workloads), use.Reference, machine.FirstFew(use.Workloads))
 		}
 		running[use.Component] = use
 		references[use.Component] = use.Reference
 	}
-	if len(references) == 0 {
-		return references, nil
+	live := s.cluster.ConfigMap
+	data, err := consumer.SetReferences(goal.Components, live.Data, references)
+	if err != nil {
+		return nil, nil, s.errConfigMap(err)
 	}
-	return references, s.configure(ctx, goal.Components, references, nil)
+	if maps.Equal(data, live.Data) {
+		return references, nil, nil
+	}
+	live.Data = data
+	action := machine.WriteConfigMap(*s.env.ConfigMap, live, references)
+	action.Detail = "adopted " + action.Detail
+	return references, []machine.Action{action}, nil
 }

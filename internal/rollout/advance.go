@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/kube"
+	"github.com/holdfast-release/holdfast/internal/rollout/machine"
 	"github.com/holdfast-release/holdfast/internal/runner"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/waves"
@@ -35,18 +35,22 @@ func (s *Service) Advance(ctx context.Context, project *config.Project, subject 
 	if err != nil || !isActive(asked) {
 		return 0, err
 	}
-	env, err := project.Environment(asked.Environment)
-	if err != nil {
-		return 0, err
-	}
-	return s.Runner.Advance(ctx, lockName(project.Name, env.Name), func() (runner.Work, error) {
-		r, err := s.latest(ctx, project, env)
-		if err != nil || r.ID != id || !isActive(r) {
+	var moved bool
+	pause, err := s.Runner.Advance(ctx, lockName(project.Name, asked.Environment), func() (runner.Work, error) {
+		r, err := s.Store.Rollout(ctx, project.Name, id)
+		if err != nil || !isActive(r) {
 			return nil, err
 		}
-		unread := &snapshot{project: project, env: env}
-		return &run{snapshot: unread, Rollout: r, service: s, was: r.State, now: store.Now()}, nil
+		moved = r.Environment != asked.Environment
+		if err := r.Understood(); err != nil || moved {
+			return nil, err
+		}
+		return s.newRun(project, r), nil
 	})
+	if moved {
+		return runner.ShortestPause, err
+	}
+	return pause, err
 }
 
 // Finish advances a rollout until it ends, for a process that has no job queue.
@@ -54,46 +58,92 @@ func (s *Service) Finish(ctx context.Context, project *config.Project, id int64)
 	return runner.Finish(ctx, func() (time.Duration, error) { return s.Advance(ctx, project, strconv.FormatInt(id, 10)) })
 }
 
-// Overdue implements runner.Source. It leaves out the environments that this replica does not have.
+// Overdue implements runner.Source. It leaves out the projects that this replica does not have.
 func (s *Service) Overdue(ctx context.Context, before time.Time) (due []runner.Due, err error) {
 	rollouts, err := s.Store.OverdueRollouts(ctx, before)
 	for _, r := range rollouts {
-		project, err := s.Config.Project(r.Project)
-		if err != nil {
-			continue
-		}
-		if _, err := project.Environment(r.Environment); err == nil {
+		if _, err := s.Config.Project(r.Project); err == nil {
 			due = append(due, runner.Due{Job: jobOf(&r), Lock: lockName(r.Project, r.Environment)})
 		}
 	}
 	return due, err
 }
 
-// run is a rollout during one call of Advance. It implements runner.Work.
+// run is a rollout during one step. It implements runner.Work.
 type run struct {
-	*snapshot
 	*store.Rollout
 	service *Service
-	// was is the state before the step, and now the time at which the step began.
-	was waves.State
-	now time.Time
-	// readingTook is how long the cluster took to give the snapshot.
+	project *config.Project
+	env     *config.Environment
+	// saved is the state that is stored.
+	saved waves.State
+	// readingTook is how long the cluster took to read, and awaited what the step waits for.
 	readingTook time.Duration
+	awaited     string
+}
 
-	goal          waves.Goal
-	prerequisites prerequisites
+func (s *Service) newRun(project *config.Project, r *store.Rollout) *run {
+	env, err := project.Environment(r.Environment)
+	if err != nil {
+		env = environmentOf(r)
+	}
+	return &run{Rollout: r, service: s, project: project, env: env, saved: r.State()}
 }
 
 // Step implements runner.Work.
 func (r *run) Step(ctx context.Context) error {
-	fresh, err := takeSnapshot(ctx, r.project, r.env, "")
-	r.readingTook = time.Since(r.now)
-	if err := cmp.Or(needCluster(r.env), err); err != nil {
+	if err := freeze(r.Rollout, r.project, r.env); err != nil {
 		return err
 	}
-	fresh.record = func(kind event.Kind, detail string) error { return r.audit(ctx, r.service.Store, kind, detail) }
-	r.snapshot = fresh
-	return r.step(ctx)
+	r.Target.Limits = limitsOf(r.env)
+	began := store.Now()
+	client, cluster, err := reach(ctx, r.Target, r.env)
+	r.readingTook = time.Since(began)
+	if err != nil {
+		return err
+	}
+	if r.Target.Witnesses == nil {
+		r.Target.Witnesses = machine.Witnesses(cluster)
+	}
+	input, err := r.read(ctx, client, machine.Input{Now: began, Cluster: cluster})
+	if err != nil {
+		return err
+	}
+	decision := machine.Step(r.Record, input)
+	r.Record = decision.Record
+	r.awaited = decision.Awaited
+	// The intent is stored first, or a crash could leave a wave running that nobody waits for.
+	if len(decision.Actions) > 0 {
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	record := func(kind event.Kind, detail string) error { return r.audit(ctx, r.service.Store, kind, detail) }
+	if err := perform(ctx, client, decision.Actions, record); err != nil {
+		return err
+	}
+	r.Record = decision.Performed()
+	return nil
+}
+
+// read adds to an input what the step needs beside the workloads. Going back needs nothing that could be refused.
+func (r *run) read(ctx context.Context, client *kube.Client, in machine.Input) (_ machine.Input, err error) {
+	if in.Leases, err = readLeases(ctx, client, r.LeaseNamespaces(in.Cluster)); err != nil {
+		return in, err
+	}
+	if r.Direction != machine.Forward || r.Condition == machine.Halted {
+		return in, nil
+	}
+	found, err := readPrerequisites(ctx, client, r.Target.Pacing.Prerequisites)
+	if err != nil {
+		return in, err
+	}
+	in.Missing = found.missing
+	in.StartAfter = found.startAfter
+	if r.Progress.Current() == nil {
+		in.Withdrawn, err = r.service.isWithdrawn(ctx, r.Target.Project, r.Version)
+	}
+	return in, runner.Storage(err)
 }
 
 // Outage implements runner.Work.
@@ -104,49 +154,40 @@ func (r *run) Outage() runner.Outage {
 // Save implements runner.Work.
 func (r *run) Save(ctx context.Context, outcome runner.Outcome) (time.Duration, error) {
 	backOff := r.takeOutcome(outcome)
-	pause := runner.Bounded(max(pauseFactor*r.readingTook, backOff, r.leastPause()))
+	if r.IsIdle() {
+		backOff = max(backOff, idlePause)
+	}
+	pause := runner.Bounded(max(pauseFactor*r.readingTook, backOff))
 	r.DueAt = store.Now().Add(pause)
-	if !r.State.HasEnded() {
-		return pause, r.save(ctx, r.was)
+	if !r.HasEnded() {
+		return pause, r.save(ctx)
 	}
 	var release string
-	if r.State == waves.Completed {
+	if r.State() == waves.Completed {
 		release = r.Version
 	}
-	clearPlan(r.Rollout)
-	if err := r.service.observe(ctx, r.project, r.env, release, false); err != nil {
-		return 0, err
+	if r.service.isConfigured(r.Project, r.Environment) {
+		if err := r.service.observe(ctx, r.project, r.env, release, false); err != nil {
+			return 0, err
+		}
 	}
-	return 0, r.save(ctx, r.was)
+	return 0, r.save(ctx)
 }
 
 // takeOutcome puts a step's error in the record. It returns how long to leave the cluster alone because of it.
 func (r *run) takeOutcome(outcome runner.Outcome) (backOff time.Duration) {
 	switch {
-	case r.was == waves.Halted && outcome.Err != nil:
-		// The reason for the halt stays, whatever else goes wrong.
+	case outcome.Result == runner.Succeeded, errors.Is(outcome.Err, kube.ErrChanged):
+		r.Record = machine.Recover(r.Record)
+	case r.Condition == machine.Halted:
 		r.service.Log.Warn("the holds of a halted rollout cannot be maintained",
 			"project", r.Project, "environment", r.Environment, "error", outcome.Err)
 		return runner.LongestPause
-	case r.was == waves.Halted:
-	case outcome.Result == runner.Succeeded, errors.Is(outcome.Err, kube.ErrChanged):
-		clearError(r.Rollout)
 	case outcome.Result == runner.Retry:
-		r.Progress.Error = outcome.Err.Error()
-		r.Notes.FailingSince = outcome.FailingSince
+		r.Record = machine.Retry(r.Record, outcome.Err, outcome.FailingSince)
 		return outcome.BackOff
 	default:
-		r.State = waves.Halted
-		r.Progress.Error = outcome.Err.Error()
-		setDetail(r.Rollout, "")
-	}
-	return 0
-}
-
-func (r *run) leastPause() time.Duration {
-	isMoving := r.State == waves.Running || r.State == waves.Aborting || r.Progress.Current() != nil
-	if r.State == waves.Halted || !isMoving {
-		return idlePause
+		r.Record = machine.Halt(r.Record, outcome.Err)
 	}
 	return 0
 }
@@ -159,14 +200,33 @@ var stateEvents = map[waves.State]event.Kind{
 	waves.Completed: event.RolloutCompleted,
 }
 
-// save stores the progress, and records a change of state.
-func (r *run) save(ctx context.Context, was waves.State) error {
-	return runner.Storage(r.service.Store.Transaction(ctx, func(tx *store.Store) error {
-		if err := tx.SaveRollout(ctx, r.Rollout); err != nil || r.State == was {
+// save stores the record, and audits a change of state.
+func (r *run) save(ctx context.Context) error {
+	state := r.State()
+	err := r.service.Store.Transaction(ctx, func(tx *store.Store) error {
+		if err := tx.SaveRollout(ctx, r.Rollout); err != nil || state == r.saved {
 			return err
 		}
-		return r.audit(ctx, tx, stateEvents[r.State], r.Progress.Error)
-	}))
+		if state == waves.Completed && r.Undoes != 0 {
+			if err := markUndone(ctx, tx, r.Rollout); err != nil {
+				return err
+			}
+		}
+		return r.audit(ctx, tx, stateEvents[state], describeOutcome(r.Progress))
+	})
+	r.saved = state
+	return runner.Storage(err)
+}
+
+func describeOutcome(progress waves.Progress) string {
+	var left []string
+	for _, l := range progress.LeftAlone {
+		left = append(left, l.Workload)
+	}
+	if len(left) > 0 {
+		return "left alone: " + machine.FirstFew(left)
+	}
+	return progress.Error
 }
 
 func (r *run) audit(ctx context.Context, db *store.Store, kind event.Kind, detail string) error {

@@ -125,7 +125,17 @@ func (s *Service) examine(ctx context.Context, p *preview) (Report, error) {
 		findings = append(findings, report.Findings...)
 		findings = append(findings, checkWithdrawn(p.releases, p.target.Version, compat.Error)...)
 		findings = append(findings, p.checkMarks()...)
+		failed, err := s.checkFailedBefore(ctx, p)
+		if err != nil {
+			return Report{}, err
+		}
+		findings = append(findings, failed...)
 	}
+	rivals, err := s.checkRivals(ctx, p.snapshot, p.goal, p.latest)
+	if err != nil {
+		return Report{}, err
+	}
+	findings = append(findings, rivals...)
 	steps, partWay := knowledge.Rules.CheckPartWay(from, to, p.impact.Moves(), knowledge.Outside)
 	report.PartWay = steps
 	findings = append(findings, partWay...)
@@ -133,6 +143,7 @@ func (s *Service) examine(ctx context.Context, p *preview) (Report, error) {
 	findings = append(findings, p.impact.Findings...)
 	live, err := p.inspect(ctx, s.Config, from, to)
 	findings = append(findings, live...)
+	findings.Identify()
 	report.Findings = findings
 	report.OK = findings.OK()
 	return report, err

@@ -1,45 +1,77 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/rollout/machine"
 	"github.com/holdfast-release/holdfast/internal/store"
-	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// command is something that a person tells a running rollout.
+// Shown names the rollout that a command was given for.
+type Shown struct {
+	Rollout int64 `json:"rollout,omitempty" minimum:"0" doc:"The rollout that is meant. The command is refused if another has taken its place."`
+}
+
+// check refuses a command for another rollout than the environment's newest, which may be nil.
+func (shown Shown) check(environment string, latest *store.Rollout) error {
+	switch {
+	case shown.Rollout == 0:
+		return nil
+	case latest == nil:
+		return fault.Refused.Errorf("%s has no rollout %d", environment, shown.Rollout)
+	case shown.Rollout != latest.ID:
+		return fault.Refused.Errorf("this was meant for rollout %d, and the newest in %s is rollout %d, of %s, "+
+			"which is %s: nothing was changed", shown.Rollout, environment, latest.ID, latest.Title(), latest.State())
+	}
+	return nil
+}
+
+// AbortOrder is a request to abort.
+type AbortOrder struct {
+	Shown
+	Abandon bool `json:"abandon,omitempty" doc:"Ends an abort that has halted without reaching the cluster, which stays as it is."`
+}
+
+// command is something that a person tells an open rollout.
 type command struct {
-	verb   string
+	Shown
+	verb   machine.Verb
 	action access.Action
 	kind   event.Kind
-	// apply changes the rollout in memory, or refuses to.
-	apply func(*store.Rollout) error
 }
 
 // Pause lets the current wave finish, and starts no other.
 func (s *Service) Pause(
-	ctx context.Context, by access.Actor, project *config.Project, environment string,
+	ctx context.Context, by access.Actor, project *config.Project, environment string, shown Shown,
 ) (View, error) {
-	return s.control(ctx, by, project, environment, command{"pause", access.PauseRollout, event.RolloutPaused, pause})
+	c := command{shown, machine.Pause, access.PauseRollout, event.RolloutPaused}
+	return s.control(ctx, by, project, environment, c)
 }
 
-// Resume goes on after a pause, the gate or a halt.
+// Resume goes on after a pause, the gate or a halt, in the direction that the rollout had.
 func (s *Service) Resume(
-	ctx context.Context, by access.Actor, project *config.Project, environment string,
+	ctx context.Context, by access.Actor, project *config.Project, environment string, shown Shown,
 ) (View, error) {
-	return s.control(ctx, by, project, environment, command{"resume", access.ResumeRollout, event.RolloutResumed, resume})
+	c := command{shown, machine.Resume, access.ResumeRollout, event.RolloutResumed}
+	return s.control(ctx, by, project, environment, c)
 }
 
 // Abort restores the previous references and then frees every hold.
 // Workloads that had moved go back at once; Rollback paces them.
 func (s *Service) Abort(
-	ctx context.Context, by access.Actor, project *config.Project, environment string,
+	ctx context.Context, by access.Actor, project *config.Project, environment string, order AbortOrder,
 ) (View, error) {
-	return s.control(ctx, by, project, environment, command{"abort", access.AbortRollout, event.RolloutAborting, abort})
+	c := command{order.Shown, machine.AbortNow, access.AbortRollout, event.RolloutAborting}
+	if order.Abandon {
+		c.verb = machine.Abandon
+		c.kind = event.RolloutAborted
+	}
+	return s.control(ctx, by, project, environment, c)
 }
 
 // control applies a command between two of a rollout's steps. The rollout's job is still running, so none is queued.
@@ -49,69 +81,40 @@ func (s *Service) control(
 	if err := by.Authorise(c.action, project.Name); err != nil {
 		return View{}, err
 	}
-	err = s.exclusively(ctx, project, environment, func(_ *config.Environment, r *store.Rollout) error {
+	err = s.exclusively(ctx, project, environment, func(env *config.Environment, r *store.Rollout) error {
+		if err := c.check(environment, r); err != nil {
+			return err
+		}
 		if !isActive(r) {
 			return fault.Refused.Errorf("no rollout is under way in %s, so there is none to %s", environment, c.verb)
 		}
-		was := r.State
-		err := c.apply(r)
-		if err == nil && r.State != was {
-			err = s.saveCommand(ctx, by, r, c.kind)
-		}
+		err := s.obey(ctx, by, project, env, r, c)
 		view = viewOfNewest(r, by)
 		return err
 	})
 	return view, err
 }
 
-// saveCommand stores a change of state that someone asked for. Errors and time limits start afresh.
-func (s *Service) saveCommand(ctx context.Context, by access.Actor, r *store.Rollout, kind event.Kind) error {
-	clearError(r)
-	setDetail(r, "")
+// obey stores what a command does to a rollout, and audits a change of state.
+func (s *Service) obey(
+	ctx context.Context, by access.Actor, project *config.Project, env *config.Environment, r *store.Rollout, c command,
+) (err error) {
+	order := machine.Command{Verb: c.verb, Now: store.Now()}
+	if r.Target.IsFrozen() && s.isConfigured(project.Name, env.Name) {
+		order.Pacing = new(pacingOf(project, env, r.Goal))
+	}
+	was := r.State()
+	if r.Record, err = machine.Obey(r.Record, order); err != nil {
+		return fault.Refused.Errorf("cannot %s rollout %d: %w", c.verb, r.ID, err)
+	}
 	return s.Store.Transaction(ctx, func(tx *store.Store) error {
-		if err := tx.SaveRollout(ctx, r); err != nil {
+		if err := tx.SaveRollout(ctx, r); err != nil || r.State() == was {
 			return err
 		}
-		return tx.Audit(ctx, eventOf(r, by, kind, titleOf(r)))
-	})
-}
-
-func pause(r *store.Rollout) error {
-	if r.State == waves.Running {
-		r.State = waves.Paused
-	}
-	return checkNotAborting(r)
-}
-
-func resume(r *store.Rollout) error {
-	if err := checkNotAborting(r); err != nil {
-		return err
-	}
-	if r.State == waves.Halted {
-		// Anything may have been done by hand meanwhile, so every step is taken again.
-		// Repeating a finished step writes nothing.
-		r.Progress.Phase = waves.Holding
-		r.Notes.Settled = false
-		r.Notes.Resumed = false
-		for key := range r.Notes.Seen {
-			r.Notes.Seen[key] = false
+		var detail string
+		if c.verb == machine.Abandon {
+			detail = r.Title() + "; given up, and the cluster left as it is"
 		}
-	}
-	if r.State == waves.Gated {
-		r.Notes.GatePassed = true
-	}
-	r.State = waves.Running
-	return nil
-}
-
-func abort(r *store.Rollout) error {
-	r.State = waves.Aborting
-	return nil
-}
-
-func checkNotAborting(r *store.Rollout) error {
-	if r.State == waves.Aborting {
-		return fault.Refused.Errorf("rollout %d is being aborted, which cannot be stopped half-way", r.ID)
-	}
-	return nil
+		return tx.Audit(ctx, eventOf(r, by, c.kind, cmp.Or(detail, r.Title())))
+	})
 }

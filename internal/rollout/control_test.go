@@ -1,67 +1,105 @@
 package rollout
 
 import (
+	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/kube"
 	"github.com/holdfast-release/holdfast/internal/paging"
+	"github.com/holdfast-release/holdfast/internal/rollout/machine"
+	"github.com/holdfast-release/holdfast/internal/runner"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 	"github.com/holdfast-release/holdfast/internal/testkit/storekit"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-func TestCommands(t *testing.T) {
-	// "" is a refusal.
-	for from, want := range map[waves.State][3]waves.State{
-		waves.Running:  {waves.Paused, waves.Running, waves.Aborting},
-		waves.Paused:   {waves.Paused, waves.Running, waves.Aborting},
-		waves.Gated:    {waves.Gated, waves.Running, waves.Aborting},
-		waves.Halted:   {waves.Halted, waves.Running, waves.Aborting},
-		waves.Aborting: {"", "", waves.Aborting},
-	} {
-		var got [3]waves.State
-		for i, apply := range []func(*store.Rollout) error{pause, resume, abort} {
-			if r := (&store.Rollout{State: from}); apply(r) == nil {
-				got[i] = r.State
-			}
-		}
-		testkit.Equal(t, "pause, resume and abort from "+string(from), got, want)
-	}
-}
-
-func TestOnlyResumingAtTheGatePassesIt(t *testing.T) {
-	for _, from := range []waves.State{waves.Paused, waves.Gated, waves.Halted} {
-		r := &store.Rollout{State: from, Progress: waves.Progress{Phase: waves.Resuming}}
-		testkit.NoError(t, resume(r))
-		testkit.Equal(t, string(from), r.Notes.GatePassed, from == waves.Gated)
-		testkit.Equal(t, string(from)+" starts over", r.Progress.Phase == waves.Holding, from == waves.Halted)
-	}
+func in(rollback bool, direction machine.Direction, condition machine.Condition) *store.Rollout {
+	record := machine.Record{Direction: direction, Condition: condition, Goal: waves.Goal{Back: rollback}}
+	return &store.Rollout{Project: "shop", Environment: "prod", Record: record}
 }
 
 func TestWhatARolloutOffers(t *testing.T) {
+	const pause, resume, abort, back = access.PauseRollout, access.ResumeRollout, access.AbortRollout, access.RollBack
 	for _, c := range []struct {
-		state waves.State
-		back  bool
-		role  access.Role
-		want  access.Actions
+		rollout *store.Rollout
+		role    access.Role
+		want    access.Actions
 	}{
-		{waves.Running, false, access.Viewer, access.Actions{}},
-		{waves.Running, false, access.CI, access.Actions{access.PauseRollout}},
-		{waves.Running, false, access.Manager, access.Actions{access.PauseRollout, access.AbortRollout, access.RollBack}},
-		{waves.Halted, false, access.CI, access.Actions{}},
-		{waves.Halted, true, access.Manager, access.Actions{access.ResumeRollout, access.AbortRollout}},
-		{waves.Aborting, false, access.Manager, access.Actions{}},
-		{waves.Aborted, false, access.Manager, access.Actions{}},
-		{waves.Completed, false, access.Manager, access.Actions{access.RollBack}},
-		{waves.Completed, true, access.Manager, access.Actions{}},
+		{in(false, machine.Forward, machine.Running), access.Viewer, access.Actions{}},
+		{in(false, machine.Forward, machine.Running), access.CI, access.Actions{pause}},
+		{in(false, machine.Forward, machine.Running), access.Manager, access.Actions{pause, abort, back}},
+		{in(false, machine.Forward, machine.Halted), access.CI, access.Actions{}},
+		{in(false, machine.Forward, machine.Ended), access.Manager, access.Actions{back}},
+		{in(false, machine.Abort, machine.Running), access.Manager, access.Actions{}},
+		{in(false, machine.Abort, machine.Halted), access.Manager, access.Actions{resume, abort, back}},
+		{in(false, machine.Abort, machine.Ended), access.Manager, access.Actions{}},
+		{in(true, machine.Back, machine.Halted), access.Manager, access.Actions{resume, abort}},
+		{in(true, machine.Back, machine.Ended), access.Manager, access.Actions{}},
+		{in(true, machine.Abort, machine.Ended), access.Manager, access.Actions{back}},
 	} {
-		r := &store.Rollout{State: c.state, Goal: waves.Goal{Back: c.back}}
-		testkit.Equal(t, fmt.Sprint(c.state, c.back, c.role), viewOfNewest(r, access.Actor{Role: c.role}).Actions, c.want)
+		name := fmt.Sprint(c.rollout.Direction, c.rollout.Condition, c.role)
+		testkit.Equal(t, name, viewOfNewest(c.rollout, access.Actor{Role: c.role}).Actions, c.want)
+	}
+}
+
+func TestACommandReachesOnlyTheRolloutThatItNames(t *testing.T) {
+	db := storekit.Open(t)
+	project := &config.Project{Name: "shop", Environments: []*config.Environment{{Name: "prod"}}}
+	s := &Service{Store: db, Runner: &runner.Runner{Store: db}, Config: &config.Config{Projects: []*config.Project{project}}}
+	ended := in(false, machine.Forward, machine.Ended)
+	ended.EndedAt = new(store.Now())
+	open := in(false, machine.Forward, machine.Gated)
+	testkit.NoError(t, errors.Join(db.CreateRollout(t.Context(), ended), db.CreateRollout(t.Context(), open)))
+
+	stale := Shown{ended.ID}
+	_, pauseErr := s.Pause(t.Context(), access.System, project, "prod", stale)
+	_, resumeErr := s.Resume(t.Context(), access.System, project, "prod", stale)
+	_, abortErr := s.Abort(t.Context(), access.System, project, "prod", AbortOrder{Shown: stale})
+	_, rollbackErr := s.Rollback(t.Context(), access.System, project, "prod", RollbackOrder{Shown: stale})
+	_, impactErr := s.Impact(t.Context(), access.System, project, "prod", ImpactRequest{Rollback: true, Shown: stale})
+	for i, err := range []error{pauseErr, resumeErr, abortErr, rollbackErr, impactErr} {
+		testkit.Fails(t, fmt.Sprint(i), err, fault.Refused, "meant for rollout 1, and the newest in prod is rollout 2")
+	}
+	view, err := s.Get(t.Context(), access.System, project, open.ID)
+	testkit.NoError(t, err)
+	testkit.Equal(t, "after those", view.State, waves.Gated)
+
+	// The way back does not need the environment in the configuration.
+	project.Environments = nil
+	view, err = s.Abort(t.Context(), access.System, project, "prod", AbortOrder{Shown: Shown{open.ID}})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "after its own abort", view.State, waves.Aborting)
+}
+
+func TestWhatAStepsErrorDoesToARollout(t *testing.T) {
+	down := fault.Unavailable.Errorf("no answer")
+	for name, c := range map[string]struct {
+		was, becomes machine.Condition
+		err          error
+		text         string
+		backOff      time.Duration
+	}{
+		"no error":               {machine.Running, machine.Running, nil, "", 0},
+		"someone else's write":   {machine.Running, machine.Running, kube.ErrChanged, "", 0},
+		"an outage":              {machine.Running, machine.Running, down, "no answer", runner.ShortestPause},
+		"a failure":              {machine.Running, machine.Halted, errors.New("crashed"), "crashed", 0},
+		"no error while halted":  {machine.Halted, machine.Halted, nil, "earlier", 0},
+		"an outage while halted": {machine.Halted, machine.Halted, down, "earlier", runner.LongestPause},
+	} {
+		r := &run{Rollout: in(false, machine.Abort, c.was), service: &Service{Log: slog.New(slog.DiscardHandler)}}
+		r.Progress.Error = "earlier"
+		outcome := runner.Judge(c.err, runner.Outage{Patience: time.Hour}, time.Now())
+		testkit.Equal(t, name+": the pause", r.takeOutcome(outcome), c.backOff)
+		testkit.Equal(t, name, []any{r.Direction, r.Condition, r.Progress.Error}, []any{machine.Abort, c.becomes, c.text})
 	}
 }
 
@@ -69,7 +107,9 @@ func TestOnlyAnEnvironmentsNewestRolloutOffersAnything(t *testing.T) {
 	s := &Service{Store: storekit.Open(t)}
 	project := &config.Project{Name: "shop", Environments: []*config.Environment{{Name: "staging"}, {Name: "prod"}}}
 	for _, environment := range []string{"prod", "staging", "prod", "removed"} {
-		r := &store.Rollout{Project: "shop", Environment: environment, State: waves.Completed, EndedAt: new(store.Now())}
+		r := in(false, machine.Forward, machine.Ended)
+		r.Environment = environment
+		r.EndedAt = new(store.Now())
 		testkit.NoError(t, s.Store.CreateRollout(t.Context(), r))
 	}
 	views, _, err := s.List(t.Context(), access.System, project, "", paging.Page{Limit: 10})
@@ -97,7 +137,7 @@ func TestWhoMayStartAfterTheChecks(t *testing.T) {
 			e := Examination{Checks: compat.Findings{c.finding, c.finding}}
 			e.judgeFor(access.Actor{Role: role}, c.action, "shop")
 			testkit.Equal(t, fmt.Sprint(c, role), e.MayStart, rank >= slices.Index(access.Roles, c.lowest))
-			testkit.Equal(t, "one rule to override", len(e.Overridable) == 1, c.finding.Blocks())
+			testkit.Equal(t, "each error is to be overridden", len(e.Errors) == 2, c.finding.Blocks())
 		}
 	}
 }

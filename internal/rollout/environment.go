@@ -163,6 +163,7 @@ func (s *snapshot) identify(releases catalogue.Catalogue, recorded string) (wave
 	running := waves.Identify(uses, releases.Matrices, recorded)
 	standing := waves.Standing{Release: running.Version, Uses: uses, Drift: waves.Drift(uses, running)}
 	standing.Findings = s.project.Compatibility.Check(releases.Mix(uses, running), s.env.Provides)
+	standing.Findings = append(standing.Findings, s.cluster.Caveats()...)
 	if running.Version != "" {
 		standing.Findings = append(standing.Findings, checkWithdrawn(releases, running.Version, compat.Warning)...)
 	}

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/catalogue"
@@ -14,12 +13,15 @@ import (
 
 // Impact is what a release would do to an environment.
 type Impact struct {
+	ID          string `json:"id" doc:"Names what would be written and where. An order may give it as its preview."`
 	Environment string `json:"environment"`
 	Version     string `json:"version"`
 	// From is the release that runs, or "" if that is not known.
 	From string `json:"from"`
 	// Sample is set if it comes from a listing, and so cannot be rolled out.
 	Sample bool `json:"sample"`
+	// Undoes is the rollout that a rollback would undo.
+	Undoes int64 `json:"undoes,omitempty"`
 	waves.Impact
 }
 
@@ -28,6 +30,7 @@ type ImpactRequest struct {
 	Version  string `json:"version,omitempty" example:"v1.2.0"`
 	Rollback bool   `json:"rollback,omitempty" doc:"Asks about undoing the newest rollout, in place of a version."`
 	Listing  string `json:"listing,omitempty" doc:"The output of kubectl get -o yaml, to use in place of the cluster."`
+	Shown
 }
 
 // Impact returns what would restart. It writes nothing.
@@ -63,9 +66,9 @@ func (s *Service) Forecast(
 type Examination struct {
 	Impact
 	Checks compat.Findings
-	// Overridable has the rules of the errors. Firm is set if one of them cannot be overridden.
-	Overridable []string
-	Firm        bool
+	// Errors stand in the way. Firm is set if one of them cannot be overridden.
+	Errors compat.Findings
+	Firm   bool
 	// MayStart is set if the reader's role is enough to start it, with those overrides.
 	MayStart bool
 }
@@ -97,11 +100,9 @@ func (e *Examination) judgeFor(reader access.Actor, start access.Action, project
 			continue
 		}
 		e.Firm = e.Firm || finding.Firm
-		if !slices.Contains(e.Overridable, finding.Rule) {
-			e.Overridable = append(e.Overridable, finding.Rule)
-		}
+		e.Errors = append(e.Errors, finding)
 	}
-	mayPass := len(e.Overridable) == 0 || reader.Can(access.OverrideFinding, project)
+	mayPass := len(e.Errors) == 0 || reader.Can(access.OverrideFinding, project)
 	e.MayStart = mayPass && reader.Can(start, project)
 }
 
@@ -111,15 +112,18 @@ func (s *Service) previewFor(
 	if err := by.Authorise(access.Preview, project.Name); err != nil {
 		return nil, err
 	}
-	env, err := project.Environment(environment)
+	env, err := s.environment(ctx, project, environment)
 	if err != nil {
 		return nil, err
 	}
 	if !request.Rollback {
 		return s.preview(ctx, project, env, request.Version, request.Listing)
 	}
-	latest, err := s.Store.LatestRollout(ctx, project.Name, env.Name)
+	latest, err := s.latest(ctx, project, env)
 	if err != nil {
+		return nil, err
+	}
+	if err := request.checkUndone(env.Name, latest); err != nil {
 		return nil, err
 	}
 	return s.previewBack(ctx, project, env, latest)
@@ -127,6 +131,8 @@ func (s *Service) previewFor(
 
 func (p *preview) view() Impact {
 	return Impact{
+		ID:          p.id(),
+		Undoes:      p.undoesID(),
 		Environment: p.env.Name,
 		Version:     p.target.Version,
 		From:        p.running.Version,

@@ -56,13 +56,13 @@ func (p *preview) checkElections(ctx context.Context) (findings compat.Findings,
 		if !p.changesController(e) || !e.Restarts || !w.Overlaps || w.AsksForElection() {
 			continue
 		}
-		var holders []string
+		var leases []waves.Lease
 		if p.client != nil {
-			if holders, err = p.client.LeaseHolders(ctx, w.Namespace); err != nil {
+			if leases, err = p.client.Leases(ctx, w.Namespace); err != nil {
 				return nil, err
 			}
 		}
-		if w.HoldsLease(holders) {
+		if slices.ContainsFunc(leases, w.Uses) {
 			continue
 		}
 		findings = append(findings, compat.Finding{

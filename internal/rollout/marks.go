@@ -11,8 +11,8 @@ func (s *snapshot) checkMarks() compat.Findings {
 	goal := waves.Goal{Components: catalogue.Configured(s.project)}
 	var marked []string
 	for _, w := range s.cluster.Workloads {
-		hasMark := w.Holder != "" || w.Saved != nil
-		if s.holds(w) || hasMark && goal.RoleOf(w) != "" {
+		hasMark := w.Holder != "" || w.Saved != nil || w.IsHeld()
+		if w.Holder == holderOf(s.project.Name, s.env.Name) || hasMark && goal.RoleOf(w) != "" {
 			marked = append(marked, w.Key())
 		}
 	}

@@ -109,7 +109,7 @@ func (p *preview) withoutNeighbours(
 	ctx context.Context, driven []waves.Workload, neighbours []config.Neighbour,
 ) []waves.Workload {
 	for _, n := range neighbours {
-		hasOwnConfigMap := n.Environment.ConfigMap != nil && !p.env.HasConfigMapOf(n.Environment)
+		hasOwnConfigMap := n.Environment.ConfigMap != nil && !p.env.Scope().SharesConfigMap(n.Environment.Scope())
 		isListed := func(w waves.Workload) bool { return slices.Contains(n.Environment.Namespaces, w.Namespace) }
 		at := slices.IndexFunc(driven, isListed)
 		if at < 0 || !hasOwnConfigMap && !n.SharesConfigMap {

@@ -5,6 +5,9 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/kube"
+	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
 // prerequisites is how the components' "gates" stand in a cluster. Both maps are by component.
@@ -17,15 +20,16 @@ type prerequisites struct {
 // never is later than any pod, for a prerequisite that is still to come.
 var never = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func (s *snapshot) readPrerequisites(ctx context.Context) (prerequisites, error) {
+// readPrerequisites finds nothing missing without a client, as for a listing.
+func readPrerequisites(ctx context.Context, client *kube.Client, gates map[string][]config.Gate) (prerequisites, error) {
 	p := prerequisites{missing: map[string][]config.Gate{}, startAfter: map[string]time.Time{}}
-	if s.client == nil {
+	if client == nil {
 		return p, nil
 	}
-	for _, component := range s.project.Components {
-		for _, needed := range component.Gates {
+	for component, ownGates := range gates {
+		for _, needed := range ownGates {
 			object, condition := needed.Awaits()
-			since, err := s.client.Since(ctx, object, condition)
+			since, err := client.Since(ctx, object, condition)
 			if err != nil {
 				return p, err
 			}
@@ -33,19 +37,24 @@ func (s *snapshot) readPrerequisites(ctx context.Context) (prerequisites, error)
 			isTooNew := needed.ReadAtStart && time.Since(since).Abs() < time.Second
 			if since.IsZero() || isTooNew {
 				since = never
-				p.missing[component.Name] = append(p.missing[component.Name], needed)
+				p.missing[component] = append(p.missing[component], needed)
 			}
-			if needed.ReadAtStart && since.After(p.startAfter[component.Name]) {
-				p.startAfter[component.Name] = since
+			if needed.ReadAtStart && since.After(p.startAfter[component]) {
+				p.startAfter[component] = since
 			}
 		}
 	}
 	return p, nil
 }
 
-func (p prerequisites) missingFor(components []string) (missing []config.Gate) {
-	for _, component := range components {
-		missing = append(missing, p.missing[component]...)
+// readLeases takes a refusal for no Leases, as that must not block the way back. The rollout says that it saw none.
+func readLeases(ctx context.Context, client *kube.Client, namespaces []string) (all []waves.Lease, err error) {
+	for _, namespace := range namespaces {
+		leases, err := client.Leases(ctx, namespace)
+		if fault.KindOf(err) == fault.Unavailable {
+			return nil, err
+		}
+		all = append(all, leases...)
 	}
-	return missing
+	return all, nil
 }

@@ -2,14 +2,17 @@ package rollout
 
 import (
 	"context"
-	"maps"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/catalogue"
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
-	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/rollout/machine"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -23,8 +26,10 @@ type preview struct {
 	settings        waves.Settings
 	impact          waves.Impact
 	prerequisites   prerequisites
-	// undoes is the rollout that a rollback undoes.
-	undoes *store.Rollout
+	// place is where it would write.
+	place machine.Target
+	// latest is the environment's newest rollout or nil, and undoes the one that a rollback undoes.
+	latest, undoes *store.Rollout
 }
 
 // preview works out the rollout of a release. A listing, unless it is "", stands in for the cluster.
@@ -51,6 +56,9 @@ func (s *Service) workOut(
 	if err != nil {
 		return err
 	}
+	if p.latest, err = s.Store.LatestRollout(ctx, project.Name, env.Name); err != nil {
+		return err
+	}
 	if p.snapshot, err = takeSnapshot(ctx, project, env, listing); err != nil {
 		return err
 	}
@@ -60,75 +68,104 @@ func (s *Service) workOut(
 	if p.goal, p.settings, err = p.goalOf(p.target.Components, p.running); err != nil {
 		return err
 	}
-	return p.assess(ctx)
-}
-
-// previewBack works out the undoing of an environment's newest rollout, which may be nil.
-func (s *Service) previewBack(
-	ctx context.Context, project *config.Project, env *config.Environment, latest *store.Rollout,
-) (_ *preview, err error) {
-	if latest == nil {
-		return nil, fault.Refused.Errorf("%s has had no rollout, so there is nothing to roll back", env.Name)
-	}
-	if latest.State == waves.Aborted || latest.Goal.Back {
-		return nil, fault.Refused.Errorf(
-			"the newest rollout in %s has been undone already: to go to another release, roll that out", env.Name)
-	}
-	if err := needCluster(env); err != nil {
-		return nil, err
-	}
-	p := &preview{undoes: latest}
-	if p.releases, err = s.catalogue(ctx, project); err != nil {
-		return nil, err
-	}
-	p.running, _ = p.releases.Release(latest.Version)
-	p.target, _ = p.releases.Release(latest.Progress.From) // It stays zero if no known release ran.
-	if p.snapshot, err = takeSnapshot(ctx, project, env, ""); err != nil {
-		return nil, err
-	}
-	if p.goal, p.settings, err = p.goalOf(latest.Goal.Components, p.running); err != nil {
-		return nil, err
-	}
-	p.goal.RollBackTo(latest.Notes.Before, latest.Notes.Previous)
-	p.settings.Stale = latest.Notes.WritesConfig
-	return p, p.assess(ctx)
-}
-
-func (p *preview) assess(ctx context.Context) (err error) {
-	if p.prerequisites, err = p.readPrerequisites(ctx); err != nil {
+	p.place = targetOf(project, env, p.client, p.goal)
+	if p.prerequisites, err = readPrerequisites(ctx, p.client, p.place.Pacing.Prerequisites); err != nil {
 		return err
 	}
 	p.goal.StartAfter = p.prerequisites.startAfter
-	p.impact = waves.Assess(p.cluster, p.goal, p.env.Policy, waves.Stage{})
-	if len(p.impact.Workloads) == 0 {
-		p.impact.Findings = append(p.impact.Findings, compat.Finding{
-			Rule:     "nothing-found",
-			Severity: compat.Warning,
-			Objects:  p.env.Namespaces,
-			Message:  "No workload here runs any of the release's images.",
-			Remedy:   "Check the environment's namespaces, and the components' images.",
-		})
-	}
+	p.impact = waves.Assess(p.cluster, p.goal, env.Policy, waves.Stage{})
+	p.impact.Findings = append(p.impact.Findings, p.checkSomethingRuns()...)
 	return nil
 }
 
+// records returns the rollout as it would begin, and what would become of the open one that a rollback replaces.
+func (p *preview) records() (begun, replaced machine.Record) {
+	worked := machine.Preview{
+		Version:  p.target.Version,
+		From:     p.running.Version,
+		Target:   p.place,
+		Goal:     p.goal,
+		Settings: p.settings,
+		Cluster:  p.cluster,
+		Impact:   p.impact,
+	}
+	if p.undoes == nil {
+		return machine.Begin(worked), machine.Record{}
+	}
+	return machine.BeginRollback(worked, p.undoes.Record, p.latest.Record)
+}
+
+// id covers what would be written, where, and at what pace. It leaves out the pods, which come and go by themselves.
+func (p *preview) id() string {
+	covered := struct {
+		Server string
+		Scope  kuberef.Scope
+		Pacing machine.Pacing
+		Goal   waves.Goal
+		From   string
+		Undoes int64
+	}{p.place.Server, p.place.Scope, p.place.Pacing, p.goal, p.running.Version, p.undoesID()}
+	text, _ := json.Marshal(covered) // Plain values always encode.
+	sum := sha256.Sum256(text)
+	return fmt.Sprintf("%x", sum[:6])
+}
+
+func (p *preview) undoesID() int64 {
+	if p.undoes == nil {
+		return 0
+	}
+	return p.undoes.ID
+}
+
 func (p *preview) changesNothing() bool {
-	changes := func(e waves.Effect) bool { return e.Moves() || imagesToSet(p.goal, e.Workload()) != nil }
+	changes := func(e waves.Effect) bool { return e.Moves() || p.goal.ImagesToSet(e.Workload()) != nil }
 	return !p.settings.Stale && !slices.ContainsFunc(p.impact.Workloads, changes)
 }
 
-// notes returns what the rollout starts out knowing.
-func (p *preview) notes() waves.Notes {
-	notes := waves.Notes{Before: map[string]string{}, Previous: map[string]waves.Images{}, Seen: map[string]bool{}}
-	maps.Copy(notes.Before, p.settings.Before)
-	// A new controller brings new defaults, so the references are written out even if none changes.
-	notes.NewController = p.impact.ChangesController()
-	notes.WritesConfig = len(p.goal.Configured) > 0 && (p.settings.Stale || notes.NewController)
-	for _, e := range p.impact.Workloads {
-		notes.Seen[e.Key()] = false
-		if e.Role != waves.Managed {
-			notes.Previous[e.Key()] = p.goal.Own(e.Workload())
-		}
+// isAsLeftBy reports whether a completed rollout to the same goal is still all that there is to say.
+func (p *preview) isAsLeftBy(r *store.Rollout) bool {
+	if r.State() != waves.Completed || !p.changesNothing() {
+		return false
 	}
-	return notes
+	begun, _ := p.records()
+	return slices.Equal(machine.LeftAlone(begun, p.cluster), r.Progress.LeftAlone)
+}
+
+// checkSomethingRuns finds a rollout that would complete at once without the release running.
+func (p *preview) checkSomethingRuns() compat.Findings {
+	if len(p.impact.Workloads) == 0 {
+		finding := compat.Finding{
+			Rule:     "nothing-found",
+			Severity: compat.Error,
+			Objects:  p.env.Namespaces,
+			Message:  "No workload here runs any of the release's images.",
+			Remedy:   "Check the environment's namespaces, and the components' images.",
+		}
+		// A controller's ConfigMap may be set before its first workload is made.
+		if p.settings.Stale {
+			finding.Severity = compat.Warning
+		}
+		return compat.Findings{finding}
+	}
+	if !p.changesNothing() {
+		return nil
+	}
+	begun, _ := p.records()
+	staying := slices.DeleteFunc(begun.Notes.Staying, p.wasAccepted)
+	if len(staying) == 0 {
+		return nil
+	}
+	return compat.Findings{{
+		Rule:     "nothing-moves",
+		Severity: compat.Error,
+		Objects:  staying,
+		Message:  "Holdfast can move none of the workloads that lack the release's images.",
+		Remedy:   "Resume those that are paused, and update the others yourself.",
+	}}
+}
+
+// wasAccepted reports whether the newest rollout, of the same images, was started knowing that a workload would stay.
+func (p *preview) wasAccepted(key string) bool {
+	r := p.latest
+	return r != nil && r.State() == waves.Completed && shipSame(r.Goal, p.goal) && slices.Contains(r.Notes.Staying, key)
 }

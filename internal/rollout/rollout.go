@@ -1,13 +1,12 @@
 // Package rollout brings a release to an environment, a wave at a time.
 //
-// Start checks all that can be checked, and stores a goal. Advance then takes one
-// snapshot of the cluster and does the next thing: hold the workloads, write the
-// configuration, resume a wave, or judge it. It decides from what it sees and not
-// from what it last did, so it can be killed at any point. The holds and the previous
-// references are marked in the cluster, so even a lost database can be recovered from.
+// Start checks all that can be checked, and stores a record with its target frozen.
+// Advance then reads the cluster, has package machine decide, and makes the writes.
+// The way back is in the record. It is marked in the cluster too, for when the database is lost.
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"strconv"
@@ -63,12 +62,24 @@ func (s *Service) recorder(ctx context.Context, by access.Actor, project *config
 func (s *Service) exclusively(
 	ctx context.Context, project *config.Project, environment string, do func(*config.Environment, *store.Rollout) error,
 ) error {
-	env, err := project.Environment(environment)
-	if err != nil {
+	if _, err := s.environment(ctx, project, environment); err != nil {
 		return err
 	}
-	return s.Runner.Exclusively(ctx, lockName(project.Name, env.Name), func() error {
+	return s.Runner.Exclusively(ctx, lockName(project.Name, environment), func() error {
+		env, err := s.environment(ctx, project, environment)
+		if err != nil {
+			return err
+		}
 		latest, err := s.latest(ctx, project, env)
+		if err == nil && latest != nil && (latest.Project != project.Name || latest.Environment != env.Name) {
+			if err := s.move(ctx, latest, project, env); err != nil {
+				return err
+			}
+			latest, err = s.Store.LatestRollout(ctx, project.Name, env.Name)
+		}
+		if err == nil && isActive(latest) {
+			err = latest.Understood()
+		}
 		if err != nil {
 			return err
 		}
@@ -76,15 +87,28 @@ func (s *Service) exclusively(
 	})
 }
 
-// latest returns an environment's newest rollout or nil, for a caller that may write it.
+// environment returns an environment of the configuration, or one that has left it with a rollout still open.
+func (s *Service) environment(ctx context.Context, project *config.Project, name string) (*config.Environment, error) {
+	env, unknown := project.Environment(name)
+	if unknown == nil {
+		return env, nil
+	}
+	if r, err := s.Store.LatestRollout(ctx, project.Name, name); err == nil && isActive(r) {
+		return environmentOf(r), nil
+	}
+	return nil, unknown
+}
+
+// latest returns an environment's newest rollout, or nil. An open one may still be filed under earlier names.
 func (s *Service) latest(
 	ctx context.Context, project *config.Project, env *config.Environment,
 ) (*store.Rollout, error) {
 	r, err := s.Store.LatestRollout(ctx, project.Name, env.Name)
-	if err == nil && isActive(r) {
-		err = r.Understood()
+	if err != nil || isActive(r) {
+		return r, err
 	}
-	return r, err
+	renamed, err := s.findRenamed(ctx, project, env)
+	return cmp.Or(renamed, r), err
 }
 
 func (s *Service) catalogue(ctx context.Context, project *config.Project) (catalogue.Catalogue, error) {
@@ -92,10 +116,10 @@ func (s *Service) catalogue(ctx context.Context, project *config.Project) (catal
 	return catalogue.New(project, history), err
 }
 
-func isActive(r *store.Rollout) bool { return r != nil && !r.State.HasEnded() }
+func isActive(r *store.Rollout) bool { return r != nil && !r.HasEnded() }
 
 func errBusy(r *store.Rollout) error {
 	return fault.Refused.Errorf("rollout %d, of %s, is %s in %s, and one runs at a time: let it finish, "+
 		"or end it with \"holdfast rollout rollback\" or \"holdfast rollout abort\"",
-		r.ID, titleOf(r), r.State, r.Environment)
+		r.ID, r.Title(), r.State(), r.Environment)
 }

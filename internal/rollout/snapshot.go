@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 
@@ -14,16 +13,13 @@ import (
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// snapshot is an environment as it was read at one moment, and the means to write to it.
+// snapshot is an environment as it was read at one moment.
 type snapshot struct {
 	project *config.Project
 	env     *config.Environment
 	// client is nil for a listing.
 	client  *kube.Client
 	cluster waves.Cluster
-	record  Recorder
-	// wrote is set once a write has made cluster out of date.
-	wrote bool
 }
 
 // takeSnapshot reads an environment, or a listing in its place.
@@ -39,7 +35,7 @@ func takeSnapshot(
 	}
 	s := &snapshot{project: project, env: env}
 	if err := s.read(ctx, listing); err != nil {
-		return nil, fmt.Errorf("%s: %w", env.Name, err)
+		return nil, inEnvironment(env, err)
 	}
 	return s, nil
 }
@@ -64,11 +60,6 @@ func needCluster(env *config.Environment) error {
 	}
 	return nil
 }
-
-// holder is the mark on this environment's pauses.
-func (s *snapshot) holder() string { return s.project.Name + "/" + s.env.Name }
-
-func (s *snapshot) holds(w waves.Workload) bool { return w.Holder == s.holder() }
 
 // goalOf returns the goal of running some images, and the ConfigMap's references before it.
 func (s *snapshot) goalOf(components []matrix.Component, running matrix.Matrix) (waves.Goal, waves.Settings, error) {
@@ -109,25 +100,4 @@ func (s *snapshot) recognisingGoal(releases []matrix.Matrix) (waves.Goal, error)
 
 func (s *snapshot) errConfigMap(cause error) error {
 	return fault.Refused.Errorf("the ConfigMap %s: %w", s.env.ConfigMap, cause)
-}
-
-// lacking returns the workloads, among some, whose templates are not at the goal.
-func (s *snapshot) lacking(goal waves.Goal, among func(waves.Workload) bool) (keys []string) {
-	for _, w := range s.cluster.Workloads {
-		if among(w) && !w.IsPausedByOthers() && len(goal.Unwritten(w)) > 0 {
-			keys = append(keys, w.Key())
-		}
-	}
-	return keys
-}
-
-// imagesToSet returns the images that Holdfast itself has yet to set on a workload, or nil.
-func imagesToSet(goal waves.Goal, w waves.Workload) waves.Images {
-	if goal.External || !w.Kind.CanSetImages() || w.IsPausedByOthers() || goal.RoleOf(w) == waves.Managed {
-		return nil
-	}
-	if images := goal.Unwritten(w); len(images) > 0 {
-		return images
-	}
-	return nil
 }

@@ -1,42 +1,41 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/catalogue"
-	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/rollout/machine"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/version"
-	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// Override sets findings aside.
-type Override struct {
-	Rules  []string `json:"override,omitempty" doc:"Rules whose errors are set aside. Needs the role manager, and a reason."`
-	Reason string   `json:"reason,omitempty" maxLength:"2000"`
+// Consent is what someone has seen and accepted in ordering restarts.
+type Consent struct {
+	Preview  string   `json:"preview,omitempty" doc:"The id of the impact that was shown. The order is refused if that has changed."`
+	Override []string `json:"override,omitempty" doc:"Errors to set aside, each by its id, or by its rule for all of the rule's. Needs the role manager, and a reason."`
+	Reason   string   `json:"reason,omitempty" maxLength:"2000"`
 }
 
 // Order is a request to roll out.
 type Order struct {
 	Version string `json:"version" example:"v1.2.0"`
-	Override
+	Consent
 }
 
-func (o Override) check(by access.Actor, project *config.Project) error {
-	if len(o.Rules) == 0 {
+func (c Consent) check(by access.Actor, project *config.Project) error {
+	if len(c.Override) == 0 {
 		return nil
 	}
 	if err := by.Authorise(access.OverrideFinding, project.Name); err != nil {
 		return err
 	}
-	if strings.TrimSpace(o.Reason) == "" {
+	if strings.TrimSpace(c.Reason) == "" {
 		return fault.Invalid.Errorf("an override needs a reason, which is stored with the rollout")
 	}
 	return nil
@@ -71,7 +70,7 @@ func (s *Service) start(
 	ctx context.Context, by access.Actor, project *config.Project, env *config.Environment,
 	latest *store.Rollout, order Order,
 ) (*store.Rollout, error) {
-	repeats := latest != nil && !latest.Goal.Back && catalogue.SameVersion(latest.Version, order.Version)
+	repeats := latest != nil && latest.Direction == machine.Forward && catalogue.SameVersion(latest.Version, order.Version)
 	if isActive(latest) && repeats {
 		return latest, nil
 	}
@@ -85,93 +84,61 @@ func (s *Service) start(
 	if err != nil {
 		return nil, err
 	}
-	if repeats && latest.State == waves.Completed && p.changesNothing() {
+	if repeats && p.isAsLeftBy(latest) {
 		return latest, nil
 	}
-	return s.begin(ctx, by, p, order.Override)
+	return s.begin(ctx, by, p, order.Consent)
 }
 
-// Rollback takes an environment back to the references from before its newest rollout, which ends if it has not.
-func (s *Service) Rollback(
-	ctx context.Context, by access.Actor, project *config.Project, environment string, override Override,
-) (view View, err error) {
-	if err := cmp.Or(by.Authorise(access.RollBack, project.Name), override.check(by, project)); err != nil {
-		return View{}, err
+// begin stores a previewed rollout. The cluster's lock keeps another environment from starting on the same objects.
+func (s *Service) begin(
+	ctx context.Context, by access.Actor, p *preview, consent Consent,
+) (r *store.Rollout, err error) {
+	if consent.Preview != "" && consent.Preview != p.id() {
+		return nil, fault.Refused.Errorf("what would be written in %s has changed since the preview %q, "+
+			"so nothing was: look at the impact again", p.env.Name, consent.Preview)
 	}
-	err = s.exclusively(ctx, project, environment, func(env *config.Environment, latest *store.Rollout) error {
-		// Asked twice, it must not go forward again.
-		if latest != nil && latest.Goal.Back && latest.State != waves.Aborted {
-			view = viewOfNewest(latest, by)
-			return nil
-		}
-		p, err := s.previewBack(ctx, project, env, latest)
-		if err != nil {
+	err = s.Runner.Exclusively(ctx, "cluster "+p.client.Server, func() error {
+		if r, err = s.admit(ctx, by, p, consent); err != nil {
 			return err
 		}
-		r, err := s.begin(ctx, by, p, override)
-		if err == nil {
-			view = viewOfNewest(r, by)
+		detail := r.Title()
+		if len(consent.Override) > 0 {
+			r.Progress.Reason = consent.Reason
+			detail += fmt.Sprintf("; overrode %s: %s", strings.Join(consent.Override, ", "), consent.Reason)
 		}
-		return err
-	})
-	return view, err
-}
-
-// begin stores a previewed rollout, in place of the one that it undoes, if any.
-func (s *Service) begin(ctx context.Context, by access.Actor, p *preview, override Override) (*store.Rollout, error) {
-	report, err := s.examine(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	if err := report.Findings.Override(override.Rules); err != nil {
-		return nil, err
-	}
-	r := p.newRollout(by, report.Findings)
-	refusal := fmt.Sprintf("%s cannot be rolled out to %s, and nothing was changed", titleOf(r), r.Environment)
-	if err := report.Findings.Refusal(refusal); err != nil {
-		return nil, err
-	}
-	detail := titleOf(r)
-	if len(override.Rules) > 0 {
-		r.Progress.Reason = override.Reason
-		detail += fmt.Sprintf("; overrode %s: %s", strings.Join(override.Rules, ", "), override.Reason)
-	}
-	err = s.Store.Transaction(ctx, func(tx *store.Store) error {
-		if undone := p.undoes; undone != nil {
-			undone.State = waves.RolledBack
-			setDetail(undone, "")
-			if err := tx.SaveRollout(ctx, undone); err != nil {
+		return s.Store.Transaction(ctx, func(tx *store.Store) error {
+			if isActive(p.latest) {
+				_, p.latest.Record = p.records()
+				if err := tx.SaveRollout(ctx, p.latest); err != nil {
+					return err
+				}
+			}
+			if err := tx.CreateRollout(ctx, r); err != nil {
 				return err
 			}
-		}
-		if err := tx.CreateRollout(ctx, r); err != nil {
-			return err
-		}
-		if err := tx.Audit(ctx, eventOf(r, by, event.RolloutStarted, detail)); err != nil {
-			return err
-		}
-		return s.Queue.Add(ctx, tx, jobOf(r))
+			if err := tx.Audit(ctx, eventOf(r, by, event.RolloutStarted, detail)); err != nil {
+				return err
+			}
+			return s.Queue.Add(ctx, tx, jobOf(r))
+		})
 	})
 	return r, err
 }
 
-func (p *preview) newRollout(by access.Actor, findings compat.Findings) *store.Rollout {
-	return &store.Rollout{
-		Project:     p.project.Name,
-		Environment: p.env.Name,
-		Version:     p.target.Version,
-		State:       waves.Running,
-		Starter:     by.Name,
-		Goal:        p.goal,
-		Notes:       p.notes(),
-		Progress: waves.Progress{
-			Phase:     waves.Holding,
-			From:      p.running.Version,
-			Predicted: p.impact.RestartPods,
-			Waves:     []waves.Run{},
-			Planned:   p.impact.Waves,
-			Events:    []waves.Event{},
-			Findings:  findings,
-		},
+// admit makes every check, and returns the rollout if none stands in its way.
+func (s *Service) admit(ctx context.Context, by access.Actor, p *preview, consent Consent) (*store.Rollout, error) {
+	report, err := s.examine(ctx, p)
+	if err != nil {
+		return nil, err
 	}
+	if err := report.Findings.Override(consent.Override); err != nil {
+		return nil, err
+	}
+	r := &store.Rollout{Project: p.project.Name, Environment: p.env.Name, Starter: by.Name}
+	r.Record, _ = p.records()
+	r.Progress.Findings = report.Findings
+	r.Undoes = p.undoesID()
+	refusal := fmt.Sprintf("%s cannot be rolled out to %s, and nothing was changed", r.Title(), r.Environment)
+	return r, report.Findings.Refusal(refusal)
 }

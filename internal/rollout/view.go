@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/paging"
+	"github.com/holdfast-release/holdfast/internal/rollout/machine"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -22,6 +22,11 @@ type View struct {
 	Version  string      `json:"version"`
 	Rollback bool        `json:"rollback"`
 	State    waves.State `json:"state" enum:"running,paused,gated,halted,aborting,completed,aborted,rolled-back"`
+	// Direction and Condition are the two parts of State. A halted abort is told from a halted rollout only by them.
+	Direction machine.Direction `json:"direction" enum:"forward,back,abort"`
+	Condition machine.Condition `json:"condition" enum:"running,paused,gated,halted,ended"`
+	// Undoes is the rollout that a rollback undoes.
+	Undoes int64 `json:"undoes,omitempty"`
 	waves.Progress
 	Starter   string         `json:"starter"`
 	CreatedAt time.Time      `json:"createdAt"`
@@ -30,14 +35,7 @@ type View struct {
 }
 
 // Title says what is rolled out.
-func (v View) Title() string {
-	if v.Rollback {
-		return "the way back to " + cmp.Or(v.Version, "the previous references")
-	}
-	return v.Version
-}
-
-func titleOf(r *store.Rollout) string { return viewOf(r).Title() }
+func (v View) Title() string { return machine.Title(v.Version, v.Rollback) }
 
 // viewOf offers no action, as commands reach only an environment's newest rollout.
 func viewOf(r *store.Rollout) View {
@@ -47,7 +45,10 @@ func viewOf(r *store.Rollout) View {
 		Environment: r.Environment,
 		Version:     r.Version,
 		Rollback:    r.Goal.Back,
-		State:       r.State,
+		State:       r.State(),
+		Direction:   r.Direction,
+		Condition:   r.Condition,
+		Undoes:      r.Undoes,
 		Progress:    r.Progress,
 		Starter:     r.Starter,
 		CreatedAt:   r.CreatedAt,
@@ -64,15 +65,15 @@ func viewOfNewest(r *store.Rollout, reader access.Actor) View {
 
 // possibleActions returns what the state of an environment's newest rollout allows.
 func possibleActions(r *store.Rollout) (actions []access.Action) {
-	switch r.State {
-	case waves.Aborting, waves.Aborted:
-		return nil
+	switch r.State() {
 	case waves.Running:
 		actions = append(actions, access.PauseRollout, access.AbortRollout)
 	case waves.Paused, waves.Gated, waves.Halted:
 		actions = append(actions, access.ResumeRollout, access.AbortRollout)
 	}
-	if !r.Goal.Back {
+	isHaltedAbort := r.Direction == machine.Abort && r.Condition == machine.Halted
+	isAbortedRollback := r.Goal.Back && r.State() == waves.Aborted
+	if r.Direction == machine.Forward || isHaltedAbort || isAbortedRollback {
 		actions = append(actions, access.RollBack)
 	}
 	return actions
@@ -94,7 +95,7 @@ func (s *Service) viewsOf(
 		isNewest[newest.ID] = true
 	}
 	for _, r := range rollouts {
-		if isNewest[r.ID] {
+		if isNewest[r.ID] || !r.HasEnded() {
 			views = append(views, viewOfNewest(&r, reader))
 		} else {
 			views = append(views, viewOf(&r))

@@ -50,15 +50,20 @@ func (r *Runner) Advance(ctx context.Context, lock string, load func() (Work, er
 		if work == nil || err != nil {
 			return err
 		}
-		err = work.Step(ctx)
-		// Neither says anything about the work, so the record stays as it was last saved.
-		if ctx.Err() != nil || errors.Is(err, errStorage) {
-			return errors.Join(ctx.Err(), err)
-		}
-		pause, err = work.Save(ctx, Judge(err, work.Outage(), store.Now()))
+		pause, err = Step(ctx, work)
 		return err
 	})
 	return pause, err
+}
+
+// Step is Advance for a caller that has the lock and has loaded the work.
+func Step(ctx context.Context, work Work) (pause time.Duration, err error) {
+	err = work.Step(ctx)
+	// Neither says anything about the work, so the record stays as it was last saved.
+	if ctx.Err() != nil || errors.Is(err, errStorage) {
+		return 0, errors.Join(ctx.Err(), err)
+	}
+	return work.Save(ctx, Judge(err, work.Outage(), store.Now()))
 }
 
 var errStorage = errors.New("using the database")

@@ -77,6 +77,12 @@ var readers = map[int64]func(*testing.T, *Store){
 		err := s.db.Where("version = 'v1.2.0' AND frozen").Find(&releases).Error
 		testkit.Equal(t, "the write-back's branch", only(t, releases, err).WriteBackKey, "github.com/org/deploy main")
 	},
+	7: func(t *testing.T, s *Store) {
+		r, err := s.LatestRollout(t.Context(), fixtureProject, "staging")
+		testkit.NoError(t, err)
+		testkit.Equal(t, "the direction and the state", fmt.Sprint(r.Direction, " ", r.State()), "abort halted")
+		keeps(t, s, "rollouts", map[string]any{"target": r.Target})
+	},
 }
 
 func TestUpgradeFromEachSchema(t *testing.T) {

@@ -31,6 +31,8 @@ type Effect struct {
 	surge int
 	// depth orders the waves: the lowest goes first.
 	depth int
+	// back is set in a rollback.
+	back bool
 }
 
 // Workload returns the workload that the effect is about.
@@ -67,6 +69,7 @@ func (g Goal) effect(w Workload, role Role, stage Stage) Effect {
 		Changes:   []Change{},
 		workload:  w,
 		depth:     g.depthOf(w),
+		back:      g.Back,
 	}
 	startedEarly := e.comparePods(g, stage)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // electionFlag is controller-runtime's flag, under its present and its former name.
@@ -16,11 +17,30 @@ func (w Workload) AsksForElection() bool {
 	return slices.ContainsFunc(w.Arguments, electionFlag.MatchString)
 }
 
-// HoldsLease reports whether one of its pods is among the holders of Leases.
-// A holder is the pod's name, often followed by "_" and a suffix.
-func (w Workload) HoldsLease(holders []string) bool {
-	return slices.ContainsFunc(holders, func(holder string) bool {
-		name, _, _ := strings.Cut(holder, "_")
-		return slices.ContainsFunc(w.Pods, func(p Pod) bool { return p.Name == name })
-	})
+// Lease is a lock by which the pods of a controller choose the one that works.
+type Lease struct {
+	Namespace, Name string
+	// Holder is a pod's name, often followed by "_" and a suffix.
+	Holder                string
+	AcquiredAt, ExpiresAt time.Time
+}
+
+// Key is the Lease's namespace and name.
+func (l Lease) Key() string { return l.Namespace + "/" + l.Name }
+
+// HolderOf returns the pod of a workload that holds a Lease.
+func (w Workload) HolderOf(lease Lease) (Pod, bool) {
+	name, _, _ := strings.Cut(lease.Holder, "_")
+	at := slices.IndexFunc(w.Pods, func(p Pod) bool { return p.Name == name })
+	if at < 0 || lease.Namespace != w.Namespace {
+		return Pod{}, false
+	}
+	return w.Pods[at], true
+}
+
+// Uses reports whether a Lease was last taken by a pod of the workload, even one that has gone.
+func (w Workload) Uses(lease Lease) bool {
+	_, holds := w.HolderOf(lease)
+	madeHolder := func(set ReplicaSet) bool { return strings.HasPrefix(lease.Holder, set.Name+"-") }
+	return holds || lease.Namespace == w.Namespace && slices.ContainsFunc(w.Sets, madeHolder)
 }

@@ -45,23 +45,40 @@ type Goal struct {
 
 // Owner returns the component that a reference stands for.
 func (g Goal) Owner(reference string) (matrix.Component, bool) {
-	return consumer.Owner(g.Components, imageref.Split(reference).Name)
+	name := imageref.Split(reference).Name
+	// This runs for each container of each pod, and most spell the name as the release does.
+	for i := range g.Components {
+		if g.Components[i].Image == name {
+			return g.Components[i], true
+		}
+	}
+	return consumer.Owner(g.Components, name)
 }
 
 // Runs returns the components in a workload's template or pods.
 func (g Goal) Runs(w Workload) []string {
-	references := slices.Collect(maps.Values(w.Images))
-	for _, pod := range w.Pods {
-		references = slices.AppendSeq(references, maps.Values(pod.Images))
+	references := w.Images.appendNew(make([]string, 0, 8))
+	for i := range w.Pods {
+		references = w.Pods[i].Images.appendNew(references)
 	}
 	slices.Sort(references)
 	var names []string
-	for _, reference := range slices.Compact(references) {
+	for _, reference := range references {
 		if c, ok := g.Owner(reference); ok && !slices.Contains(names, c.Name) {
 			names = append(names, c.Name)
 		}
 	}
 	return names
+}
+
+// appendNew adds the references that a list lacks.
+func (images Images) appendNew(references []string) []string {
+	for _, reference := range images {
+		if !slices.Contains(references, reference) {
+			references = append(references, reference)
+		}
+	}
+	return references
 }
 
 func (g Goal) isConfigured(component string) bool {
@@ -137,14 +154,29 @@ func (g Goal) Own(w Workload) Images {
 	return own
 }
 
-// RollBackTo makes the goal a rollback to saved references:
+// BackTo returns the goal of returning to saved references:
 // the ConfigMap's by component, and the other workloads' by key.
-func (g *Goal) RollBackTo(configured map[string]string, exact map[string]Images) {
+func (g Goal) BackTo(configured map[string]string, exact map[string]Images) Goal {
 	g.Back = true
 	g.Exact = exact
+	g.StartAfter = nil
+	g.Configured = maps.Clone(g.Configured)
 	for component := range g.Configured {
 		g.Configured[component] = configured[component]
 	}
+	return g
+}
+
+// ImagesToSet returns the images that Holdfast itself has yet to set on a workload, or nil.
+// Going back, that includes one that someone has paused: its template must not keep a bad image for their resume.
+func (g Goal) ImagesToSet(w Workload) Images {
+	if g.External || !w.Kind.CanSetImages() || w.IsPausedByOthers() && !g.Back || g.RoleOf(w) == Managed {
+		return nil
+	}
+	if images := g.Unwritten(w); len(images) > 0 {
+		return images
+	}
+	return nil
 }
 
 // Unwritten returns the part of Want that a workload's template lacks.

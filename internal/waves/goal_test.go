@@ -54,7 +54,7 @@ func TestWant(t *testing.T) {
 	external := func(g *Goal) { g.External = true }
 	back := func(g *Goal) {
 		g.External = true
-		g.RollBackTo(map[string]string{"mesh": "org/mesh:v0"}, map[string]Images{"ns/a": {"app": "org/web:v0"}})
+		*g = g.BackTo(map[string]string{"mesh": "org/mesh:v0"}, map[string]Images{"ns/a": {"app": "org/web:v0"}})
 	}
 	for name, c := range map[string]struct {
 		change   func(*Goal)
@@ -67,7 +67,7 @@ func TestWant(t *testing.T) {
 		"plain":                   {asIs, plain, Images{"app": "org/web@sha256:w"}},
 		"plain, back":             {back, plain, Images{"app": "org/web:v0"}},
 		"plain, with none saved":  {back, workload("b", 1, "org/web:v1", nil), Images{}},
-		"managed, nothing to set": {func(g *Goal) { g.RollBackTo(nil, nil) }, managed, Images{}},
+		"managed, nothing to set": {func(g *Goal) { *g = g.BackTo(nil, nil) }, managed, Images{}},
 	} {
 		goal := sampleGoal()
 		c.change(&goal)

@@ -5,11 +5,17 @@ import (
 	"time"
 )
 
-func isOutdated(p Pod) bool      { return p.Outdated }
-func isTerminating(p Pod) bool   { return p.Terminating }
-func isServing(p Pod) bool       { return p.Ready && !p.Terminating }
-func isNewAndServing(p Pod) bool { return isServing(p) && !p.Outdated }
-func isStarting(p Pod) bool      { return !p.Ready && !p.Terminating && !p.Outdated }
+func isOutdated(p Pod) bool    { return p.Outdated }
+func isTerminating(p Pod) bool { return p.Terminating }
+func isServing(p Pod) bool     { return p.Ready && !p.Terminating }
+func isNew(p Pod) bool         { return !p.Outdated && !p.Terminating }
+
+// newAvailable counts the new pods that have been Ready for as long as the workload asks.
+func (w Workload) newAvailable(now time.Time) int {
+	return w.Count(func(p Pod) bool {
+		return isNew(p) && p.Ready && (w.MinReady == 0 || now.Sub(p.ReadyAt) >= w.MinReady)
+	})
+}
 
 // Status is how far a workload is with its restart.
 type Status struct {
@@ -25,11 +31,11 @@ type Status struct {
 
 // Status judges a restart that began at a time. Unlike "kubectl rollout status"
 // it waits until the old pods are gone, as they hold their memory and GPUs until then.
-func (w Workload) Status(began time.Time) Status {
-	s := Status{Key: w.Key(), Replicas: w.Replicas, Ready: w.Count(isNewAndServing), Old: w.Count(isOutdated)}
+func (w Workload) Status(began, now time.Time) Status {
+	s := Status{Key: w.Key(), Replicas: w.Replicas, Ready: w.newAvailable(now), Old: w.Count(isOutdated)}
 	s.Done = w.Observed && s.Ready >= w.Replicas && s.Old == 0 && w.Count(isTerminating) == 0
-	for _, pod := range w.Live() {
-		if pod.Trouble != "" && !pod.Outdated {
+	for _, pod := range w.Pods {
+		if pod.Trouble != "" && isNew(pod) {
 			s.Failure = fmt.Sprintf("the pod %s cannot run: %s", pod.Name, pod.Trouble)
 		}
 	}
@@ -42,17 +48,21 @@ func (w Workload) Status(began time.Time) Status {
 
 // Sickness returns why one of a workload's pods cannot run, or "".
 func (w Workload) Sickness() string {
-	for _, pod := range w.Live() {
-		if pod.Trouble != "" {
+	for _, pod := range w.Pods {
+		if pod.Trouble != "" && !pod.Terminating {
 			return pod.Trouble
 		}
 	}
 	return ""
 }
 
+// IsHealthy reports whether it has all its replicas Ready, and no pod that cannot run.
+func (w Workload) IsHealthy() bool { return w.Count(isServing) >= w.Replicas && w.Sickness() == "" }
+
 // Blocked returns the new ReplicaSet if it lacks pods, and nothing is under way that would make room for them.
-func (w Workload) Blocked() (ReplicaSet, bool) {
-	if w.CreateError == "" || !w.Observed || w.Count(isTerminating)+w.Count(isStarting) > 0 {
+func (w Workload) Blocked(now time.Time) (ReplicaSet, bool) {
+	starting := w.Count(isNew) - w.newAvailable(now)
+	if w.CreateError == "" || !w.Observed || w.Count(isTerminating)+starting > 0 {
 		return ReplicaSet{}, false
 	}
 	for _, set := range w.Sets {
@@ -83,6 +93,18 @@ func (w Workload) ShrinkableSet() (spare ReplicaSet, found bool) {
 		}
 	}
 	return spare, found
+}
+
+// FailedSet returns an old ReplicaSet with a pod that cannot run.
+// While the new pods are not Ready either, Kubernetes keeps that pod for ever.
+func (w Workload) FailedSet() (ReplicaSet, bool) {
+	for _, set := range w.Sets {
+		hasFailed := func(p Pod) bool { return p.Set == set.Name && p.Trouble != "" && !p.Terminating }
+		if set.Outdated && set.Replicas > 0 && w.Count(hasFailed) > 0 {
+			return set, true
+		}
+	}
+	return ReplicaSet{}, false
 }
 
 func (w Workload) podsOf(set ReplicaSet) int {

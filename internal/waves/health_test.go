@@ -9,6 +9,7 @@ import (
 
 var (
 	newPod      = Pod{Set: "new", Ready: true}
+	justReady   = Pod{Set: "other", Ready: true, ReadyAt: noon}
 	startingPod = Pod{Set: "new"}
 	oldPod      = Pod{Set: "old", Ready: true, Outdated: true}
 	brokenOld   = Pod{Set: "old", Outdated: true, Trouble: "CrashLoopBackOff"}
@@ -30,6 +31,10 @@ func TestStatus(t *testing.T) {
 		"a new pod lingers":   {Workload{Observed: true, Pods: []Pod{newPod, {Terminating: true}}}, Status{Ready: 1}},
 		"an old pod is stuck": {Workload{Observed: true, Pods: []Pod{brokenOld}}, Status{Old: 1}},
 		"an earlier deadline": {Workload{Observed: true, Pods: []Pod{startingPod}, DeadlineAt: noon}, Status{}},
+		"Ready for long enough": {
+			Workload{Observed: true, MinReady: time.Minute, Pods: []Pod{justReady}}, Status{Ready: 1, Done: true},
+		},
+		"Ready, and not for long enough": {Workload{Observed: true, MinReady: time.Hour, Pods: []Pod{justReady}}, Status{}},
 		"its deadline": {
 			Workload{Observed: true, DeadlineAt: later}, Status{Failure: "it has passed its progress deadline"},
 		},
@@ -44,7 +49,7 @@ func TestStatus(t *testing.T) {
 		w.Replicas = 1
 		c.want.Key = "ns/a"
 		c.want.Replicas = 1
-		testkit.Equal(t, name, w.Status(noon), c.want)
+		testkit.Equal(t, name, w.Status(noon, later), c.want)
 	}
 }
 
@@ -59,10 +64,13 @@ func TestBlocked(t *testing.T) {
 		"not observed":      {Workload{CreateError: "quota", Pods: []Pod{oldPod}}, ""},
 		"a pod is leaving":  {Workload{CreateError: "quota", Observed: true, Pods: []Pod{leavingPod}}, ""},
 		"a pod is starting": {Workload{CreateError: "quota", Observed: true, Pods: []Pod{{}}}, ""},
-		"it has its pods":   {Workload{CreateError: "quota", Observed: true, Pods: []Pod{newPod}}, ""},
+		"a pod is not yet available": {
+			Workload{CreateError: "quota", Observed: true, MinReady: time.Second, Pods: []Pod{justReady}}, "",
+		},
+		"it has its pods": {Workload{CreateError: "quota", Observed: true, Pods: []Pod{newPod}}, ""},
 	} {
 		c.workload.Sets = sets
-		set, blocked := c.workload.Blocked()
+		set, blocked := c.workload.Blocked(noon)
 		testkit.Equal(t, name, set.Name, c.want)
 		testkit.Equal(t, name+": blocked", blocked, c.want != "")
 	}
@@ -94,7 +102,11 @@ func TestElection(t *testing.T) {
 	} {
 		testkit.Equal(t, argument, Workload{Arguments: []string{"-v", argument}}.AsksForElection(), want)
 	}
-	for holder, want := range map[string]bool{"pod-1": true, "pod-1_f3a9": true, "pod-10": false} {
-		testkit.Equal(t, holder, Workload{Pods: []Pod{{Name: "pod-1"}}}.HoldsLease([]string{holder}), want)
+	w := Workload{Namespace: "ns", Pods: []Pod{{Name: "pod-1"}}, Sets: []ReplicaSet{{Name: "set"}}}
+	for holder, want := range map[string]bool{
+		"pod-1": true, "pod-1_f3a9": true, "set-gone_f3a9": true, "pod-10": false, "settings": false, "": false,
+	} {
+		testkit.Equal(t, holder, w.Uses(Lease{Namespace: "ns", Holder: holder}), want)
+		testkit.Equal(t, holder+" elsewhere", w.Uses(Lease{Namespace: "other", Holder: holder}), false)
 	}
 }

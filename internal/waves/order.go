@@ -26,6 +26,7 @@ func restartOrder(effects []Effect, policy Policy) []Effect {
 			cmp.Compare(a.depth, b.depth),
 			cmp.Compare(a.Role.rank(), b.Role.rank()),
 			cmp.Compare(policy.rank(a), policy.rank(b)),
+			cmp.Compare(a.sickRank(), b.sickRank()),
 			compareSize(a, b),
 			cmp.Compare(a.Key(), b.Key()),
 		)
@@ -55,6 +56,17 @@ func (p Policy) rank(e Effect) int {
 		}
 	}
 	return len(p.Order)
+}
+
+// sickRank puts a sick workload last, as it shows nothing about a new image. Going back it is first, as that may cure it.
+func (e Effect) sickRank() int {
+	switch {
+	case e.workload.Sickness() == "":
+		return 0
+	case e.back:
+		return -1
+	}
+	return 1
 }
 
 // compareSize puts the smaller workload first, so that a bad image shows where it costs least.

@@ -139,7 +139,7 @@ func TestOrderOfWaves(t *testing.T) {
 		goal.Depth = c.depth
 		if c.back {
 			exact := map[string]Images{"ns/a": {"app": "org/web:v0"}, "ns/c": {"app": "org/controller:v0"}}
-			goal.RollBackTo(map[string]string{"mesh": "org/mesh:v0"}, exact)
+			goal = goal.BackTo(map[string]string{"mesh": "org/mesh:v0"}, exact)
 		}
 		var got [][]string
 		for _, wave := range Assess(Cluster{Workloads: c.workloads}, goal, c.policy, Stage{}).Waves {

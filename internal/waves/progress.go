@@ -1,6 +1,7 @@
 package waves
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/compat"
@@ -54,7 +55,20 @@ type Progress struct {
 	Findings compat.Findings `json:"findings"`
 	// Reason is why findings were overridden.
 	Reason string `json:"reason,omitempty"`
+	// LeftAlone has, once it has ended, the workloads that did not run what was asked for at the last look.
+	LeftAlone []Shortfall `json:"leftAlone,omitempty"`
 }
+
+// Shortfall is a workload that a rollout has not brought to its goal.
+type Shortfall struct {
+	Workload string `json:"workload"`
+	Reason   string `json:"reason"`
+	// Foreseen is set if the preview had it staying as it is.
+	Foreseen bool `json:"foreseen"`
+}
+
+// Compare orders by workload.
+func (s Shortfall) Compare(other Shortfall) int { return cmp.Compare(s.Workload, other.Workload) }
 
 // Run is a wave that has begun.
 type Run struct {
@@ -77,32 +91,6 @@ func (p *Progress) Current() *Run {
 		return &p.Waves[n-1]
 	}
 	return nil
-}
-
-// Notes is what a rollout must remember between two looks at the cluster.
-type Notes struct {
-	Stage
-	// Before has the ConfigMap's references and Previous the other workloads' images, for a rollback.
-	Before   map[string]string
-	Previous map[string]Images
-	// WritesConfig is set unless the ConfigMap can stay as it is.
-	WritesConfig bool
-	// Seen has every workload met so far, and whether its template has been at the goal.
-	Seen       map[string]bool
-	GatePassed bool
-	// Resumed is set once the current wave's workloads have all been set going.
-	Resumed bool
-	// Generations changes with any managed template, last at QuietSince.
-	Generations int64
-	QuietSince  time.Time
-	// WaitingFor has been the same since WaitingSince. A record without it starts its time limit afresh.
-	WaitingFor   Wait
-	WaitingSince time.Time
-	// FailingSince is when the cluster stopped answering.
-	FailingSince time.Time
-	// BlockedSince is when a quota began to refuse the wave's pods, and WokenAt when their ReplicaSet was last woken.
-	BlockedSince time.Time
-	WokenAt      time.Time
 }
 
 // Standing is what an environment ran at the last look.

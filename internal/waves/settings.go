@@ -16,6 +16,16 @@ type Settings struct {
 	Stale bool
 }
 
+// Agree reports whether the ConfigMap has a goal's references already.
+func (s Settings) Agree(goal Goal) bool {
+	for component, reference := range goal.Configured {
+		if reference != "" && reference != s.Before[component] {
+			return false
+		}
+	}
+	return true
+}
+
 // Configure fills in Configured from the controller's ConfigMap, and returns the references that it has now.
 // For a component that is neither in the ConfigMap nor in a template, those come from the running release.
 func (g *Goal) Configure(cluster Cluster, running matrix.Matrix) (Settings, error) {

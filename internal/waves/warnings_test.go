@@ -105,7 +105,7 @@ func TestPodsThatWouldBeRefused(t *testing.T) {
 		w.Refusal = Refusal{Reason: "too large", Doubtful: c.doubtful}
 		goal := sampleGoal()
 		if c.back {
-			goal.RollBackTo(nil, map[string]Images{"ns/a": {"app": "org/web:v0"}})
+			goal = goal.BackTo(nil, map[string]Images{"ns/a": {"app": "org/web:v0"}})
 		}
 		impact := Assess(Cluster{Workloads: []Workload{w}}, goal, Policy{}, Stage{})
 		testkit.Equal(t, name, summary(impact.Findings), c.want)

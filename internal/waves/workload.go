@@ -121,10 +121,10 @@ func (w Workload) Key() string {
 }
 
 // IsHeld reports whether a rollout has it paused.
-func (w Workload) IsHeld() bool { return w.Paused && w.Holder != "" }
+func (w Workload) IsHeld() bool { return w.Paused && (w.Holder != "" || w.PausedByHoldfast) }
 
 // IsPausedByOthers reports whether it is paused, and not by a rollout.
-func (w Workload) IsPausedByOthers() bool { return w.Paused && w.Holder == "" }
+func (w Workload) IsPausedByOthers() bool { return w.Paused && !w.IsHeld() }
 
 // Live returns the pods that are not terminating.
 func (w Workload) Live() []Pod {

@@ -47,23 +47,39 @@ func (d *Dashboard) environmentRoutes() {
 	})
 	d.form("~/environments/:environment/rollouts", (*request).startRollout)
 	d.form("~/environments/:environment/pause", func(r *request) (string, error) {
-		return r.toRollout(r.Rollouts.Pause(r.ctx, r.by, r.project, r.Param("environment")))
+		return r.toRollout(r.Rollouts.Pause(r.ctx, r.by, r.project, r.Param("environment"), r.shown()))
 	})
 	d.form("~/environments/:environment/resume", func(r *request) (string, error) {
-		return r.toRollout(r.Rollouts.Resume(r.ctx, r.by, r.project, r.Param("environment")))
+		return r.toRollout(r.Rollouts.Resume(r.ctx, r.by, r.project, r.Param("environment"), r.shown()))
 	})
 	d.form("~/environments/:environment/abort", func(r *request) (string, error) {
-		return r.toRollout(r.Rollouts.Abort(r.ctx, r.by, r.project, r.Param("environment")))
+		order := rollout.AbortOrder{Shown: r.shown(), Abandon: r.Request.FormValue("abandon") != ""}
+		return r.toRollout(r.Rollouts.Abort(r.ctx, r.by, r.project, r.Param("environment"), order))
 	})
+}
+
+// shown returns the rollout that the page was about. An id that cannot be read names none that exists.
+func (r *request) shown() rollout.Shown {
+	text := r.Request.FormValue("rollout")
+	id, err := strconv.ParseInt(text, 10, 64)
+	if err != nil && text != "" {
+		id = -1
+	}
+	return rollout.Shown{Rollout: id}
 }
 
 func (r *request) startRollout() (string, error) {
 	environment := r.Param("environment")
-	override := rollout.Override{Rules: r.PostFormArray("override"), Reason: r.PostForm("reason")}
-	if r.PostForm("rollback") != "" {
-		return r.toRollout(r.Rollouts.Rollback(r.ctx, r.by, r.project, environment, override))
+	consent := rollout.Consent{
+		Preview:  r.PostForm("preview"),
+		Override: r.PostFormArray("override"),
+		Reason:   r.PostForm("reason"),
 	}
-	order := rollout.Order{Version: r.PostForm("version"), Override: override}
+	if r.PostForm("rollback") != "" {
+		order := rollout.RollbackOrder{Shown: r.shown(), Consent: consent}
+		return r.toRollout(r.Rollouts.Rollback(r.ctx, r.by, r.project, environment, order))
+	}
+	order := rollout.Order{Version: r.PostForm("version"), Consent: consent}
 	started, _, err := r.Rollouts.Start(r.ctx, r.by, r.project, environment, order)
 	return r.toRollout(started, err)
 }
@@ -105,7 +121,7 @@ func (r *request) environment() (_ view, err error) {
 }
 
 func (r *request) impact() (view, error) {
-	asked := rollout.ImpactRequest{Version: r.Query("version"), Rollback: r.Query("rollback") != ""}
+	asked := rollout.ImpactRequest{Version: r.Query("version"), Rollback: r.Query("rollback") != "", Shown: r.shown()}
 	examination, err := r.Rollouts.Examine(r.ctx, r.by, r.project, r.Param("environment"), asked)
 	if err != nil {
 		return view{}, err

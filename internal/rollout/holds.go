@@ -1,0 +1,137 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/event"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/kube"
+	"github.com/holdfast-release/holdfast/internal/rollout/machine"
+	"github.com/holdfast-release/holdfast/internal/runner"
+	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// Restoration is how far the release of an environment's holds has come.
+type Restoration struct {
+	Done bool `json:"done"`
+	// Awaited is what must happen before the holds can go.
+	Awaited string `json:"awaited,omitempty"`
+	// LeftAlone has, once it is done, the workloads that do not run the previous references yet.
+	LeftAlone []waves.Shortfall `json:"leftAlone,omitempty"`
+}
+
+const awaitsAnotherLook = "the cluster has been read again"
+
+// ReleaseHolds takes one step of restoring the saved references and freeing the holds. It goes by the marks in the
+// cluster alone, and needs no database. Call it until it is done.
+func ReleaseHolds(
+	ctx context.Context, c *config.Config, project *config.Project, env *config.Environment, record Recorder,
+) (Restoration, error) {
+	live, err := takeSnapshot(ctx, project, env, "")
+	if err := cmp.Or(needCluster(env), err); err != nil {
+		return Restoration{}, err
+	}
+	goal, err := live.recognisingGoal(nil)
+	if err != nil {
+		return Restoration{}, err
+	}
+	target := targetOf(project, env, live.client, goal)
+	lost, err := machine.FromMarks(target, goal, live.cluster, otherHolders(c, target.Holder))
+	if err != nil {
+		return Restoration{}, err
+	}
+	leases, err := readLeases(ctx, live.client, lost.LeaseNamespaces(live.cluster))
+	if err != nil {
+		return Restoration{}, err
+	}
+	decision := machine.Step(lost, machine.Input{Now: time.Now(), Cluster: live.cluster, Leases: leases})
+	if decision.Record.Condition == machine.Halted {
+		return Restoration{}, fault.Refused.Errorf("%s", decision.Record.Progress.Error)
+	}
+	err = perform(ctx, live.client, decision.Actions, record)
+	switch {
+	case errors.Is(err, kube.ErrChanged):
+		return Restoration{Awaited: awaitsAnotherLook}, nil
+	case err != nil:
+		return Restoration{}, err
+	}
+	return restorationOf(decision.Record, decision.Awaited), nil
+}
+
+func restorationOf(r machine.Record, awaited string) Restoration {
+	if r.HasEnded() {
+		return Restoration{Done: true, LeftAlone: r.Progress.LeftAlone}
+	}
+	return Restoration{Awaited: cmp.Or(awaited, awaitsAnotherLook)}
+}
+
+// otherHolders returns the marks of every other environment, whose holds are not this one's to free.
+func otherHolders(c *config.Config, own string) (holders []string) {
+	for _, project := range c.Projects {
+		for _, env := range project.Environments {
+			holders = append(holders, holderOf(project.Name, env.Name))
+		}
+	}
+	return slices.DeleteFunc(holders, func(holder string) bool { return holder == own })
+}
+
+// ReleaseHolds takes one step of aborting the environment's rollout or, if none is on record, of the function of that name.
+func (s *Service) ReleaseHolds(
+	ctx context.Context, by access.Actor, project *config.Project, environment string,
+) (restoration Restoration, err error) {
+	if err := by.Authorise(access.ReleaseHolds, project.Name); err != nil {
+		return Restoration{}, err
+	}
+	err = s.exclusively(ctx, project, environment, func(env *config.Environment, r *store.Rollout) (err error) {
+		if isActive(r) {
+			restoration, err = s.releaseHoldsOf(ctx, by, project, env, r)
+			return err
+		}
+		if err := s.checkMarksAreLost(ctx, project, env); err != nil {
+			return err
+		}
+		restoration, err = ReleaseHolds(ctx, s.Config, project, env, s.recorder(ctx, by, project, env.Name))
+		if !restoration.Done {
+			return err
+		}
+		return s.observe(ctx, project, env, "", false)
+	})
+	return restoration, err
+}
+
+func (s *Service) releaseHoldsOf(
+	ctx context.Context, by access.Actor, project *config.Project, env *config.Environment, r *store.Rollout,
+) (Restoration, error) {
+	if err := s.obey(ctx, by, project, env, r, command{verb: machine.FreeHolds, kind: event.RolloutAborting}); err != nil {
+		return Restoration{}, err
+	}
+	work := s.newRun(project, r)
+	if _, err := runner.Step(ctx, work); err != nil {
+		return Restoration{}, err
+	}
+	if r.Condition == machine.Halted {
+		return Restoration{}, fault.Failed.Errorf("the abort of rollout %d has halted: %s", r.ID, r.Progress.Error)
+	}
+	return restorationOf(r.Record, work.awaited), nil
+}
+
+// checkMarksAreLost refuses to undo from its marks a rollout that another environment has on record.
+func (s *Service) checkMarksAreLost(ctx context.Context, project *config.Project, env *config.Environment) error {
+	live, err := takeSnapshot(ctx, project, env, "")
+	if err := cmp.Or(needCluster(env), err); err != nil {
+		return err
+	}
+	goal, err := live.recognisingGoal(nil)
+	if err != nil {
+		return err
+	}
+	rivals, err := s.checkRivals(ctx, live, goal, nil)
+	return cmp.Or(err, rivals.Refusal("the holds in "+env.Name+" cannot be released"))
+}

@@ -1,0 +1,177 @@
+package machine
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// unrestored returns the references that a template lacks. In an abort, what it had at the start will do too.
+func (s *step) unrestored(w workload) waves.Images {
+	previous := s.Notes.Previous[w.key]
+	if s.Direction != Abort || previous == nil {
+		return w.unwritten
+	}
+	unrestored := maps.Clone(w.unwritten)
+	maps.DeleteFunc(unrestored, func(container, _ string) bool { return w.Images[container] == previous[container] })
+	return unrestored
+}
+
+// abort restores the previous references, and frees each hold once that is safe for its workload.
+// So one workload that cannot be restored keeps no other held.
+func (s *step) abort() error {
+	s.awaited = "the previous references have been restored"
+	configRestored, configErr := s.restoreConfig()
+	controller := s.unrestoredController()
+	var lacking []string
+	for _, w := range s.workloads {
+		isSafe := w.role != waves.Managed || configRestored && controller == ""
+		switch {
+		case s.restoreTemplate(w, configRestored):
+		case isRewritten(w) && len(s.unrestored(w)) > 0:
+			lacking = append(lacking, w.key)
+		case isSafe && s.holds(w.Workload):
+			s.free(w, waves.Edit{})
+		}
+	}
+	templates := Wait{Code: WaitForRestoredTemplates}
+	switch {
+	case s.writes():
+		return nil
+	case configErr != nil:
+		return configErr
+	case len(lacking) > 0 && !s.isExcused(templates):
+		err := s.await(templates, "the controller has written the previous references to "+FirstFew(lacking))
+		return s.passable(templates, err, "makes Holdfast write them itself")
+	case controller != "":
+		what := Wait{WaitForRestoredController, controller}
+		err := s.await(what, "the previous controller has taken over in "+controller)
+		return s.passable(what, err, "frees the holds without it, which may restart their pods at once")
+	}
+	s.unmark()
+	if !s.writes() && !s.awaitRestoredPods() {
+		s.finish()
+	}
+	return nil
+}
+
+// restoreConfig writes the previous references to the ConfigMap, and reports whether it needs no such write.
+func (s *step) restoreConfig() (restored bool, err error) {
+	live := s.Cluster.ConfigMap
+	data, err := s.configData()
+	if err != nil {
+		return false, err
+	}
+	// One that was never written is left as it is: a refusal of that write may be the reason for the abort.
+	if maps.Equal(data, live.Data) || s.isConfigUntouched() {
+		return true, nil
+	}
+	s.writeConfigMap(data, s.savedReferences(), s.goal.Configured)
+	return false, nil
+}
+
+// isConfigUntouched reports whether the ConfigMap leaves to the controller's defaults all that it lacks of the way back.
+func (s *step) isConfigUntouched() bool {
+	live := s.Cluster.ConfigMap
+	isLacking := func(w workload) bool { return isRewritten(w) && len(s.unrestored(w)) > 0 }
+	if live.Saved != nil || s.Progress.Phase != waves.Holding || slices.ContainsFunc(s.workloads, isLacking) {
+		return false
+	}
+	entries, err := consumer.References(s.goal.Components, live.Data)
+	for component, before := range s.Notes.Before {
+		want := imageref.Split(before)
+		differs := func(entry imageref.Ref) bool {
+			return !entry.IsBare() && (entry.Tag != want.Tag || entry.Digest != want.Digest)
+		}
+		if slices.ContainsFunc(entries[component], differs) {
+			return false
+		}
+	}
+	return err == nil
+}
+
+// restoreTemplate sets a workload's previous images where that falls to Holdfast, and reports whether it does.
+func (s *step) restoreTemplate(w workload, configRestored bool) bool {
+	images := s.unrestored(w)
+	forController := configRestored && s.isExcused(Wait{Code: WaitForRestoredTemplates})
+	if len(images) == 0 || !w.Kind.CanSetImages() || w.role == waves.Managed && !forController {
+		return false
+	}
+	s.edit(w.Workload, waves.Edit{Images: images})
+	return true
+}
+
+// unrestoredController returns a controller for whose sake the managed workloads must stay held, or "".
+// The newer one must have gone, and the restored one have had the time to undo what it did to the templates.
+func (s *step) unrestoredController() string {
+	var anyHeld, templatesDiffer bool
+	for _, w := range s.workloads {
+		if w.role == waves.Managed && s.holds(w.Workload) {
+			anyHeld = true
+			templatesDiffer = templatesDiffer || w.Count(func(p waves.Pod) bool { return p.Outdated }) > 0
+		}
+	}
+	for _, w := range s.workloads {
+		if w.role != waves.Controller || !s.Notes.NewController || !anyHeld {
+			continue
+		}
+		newerPods := w.Count(func(p waves.Pod) bool { return len(w.want.DifferingFrom(p.Images)) > 0 })
+		newerHasGone := len(w.unwritten) == 0 && newerPods == 0
+		isRestored := newerHasGone && (!templatesDiffer || s.hasCaughtUp(w))
+		if !isRestored && !s.isExcused(Wait{WaitForRestoredController, w.key}) {
+			return w.key
+		}
+	}
+	return ""
+}
+
+// hasCaughtUp reports whether a controller has led for the time to settle.
+// It goes by the cluster's times, as an abort from the marks alone remembers none.
+func (s *step) hasCaughtUp(controller workload) bool {
+	l := s.leadership(controller)
+	for _, pod := range controller.Pods {
+		l.since = later(l.since, pod.ReadyAt)
+	}
+	return controller.Status(s.Now, s.Now).Done && l.lacks == "" && s.Now.Sub(l.since) >= s.Target.Limits.Settle
+}
+
+// awaitRestoredPods waits for what had moved to go back, and reports whether it still does.
+// Nothing is held by now, so a workload that fails or is too slow does not halt the abort. It is named at the end.
+func (s *step) awaitRestoredPods() (waits bool) {
+	what := Wait{Code: WaitForRestoredPods}
+	if s.isExcused(what) {
+		return false
+	}
+	var returning []string
+	for _, w := range s.workloads {
+		if w.Paused || !w.ReplacesPods || len(w.unwritten) > 0 {
+			continue
+		}
+		status := w.Status(s.Now, s.Now)
+		isReturning := s.isBehind(w) || s.wasInWave(w.key) && !status.Done
+		switch {
+		case !isReturning:
+		case !w.Kind.CanBeHeld():
+			// A StatefulSet never replaces a pod that is not Ready.
+			if w.Sickness() == "" {
+				returning = append(returning, w.key)
+			}
+		case status.Failure == "":
+			s.unblock(w)
+			returning = append(returning, w.key)
+		case s.dropFailedPods(w):
+			returning = append(returning, w.key)
+		}
+	}
+	if len(returning) == 0 {
+		return false
+	}
+	if timedOut := s.await(what, "the previous pods are back in "+FirstFew(returning)); timedOut != nil {
+		s.actions = nil
+		return false
+	}
+	return true
+}

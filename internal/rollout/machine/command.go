@@ -1,0 +1,142 @@
+package machine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// Verb is something that a person tells a rollout.
+type Verb string
+
+// The verbs. A rollback is no verb, but a rollout of its own: see Begin.
+const (
+	Pause     Verb = "pause"
+	Resume    Verb = "resume"
+	AbortNow  Verb = "abort"
+	FreeHolds Verb = "release the holds of"
+	// Abandon ends a halted abort without another look, for a cluster that is gone.
+	Abandon Verb = "abandon"
+)
+
+// Command is a verb, and when it was given.
+type Command struct {
+	Verb Verb
+	Now  time.Time
+	// Pacing is the configuration's, which a resume takes up. It is nil if the environment has left the configuration.
+	Pacing *Pacing
+}
+
+// Obey returns the record after a command, or refuses it. A command that has been obeyed already changes nothing.
+func Obey(record Record, c Command) (Record, error) {
+	if record.HasEnded() {
+		return record, fault.Refused.Errorf("it has ended as %s", record.State())
+	}
+	r := record.clone()
+	var err error
+	switch c.Verb {
+	case Pause:
+		err = r.pause()
+	case Resume:
+		err = r.resume(c)
+	case AbortNow:
+		r.abort()
+	case FreeHolds:
+		r.abort()
+		r.excuse(Wait{Code: WaitForRestoredPods})
+	case Abandon:
+		err = r.abandon()
+	}
+	if err != nil {
+		return record, err
+	}
+	if r.Condition != record.Condition || r.Direction != record.Direction {
+		// Errors and time limits start afresh.
+		r.clearError()
+		r.say("")
+		r.Notes.WritingSince = time.Time{}
+		r.Notes.Obstacles = nil
+	}
+	return r, nil
+}
+
+var errAborting = fault.Refused.Errorf("it is being aborted, which cannot be stopped half-way")
+
+func (r *Record) pause() error {
+	if r.Direction == Abort {
+		return errAborting
+	}
+	if r.Condition == Running {
+		r.Condition = Paused
+	}
+	return nil
+}
+
+func (r *Record) resume(c Command) error {
+	switch r.Condition {
+	case Running:
+		if r.Direction == Abort {
+			return errAborting
+		}
+		return nil
+	case Gated:
+		r.Notes.GatePassed = true
+	case Halted:
+		r.excuse(r.Notes.Obstacles...)
+		if r.Direction != Abort {
+			r.startOver()
+		}
+	}
+	r.Condition = Running
+	if c.Pacing != nil && r.Direction != Abort && !c.Pacing.equal(r.Target.Pacing) {
+		r.Target.Pacing = *c.Pacing
+		r.notice(c.Now, "It has taken up the changed budget, order, gates or managed labels of the configuration.")
+	}
+	return nil
+}
+
+// startOver has every step taken again, as anything may have been done by hand during a halt.
+// Repeating a finished step writes nothing.
+func (r *Record) startOver() {
+	r.Progress.Phase = waves.Holding
+	r.Notes.Settled = false
+	r.Notes.Resumed = false
+	for key := range r.Notes.Seen {
+		r.Notes.Seen[key] = false
+	}
+}
+
+func (r *Record) abort() {
+	if r.Direction != Abort {
+		r.Direction = Abort
+		r.Notes.ConfigVersion = ""
+		r.Notes.Excused = nil
+		r.Notes.Passed = nil
+		r.Progress.Planned = []waves.Wave{}
+	}
+	r.Condition = Running
+}
+
+func (r *Record) excuse(waits ...Wait) {
+	for _, what := range waits {
+		if !slices.Contains(r.Notes.Excused, what) {
+			r.Notes.Excused = append(slices.Clip(r.Notes.Excused), what)
+		}
+	}
+}
+
+func (r *Record) abandon() error {
+	if r.Direction != Abort || r.Condition != Halted {
+		return fault.Refused.Errorf("only an abort that has halted can be given up, and this is %s: abort it first", r.State())
+	}
+	r.Progress.LeftAlone = nil
+	for key := range r.Notes.Seen {
+		left := waves.Shortfall{Workload: key, Reason: "The abort was given up, so it may be held or on either images."}
+		r.Progress.LeftAlone = append(r.Progress.LeftAlone, left)
+	}
+	slices.SortFunc(r.Progress.LeftAlone, waves.Shortfall.Compare)
+	r.end()
+	return nil
+}

@@ -1,0 +1,53 @@
+package machine
+
+import (
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// complete ends a rollout that has no wave left, on a look that shows nothing more to write.
+// Idle Deployments get their images only now, when every wave has run them.
+func (s *step) complete(impact waves.Impact) error {
+	s.setImagesOfIdle(impact)
+	if s.writes() {
+		return nil
+	}
+	if waits, err := s.awaitUnheld(); waits {
+		return err
+	}
+	if kept := s.unmark(); len(kept) > 0 {
+		return s.await(Wait{Code: WaitForTemplates}, "the previous references have been written to "+FirstFew(kept))
+	}
+	if !s.writes() {
+		s.finish()
+	}
+	return nil
+}
+
+// awaitUnheld waits for the workloads that restart by themselves, outside the waves.
+func (s *step) awaitUnheld() (waits bool, err error) {
+	for _, w := range s.workloads {
+		what := Wait{WaitForWorkload, w.key}
+		restartsItself := !w.Kind.CanBeHeld() && w.ReplacesPods && len(w.unwritten) == 0
+		isRestarting := s.isBehind(w) || slices.Contains(s.Notes.Unheld, w.key) && !w.IsHealthy()
+		if !restartsItself || !isRestarting || s.isExcused(what) {
+			continue
+		}
+		if w.Sickness() == "" {
+			return true, s.passable(what, s.await(what, w.key+" has replaced its pods"), "goes on without it")
+		}
+	}
+	return false, nil
+}
+
+// isBehind reports whether one of a workload's live pods lacks the goal's images.
+func (s *step) isBehind(w workload) bool {
+	return w.Count(func(p waves.Pod) bool { return !p.Terminating && len(w.want.DifferingFrom(p.Images)) > 0 }) > 0
+}
+
+// finish ends the rollout, and names what does not run as was asked.
+func (s *step) finish() {
+	s.Progress.LeftAlone = s.leftAlone()
+	s.end()
+}

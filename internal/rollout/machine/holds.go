@@ -1,0 +1,151 @@
+package machine
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// holds reports whether a workload has this rollout's mark, or has lost it and is still paused by Holdfast.
+func (s *step) holds(w waves.Workload) bool {
+	if w.Holder != "" {
+		return w.Holder == s.Target.Holder
+	}
+	_, seen := s.Notes.Seen[w.Key()]
+	return w.IsHeld() && seen
+}
+
+// isPausedByOthers also counts the holds of other environments.
+func (s *step) isPausedByOthers(w workload) bool { return w.Paused && !s.holds(w.Workload) }
+
+// hold pauses the Deployments that would otherwise restart all at once, except those of the current wave.
+func (s *step) hold(impact waves.Impact) {
+	if impact.ChangesController() {
+		s.Notes.NewController = true
+	}
+	current := s.Progress.Current()
+	for _, e := range impact.Workloads {
+		inWave := current != nil && slices.Contains(current.Workloads, e.Key())
+		if inWave || !s.needsHold(e) {
+			continue
+		}
+		// Someone may have paused it since it was read, and that pause must not be marked as ours.
+		edit := waves.Edit{Hold: s.Target.Holder, IfUnchanged: true}
+		if e.Role != waves.Managed {
+			edit.Save = s.Notes.Previous[e.Key()]
+		}
+		s.edit(e.Workload(), edit)
+	}
+}
+
+func (s *step) needsHold(e waves.Effect) bool {
+	w := e.Workload()
+	if !w.Kind.CanBeHeld() || w.Paused || w.Replicas == 0 || e.Pods == 0 {
+		return false
+	}
+	if !s.goal.External {
+		return e.Moves()
+	}
+	// A GitOps tool would wait for ever on a paused controller.
+	if e.Role == waves.Controller {
+		return false
+	}
+	// It may also spell any reference in the ConfigMap anew, which restarts the pods too.
+	return e.Moves() || s.Notes.WritesConfig && e.Role == waves.Managed
+}
+
+// free ends a hold, and reports whether it could. Going back, that needs the template restored:
+// freed with a bad image in it, the workload would take that image.
+func (s *step) free(w workload, edit waves.Edit) bool {
+	if s.goal.Back && len(s.unrestored(w).DifferingFrom(withImages(w.Images, edit.Images))) > 0 {
+		return false
+	}
+	edit.Free = true
+	edit.IfUnchanged = s.goal.Back
+	s.edit(w.Workload, edit)
+	return true
+}
+
+func withImages(template, images waves.Images) waves.Images {
+	merged := maps.Clone(template)
+	maps.Copy(merged, images)
+	return merged
+}
+
+// maintainHolds does what cannot wait for a halt to end: it frees what has scaled to zero, and renews lost marks.
+func (s *step) maintainHolds() {
+	underWay := s.Progress.Held > 0 || s.Progress.Current() != nil
+	for _, w := range s.workloads {
+		if s.holds(w.Workload) && w.Replicas == 0 && s.freeIdle(w) {
+			continue
+		}
+		if underWay {
+			s.renewMarks(w)
+		}
+	}
+	if underWay {
+		s.renewConfigMark()
+	}
+}
+
+// freeIdle frees a held Deployment that is at zero. Woken while paused, it could start an abandoned image.
+func (s *step) freeIdle(w workload) bool {
+	var edit waves.Edit
+	if s.goal.Back {
+		edit.Images = s.goal.ImagesToSet(w.Workload)
+	}
+	if s.goal.Back && w.role == waves.Managed && !s.hasConfig() || !s.free(w, edit) {
+		return false
+	}
+	s.notice(s.Now, "%s has scaled to zero, so it is no longer held.", w.key)
+	return true
+}
+
+// renewMarks keeps the copy of the way back that serves when the database is lost.
+func (s *step) renewMarks(w workload) {
+	var edit waves.Edit
+	isHeld := w.Paused && s.holds(w.Workload)
+	if isHeld && w.Holder == "" {
+		edit.Hold = s.Target.Holder
+		edit.IfUnchanged = true
+	}
+	previous := s.Notes.Previous[w.key]
+	isMarked := w.role != waves.Managed && (isHeld || s.wasInWave(w.key) && len(previous.DifferingFrom(w.Images)) > 0)
+	if isMarked && len(previous) > 0 && !maps.Equal(w.Saved, previous) {
+		edit.Save = previous
+	}
+	if edit.Hold != "" || edit.Save != nil {
+		s.notice(s.Now, "%s had lost a mark of this rollout, so it gets it again.", w.key)
+		s.edit(w.Workload, edit)
+	}
+}
+
+func (s *step) wasInWave(key string) bool {
+	return slices.ContainsFunc(s.Progress.Waves, func(run waves.Run) bool { return slices.Contains(run.Workloads, key) })
+}
+
+// unmark frees every hold that can be and, once the workloads have no marks, removes the ConfigMap's.
+// It returns the workloads that must stay held.
+func (s *step) unmark() (kept []string) {
+	for _, w := range s.workloads {
+		switch {
+		case s.holds(w.Workload):
+			if !s.free(w, waves.Edit{Forget: true}) {
+				kept = append(kept, w.key)
+			}
+		case w.Saved != nil && w.Holder == "":
+			s.edit(w.Workload, waves.Edit{Forget: true})
+		}
+	}
+	// One that was held may have been given other people's images since.
+	for _, w := range s.Cluster.Workloads {
+		if s.holds(w) && s.goal.RoleOf(w) == "" {
+			s.edit(w, waves.Edit{Free: true, Forget: true})
+		}
+	}
+	if !s.writes() && len(kept) == 0 && s.Cluster.ConfigMap.Saved != nil {
+		s.writeConfigMap(s.Cluster.ConfigMap.Data, nil, nil)
+	}
+	return kept
+}

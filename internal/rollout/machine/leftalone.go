@@ -1,0 +1,94 @@
+package machine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// LeftAlone returns the workloads that a rollout would name if it ended now.
+func LeftAlone(r Record, cluster waves.Cluster) []waves.Shortfall {
+	return newStep(r, Input{Cluster: cluster}).leftAlone()
+}
+
+func (s *step) leftAlone() (left []waves.Shortfall) {
+	for _, w := range s.workloads {
+		entry := waves.Shortfall{Workload: w.key, Foreseen: slices.Contains(s.Notes.Staying, w.key)}
+		entry.Reason = s.whyBehind(w)
+		if entry.Reason == "" {
+			entry.Reason = s.whyUnwell(w)
+			isAsBefore := s.goal.Back || !s.hasMoved(w.key)
+			entry.Foreseen = isAsBefore && slices.Contains(s.Notes.Sick, w.key)
+		}
+		if entry.Reason != "" {
+			left = append(left, entry)
+		}
+	}
+	return append(left, s.neverMoved()...)
+}
+
+// neverMoved returns the CronJobs, Jobs and bare pods that lack the release.
+func (s *step) neverMoved() (left []waves.Shortfall) {
+	if len(s.Cluster.LeftAlone) == 0 || s.goal.Back {
+		return nil
+	}
+	impact := waves.Assess(waves.Cluster{LeftAlone: s.Cluster.LeftAlone}, s.goal, waves.Policy{}, waves.Stage{})
+	for _, e := range impact.Workloads {
+		if e.KeepsOldImages() {
+			left = append(left, waves.Shortfall{Workload: e.Key(), Reason: e.Note, Foreseen: true})
+		}
+	}
+	return left
+}
+
+// whyBehind says why a workload lacks the goal's images, or returns "".
+func (s *step) whyBehind(w workload) string {
+	isBehind := s.isBehind(w) || len(s.unrestored(w)) > 0 && !w.Kind.KeepsOldRevisions()
+	// From the marks alone, the previous references are no longer known by the end. The template has them.
+	differs := func(p waves.Pod) bool { return !p.Terminating && len(w.Images.DifferingFrom(p.Images)) > 0 }
+	switch {
+	case w.Paused && (isBehind || s.Direction == Abort && w.Count(differs) > 0):
+		return "Someone else has paused it."
+	case isBehind && !w.Kind.CanSetImages():
+		return fmt.Sprintf("Holdfast does not move a %s.", w.Kind)
+	case isBehind:
+		return "It has not finished its restart."
+	}
+	if component := s.outOfReach(w); component != "" {
+		return fmt.Sprintf("Holdfast cannot set %s in its pods.", component)
+	}
+	return ""
+}
+
+func (s *step) whyUnwell(w workload) string {
+	if sickness := w.Sickness(); sickness != "" {
+		return "It cannot run: " + sickness + "."
+	}
+	isUnfinished := slices.Contains(s.Notes.Passed, w.key) || s.Direction == Abort && s.wasInWave(w.key)
+	if isUnfinished && !w.IsHealthy() {
+		return "Its pods are not all Ready."
+	}
+	return ""
+}
+
+// outOfReach returns a component of another release in a workload's pods that the goal has no say in, or "".
+// A webhook injects it, or the controller has no setting for it.
+func (s *step) outOfReach(w workload) (component string) {
+	if s.goal.Back {
+		return ""
+	}
+	for _, pod := range w.Live() {
+		for container, reference := range pod.Images {
+			if w.want[container] != "" {
+				continue
+			}
+			if c, owned := s.goal.Owner(reference); owned && !consumer.IsCurrent(imageref.Split(reference), c) {
+				component = max(component, c.Name)
+			}
+		}
+	}
+	return component
+}

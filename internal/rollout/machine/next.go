@@ -1,0 +1,118 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// maxWavesOfOne bounds how often a workload is restarted because its pods still differ from the goal.
+const maxWavesOfOne = 3
+
+// next plans afresh, and begins the first wave of that plan or ends the rollout.
+func (s *step) next() error {
+	if s.Condition != Running {
+		return nil
+	}
+	if err := s.checkEarlierWaves(); err != nil {
+		return err
+	}
+	impact := s.assess()
+	controllerIsNext := slices.ContainsFunc(impact.Waves, func(w waves.Wave) bool { return w.Role == waves.Controller })
+	if !s.Notes.Settled && !controllerIsNext {
+		if err := s.settle(); err != nil || !s.Notes.Settled {
+			return err
+		}
+		impact = s.assess()
+	}
+	// Kubernetes drops a failed revision's pods even under a hold, and they take room until they have gone.
+	for _, w := range s.workloads {
+		if s.holds(w.Workload) && w.Count(func(p waves.Pod) bool { return p.Terminating && p.Outdated }) > 0 {
+			return s.await(Wait{WaitForOldPods, w.key}, "the old pods of "+w.key+" have gone")
+		}
+	}
+	s.Progress.Planned = impact.Waves
+	switch {
+	case len(impact.Waves) == 0:
+		return s.complete(impact)
+	case s.isAtGate():
+		s.Condition = Gated
+		s.say("The first wave is done. \"holdfast rollout resume\" lets the others follow.")
+		return nil
+	}
+	return s.beginWave()
+}
+
+// checkEarlierWaves keeps an image that fails only after a while from going any further.
+func (s *step) checkEarlierWaves() error {
+	if s.goal.Back {
+		return nil
+	}
+	for _, w := range s.workloads {
+		sickness := w.Sickness()
+		if sickness == "" || !s.hasMoved(w.key) || s.isPausedByOthers(w) {
+			continue
+		}
+		if !slices.Contains(s.Notes.Sick, w.key) && !slices.Contains(s.Notes.Passed, w.key) {
+			return fmt.Errorf("%s has failed since it was restarted: %s", w.key, sickness)
+		}
+	}
+	return nil
+}
+
+func (s *step) hasMoved(key string) bool {
+	return s.wasInWave(key) || slices.Contains(s.Notes.Unheld, key)
+}
+
+// isAtGate reports whether a wave beside the controller's has run the release, and someone must let the others follow.
+func (s *step) isAtGate() bool {
+	if !s.Target.Pacing.GateAfterFirstWave || s.goal.Back || s.Notes.GatePassed {
+		return false
+	}
+	hasRun := func(status waves.Status) bool { return status.Done && status.Replicas > 0 }
+	return slices.ContainsFunc(s.Progress.Waves, func(w waves.Run) bool {
+		return w.Role != waves.Controller && slices.ContainsFunc(w.Status, hasRun)
+	})
+}
+
+// beginWave starts the first of the planned waves, once its prerequisites are there.
+func (s *step) beginWave() error {
+	if err := s.checkNotWithdrawn(); err != nil {
+		return err
+	}
+	wave := s.Progress.Planned[0]
+	if wave.Obstacle != "" {
+		return errors.New(strings.TrimSuffix(wave.Obstacle, "."))
+	}
+	for _, key := range wave.Workloads {
+		if s.wavesOf(key) >= maxWavesOfOne {
+			return fmt.Errorf("%s has been through %d waves, and its pods still differ from %s: "+
+				"see what else makes or changes them", key, maxWavesOfOne, s.Title())
+		}
+		w, _ := s.find(key)
+		for _, component := range s.goal.Runs(w.Workload) {
+			if missing := s.Missing[component]; len(missing) > 0 && !s.goal.Back {
+				object, _ := missing[0].Awaits()
+				subject := path.Join(object.Kind, object.Namespace, object.Name)
+				return s.await(Wait{WaitForPrerequisite, subject}, fmt.Sprintf("%s, which %s needs", missing[0], key))
+			}
+		}
+	}
+	s.Progress.Waves = append(s.Progress.Waves, waves.Run{Wave: wave, Status: []waves.Status{}, StartedAt: s.Now})
+	s.Progress.Planned = s.Progress.Planned[1:]
+	s.Notes.Resumed = false
+	return s.follow(s.Progress.Current())
+}
+
+func (s *step) wavesOf(key string) (n int) {
+	for _, done := range s.Notes.Done {
+		if done == key {
+			n++
+		}
+	}
+	return n
+}

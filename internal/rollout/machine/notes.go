@@ -1,0 +1,54 @@
+package machine
+
+import (
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// Notes is what a rollout must remember between two looks at the cluster. Workloads are named by their keys.
+type Notes struct {
+	waves.Stage
+	// Before and Previous are the way back: the ConfigMap's references by component, and the workloads' images.
+	// A managed workload is in Previous only if its template differed from Before.
+	Before   map[string]string
+	Previous map[string]waves.Images
+	// WritesConfig is set unless the ConfigMap can stay as it is.
+	WritesConfig bool
+	// ConfigVersion is the ConfigMap's last version that had the references, which spares parsing it again.
+	ConfigVersion string `json:",omitempty"`
+
+	// Seen has every workload met so far, and whether its template has been at the goal.
+	Seen map[string]bool
+	// At the start, Sick were not healthy, Staying were to be left alone, and Unheld were to restart outside the waves.
+	Sick    []string `json:",omitempty"`
+	Staying []string `json:",omitempty"`
+	Unheld  []string `json:",omitempty"`
+	// Passed have not finished their wave, and are no longer waited for.
+	Passed []string `json:",omitempty"`
+	// Leases are the keys of those that the controller has been seen to use.
+	Leases []string `json:",omitempty"`
+
+	// Obstacles are what the rollout has halted on and a resume may pass. The resume makes them Excused.
+	Obstacles []Wait `json:",omitempty"`
+	Excused   []Wait `json:",omitempty"`
+	// LastHalt is why it last halted, for whoever tries the release again.
+	LastHalt string `json:",omitempty"`
+
+	GatePassed bool
+	// Resumed is set once the current wave's workloads have all been set going.
+	Resumed bool
+	// Generations changes with any managed template, last at QuietSince.
+	Generations int64
+	QuietSince  time.Time
+	// WaitingFor has been the same since WaitingSince. A record without it starts its time limit afresh.
+	WaitingFor   Wait
+	WaitingSince time.Time
+	// WritingSince is the first of the steps that have each had something to write.
+	WritingSince time.Time `json:",omitzero"`
+	// FailingSince is when the cluster stopped answering.
+	FailingSince time.Time
+	// BlockedSince is when a quota began to refuse the wave's pods, and WokenAt when their ReplicaSet was last woken.
+	BlockedSince time.Time
+	WokenAt      time.Time
+}

@@ -1,0 +1,40 @@
+package machine
+
+import "time"
+
+// Halt stops a rollout until a person resumes or aborts it. One that has halted keeps its first reason.
+func Halt(r Record, cause error) Record {
+	if r.Condition == Halted || r.HasEnded() {
+		return r
+	}
+	r.Condition = Halted
+	r.Progress.Error = cause.Error()
+	if r.Direction == Forward {
+		r.Notes.LastHalt = cause.Error()
+	}
+	r.say("")
+	return r
+}
+
+// Retry notes an outage that the rollout waits out.
+func Retry(r Record, cause error, failingSince time.Time) Record {
+	if r.Condition != Halted {
+		r.Progress.Error = cause.Error()
+		r.Notes.FailingSince = failingSince
+		r.Notes.WritingSince = time.Time{} // These writes were never made, so nothing has undone them.
+	}
+	return r
+}
+
+// Recover notes that the cluster has answered.
+func Recover(r Record) Record {
+	if r.Condition != Halted {
+		r.clearError()
+	}
+	return r
+}
+
+func (r *Record) clearError() {
+	r.Progress.Error = ""
+	r.Notes.FailingSince = time.Time{}
+}

@@ -1,0 +1,167 @@
+package machine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// follow takes a wave from its start to its end.
+func (s *step) follow(wave *waves.Run) error {
+	number := len(s.Progress.Waves)
+	total := number + len(s.Progress.Planned)
+	s.say(fmt.Sprintf("Wave %d of %d is restarting %s.", number, total, FirstFew(wave.Workloads)))
+	if !s.Notes.Resumed {
+		s.startWave(wave)
+		return nil
+	}
+	s.readStatus(wave)
+	var failure error
+	isReady := true
+	for _, status := range wave.Status {
+		if slices.Contains(s.Notes.Passed, status.Key) {
+			continue
+		}
+		isReady = isReady && status.Done
+		if err := s.followMember(wave, status); err != nil {
+			failure = cmp.Or(failure, fmt.Errorf("wave %d failed in %s: %w", number, status.Key, err))
+		}
+	}
+	if !isReady || failure != nil {
+		wave.ReadyAt = nil
+		return failure
+	}
+	s.soak(wave)
+	return nil
+}
+
+func (s *step) startWave(wave *waves.Run) {
+	s.reaches = waveStarted
+	for _, key := range wave.Workloads {
+		w, found := s.find(key)
+		isOurs := found && !s.isPausedByOthers(w) && !slices.Contains(s.Notes.Passed, key)
+		if isOurs && !s.resume(w) {
+			s.reaches = 0
+		}
+	}
+	s.Notes.BlockedSince = time.Time{}
+	// Its time starts now, however long ago it was stored or halted.
+	if s.reaches == waveStarted {
+		wave.StartedAt = s.Now
+	}
+}
+
+// resume sets a workload going, and reports whether it could. One that no controller manages
+// gets its images only now, so that a bad image never waits in a held template.
+func (s *step) resume(w workload) bool {
+	edit := waves.Edit{Images: s.goal.ImagesToSet(w.Workload)}
+	startedEarly := func(p waves.Pod) bool { return !p.Outdated && s.goal.StartedEarly(w.Workload, p) }
+	edit.Restart = edit.Images == nil && slices.ContainsFunc(w.Live(), startedEarly)
+	if edit.Images != nil && w.Saved == nil {
+		edit.Save = s.Notes.Previous[w.key]
+	}
+	if s.holds(w.Workload) {
+		return s.free(w, edit)
+	}
+	if edit.Images != nil || edit.Restart {
+		s.edit(w.Workload, edit)
+	}
+	return true
+}
+
+// readStatus gives the wave a status for each of its workloads, also for one that has gone.
+func (s *step) readStatus(wave *waves.Run) {
+	before := wave.Status
+	wave.Status = make([]waves.Status, 0, len(wave.Workloads))
+	var anyBlocked bool
+	for _, key := range wave.Workloads {
+		status := waves.Status{Key: key}
+		if w, found := s.find(key); found {
+			status = w.Status(wave.StartedAt, s.Now)
+			status.Done = status.Done && len(w.unwritten) == 0
+			_, blocked := w.Blocked(s.Now)
+			anyBlocked = anyBlocked || blocked
+		}
+		wave.Status = append(wave.Status, status)
+	}
+	if !slices.Equal(before, wave.Status) || !anyBlocked {
+		s.Notes.BlockedSince = time.Time{}
+	}
+}
+
+// followMember returns why one of a wave's workloads halts it, or nil.
+func (s *step) followMember(wave *waves.Run, status waves.Status) error {
+	w, found := s.find(status.Key)
+	switch {
+	case !found:
+		return s.passOrHalt(status.Key, errors.New("it has left the environment"), s.goal.Back)
+	case status.Done && status.Failure == "":
+		return nil
+	case s.isPausedByOthers(w):
+		err := fmt.Errorf("someone has paused it, with %d of %d new pods Ready", status.Ready, status.Replicas)
+		return s.passOrHalt(w.key, err, false)
+	case len(w.unwritten) > 0:
+		return errors.New("its template has lost the new images, so something else writes it; stop that, then resume")
+	}
+	err := s.failureOf(w, wave, status)
+	wasSick := slices.Contains(s.Notes.Sick, w.key)
+	if err == nil || w.role == waves.Controller || !wasSick && !s.goal.Back {
+		return err
+	}
+	if wasSick {
+		err = fmt.Errorf("%w (it was not healthy before the rollout either)", err)
+	}
+	// What is passed must not keep its old pods, which take room and may run a bad image.
+	isPassed := wasSick && s.goal.Back || s.isExcused(Wait{WaitForWorkload, w.key})
+	if isPassed && s.dropFailedPods(w) {
+		return nil
+	}
+	return s.passOrHalt(w.key, err, isPassed)
+}
+
+func (s *step) failureOf(w workload, wave *waves.Run, status waves.Status) error {
+	if status.Failure != "" {
+		return errors.New(status.Failure)
+	}
+	if s.unblock(w) && s.since(&s.Notes.BlockedSince) > blockedPatience {
+		return fmt.Errorf("it cannot make a pod: %s", w.CreateError)
+	}
+	if limits := s.Target.Limits; s.Now.Sub(wave.StartedAt) > limits.Timeout+limits.Soak {
+		return fmt.Errorf("after %s, %d of %d new pods are Ready and %d old ones remain",
+			limits.Timeout, status.Ready, status.Replicas, status.Old)
+	}
+	return nil
+}
+
+// passOrHalt goes on without a workload if that needs nobody's leave, or a resume has given it.
+func (s *step) passOrHalt(key string, problem error, needsNoLeave bool) error {
+	what := Wait{WaitForWorkload, key}
+	if !needsNoLeave && !s.isExcused(what) {
+		return s.passable(what, problem, "goes on without it")
+	}
+	s.Notes.Passed = append(s.Notes.Passed, key)
+	s.notice(s.Now, "%s is no longer waited for: %s.", key, problem)
+	return nil
+}
+
+// soak ends a wave once it has been Ready for long enough without a break.
+func (s *step) soak(wave *waves.Run) {
+	now := s.Now
+	if wave.ReadyAt == nil {
+		wave.ReadyAt = &now
+	}
+	if soak := s.Target.Limits.Soak; now.Sub(*wave.ReadyAt) < soak {
+		s.say(fmt.Sprintf("Wave %d is Ready, and soaks for %s.", len(s.Progress.Waves), soak))
+		return
+	}
+	wave.EndedAt = &now
+	s.Notes.Done = append(s.Notes.Done, wave.Workloads...)
+	s.Notes.Excused = nil
+	if s.Condition == Paused {
+		s.say("")
+	}
+}
