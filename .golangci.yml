@@ -13,6 +13,7 @@ linters:
           files:
             - "**/internal/{access,catalogue,compat,config,consumer,event,fault,imageref,inputs,kuberef}/**"
             - "**/internal/{matrix,notes,paging,plan,repourl,tree,verification,version,waves,weblink,yamledit}/**"
+            - "**/internal/rollout/machine/**"
             - "!**/stagetest/**"
             - "!$test"
           allow:
@@ -57,6 +58,7 @@ linters:
           files:
             - "**/internal/{access,catalogue,compat,config,consumer,event,fault,imageref,inputs,kuberef}/**"
             - "**/internal/{matrix,notes,paging,plan,repourl,tree,verification,version,waves,weblink,yamledit}/**"
+            - "**/internal/rollout/machine/**"
             - "!$test"
           deny:
             - {pkg: database, desc: deciding packages work on plain values}

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/evidence"
 	"github.com/holdfast-release/holdfast/internal/forge"
+	"github.com/holdfast-release/holdfast/internal/rollout"
 	"github.com/holdfast-release/holdfast/internal/verification"
 )
 
@@ -29,12 +30,13 @@ func apiConfig(version string) huma.Config {
 
 // releasedNames keeps the schemas' names where a type's own differs, as generated clients are written against them.
 var releasedNames = map[reflect.Type]string{
-	reflect.TypeFor[access.Token]():        "StoreToken",
-	reflect.TypeFor[event.Record]():        "StoreAuditRecord",
-	reflect.TypeFor[evidence.TestResult](): "RolloutTestimony",
-	reflect.TypeFor[forge.Delivery]():      "StoreDelivery",
-	reflect.TypeFor[verification.Damage](): "StoreDamage",
-	reflect.TypeFor[verification.Result](): "StoreVerification",
+	reflect.TypeFor[access.Token]():          "StoreToken",
+	reflect.TypeFor[event.Record]():          "StoreAuditRecord",
+	reflect.TypeFor[evidence.TestResult]():   "RolloutTestimony",
+	reflect.TypeFor[forge.Delivery]():        "StoreDelivery",
+	reflect.TypeFor[rollout.RollbackOrder](): "RolloutOverride",
+	reflect.TypeFor[verification.Damage]():   "StoreDamage",
+	reflect.TypeFor[verification.Result]():   "StoreVerification",
 }
 
 // schemaName puts the package first, as several have a Component.

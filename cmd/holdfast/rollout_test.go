@@ -30,8 +30,10 @@ func TestRolloutRestartsWhatWasPredictedWithinTheBudget(t *testing.T) {
 	testkit.Equal(t, "extra pods", []int64{impact.AllAtOnce[waves.Pods], impact.InWaves[waves.Pods]}, []int64{10, 2})
 	testkit.Equal(t, "extra GiB", []int64{impact.AllAtOnce[waves.Memory] >> 30, impact.InWaves[waves.Memory] >> 30}, []int64{30, 10})
 	f.write("listing.yaml", f.cluster.Kubectl("get", "deployments,replicasets,pods,configmaps", "-o", "yaml"))
+	live, warnings, _ := strings.Cut(f.run(inProd("impact", "v1.1.0")...), "\nwarning: ")
+	contains(t, warnings, "[other-manager]", "[not-seen]")
 	testkit.Equal(t, "from a listing", f.run(inProd("impact", "v1.1.0", "--from-file", "listing.yaml")...),
-		"This is a sample, from a listing and not from the cluster.\n"+f.run(inProd("impact", "v1.1.0")...))
+		"This is a sample, from a listing and not from the cluster.\n"+live)
 	f.start(inProd("rollout", "v1.1.0")...).exits(2, "10 pods to restart", "add --yes")
 	testkit.Equal(t, "writes so far", f.versions(), before)
 
@@ -179,6 +181,6 @@ func TestRolloutImpactListsNoMoreForAThousandDeployments(t *testing.T) {
 		t.Logf("%d Deployments: %d requests, %s", size, len(requests[len(requests)-1]), time.Since(started))
 		testkit.Equal(t, "pods and waves", []int{impact.RestartPods, len(impact.Waves)}, []int{size, size / 10})
 	}
-	testkit.Equal(t, "the number of requests", len(requests[0]), 10)
+	testkit.Equal(t, "the number of requests", len(requests[0]), 13)
 	testkit.Equal(t, "the requests", requests[1], requests[0])
 }

@@ -68,6 +68,15 @@ func (p *Project) Environment(name string) (*Environment, error) {
 	return nil, fault.Invalid.Errorf("%s has no environment %q: it has %s", p.Name, name, known)
 }
 
+// HasEnvironment reports whether there is an environment under these names.
+func (c *Config) HasEnvironment(project, environment string) bool {
+	p, err := c.Project(project)
+	if err == nil {
+		_, err = p.Environment(environment)
+	}
+	return err == nil
+}
+
 func (c *checker) environment(taken claims, at string, e *Environment) {
 	c.name(taken, at, "environment", e.Name)
 	c.path(&e.Kubeconfig)

@@ -89,5 +89,14 @@ func database(ctx context.Context, setup Setup) Finding {
 		f.Remedy = "Run \"holdfast backup FILE\" first."
 		return f
 	}
+	for _, r := range c.OpenRollouts {
+		if !setup.Config.HasEnvironment(r.Project, r.Environment) {
+			f := passed("has rollout %d open in %s of %s, which the configuration lacks", r.ID, r.Environment, r.Project)
+			f.Status = Warning
+			f.Remedy = "After a rename, \"holdfast environments\" moves it to the new name. " +
+				"Otherwise abort it under the old one; its project must be in the configuration for that."
+			return f
+		}
+	}
 	return passed("%s, at schema %d", c.Engine(), c.Schema)
 }

@@ -166,7 +166,7 @@ func (r *run) Save(ctx context.Context, outcome runner.Outcome) (time.Duration, 
 	if r.State() == waves.Completed {
 		release = r.Version
 	}
-	if r.service.isConfigured(r.Project, r.Environment) {
+	if r.service.Config.HasEnvironment(r.Project, r.Environment) {
 		if err := r.service.observe(ctx, r.project, r.env, release, false); err != nil {
 			return 0, err
 		}

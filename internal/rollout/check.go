@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -125,28 +126,20 @@ func (s *Service) examine(ctx context.Context, p *preview) (Report, error) {
 		findings = append(findings, report.Findings...)
 		findings = append(findings, checkWithdrawn(p.releases, p.target.Version, compat.Error)...)
 		findings = append(findings, p.checkMarks()...)
-		failed, err := s.checkFailedBefore(ctx, p)
-		if err != nil {
-			return Report{}, err
-		}
-		findings = append(findings, failed...)
 	}
-	rivals, err := s.checkRivals(ctx, p.snapshot, p.goal, p.latest)
-	if err != nil {
-		return Report{}, err
-	}
-	findings = append(findings, rivals...)
 	steps, partWay := knowledge.Rules.CheckPartWay(from, to, p.impact.Moves(), knowledge.Outside)
 	report.PartWay = steps
 	findings = append(findings, partWay...)
 	findings = append(findings, p.checkUpgradePath(&report)...)
 	findings = append(findings, p.impact.Findings...)
 	live, err := p.inspect(ctx, s.Config, from, to)
-	findings = append(findings, live...)
+	rivals, rivalsErr := s.checkRivals(ctx, p.snapshot, p.goal, p.latest)
+	failed, failedErr := s.checkFailedBefore(ctx, p)
+	findings = append(findings, slices.Concat(live, rivals, failed)...)
 	findings.Identify()
 	report.Findings = findings
 	report.OK = findings.OK()
-	return report, err
+	return report, errors.Join(err, rivalsErr, failedErr)
 }
 
 // checkUpgradePath fills in a report's ways there and back, and returns what bars them.

@@ -100,7 +100,7 @@ func (s *Service) obey(
 	ctx context.Context, by access.Actor, project *config.Project, env *config.Environment, r *store.Rollout, c command,
 ) (err error) {
 	order := machine.Command{Verb: c.verb, Now: store.Now()}
-	if r.Target.IsFrozen() && s.isConfigured(project.Name, env.Name) {
+	if r.Target.IsFrozen() && s.Config.HasEnvironment(project.Name, env.Name) {
 		order.Pacing = new(pacingOf(project, env, r.Goal))
 	}
 	was := r.State()

@@ -62,6 +62,9 @@ func (s *snapshot) sharedWith(r store.Rollout, goal waves.Goal) (shared []string
 
 // checkFailedBefore warns of a release whose images did not last when they were last tried in the environment.
 func (s *Service) checkFailedBefore(ctx context.Context, p *preview) (compat.Findings, error) {
+	if p.goal.Back {
+		return nil, nil
+	}
 	recent, _, err := s.Store.Rollouts(ctx, p.project.Name, p.env.Name, paging.Page{Limit: recentRollouts})
 	at := slices.IndexFunc(recent, func(r store.Rollout) bool { return !r.Goal.Back && shipSame(r.Goal, p.goal) })
 	if at < 0 {

@@ -41,7 +41,15 @@ func (s *Service) Impact(
 	if err != nil {
 		return Impact{}, err
 	}
-	return p.view(), nil
+	impact := p.view()
+	impact.Findings = append(impact.Findings, p.checkManagers()...)
+	if p.client == nil {
+		return impact, nil
+	}
+	// What restarts beyond the environment is part of the impact too.
+	beyond, err := p.checkReach(ctx, s.Config)
+	impact.Findings = append(impact.Findings, beyond...)
+	return impact, err
 }
 
 // Forecast is Impact for a plan that has not been released. Each image that it would publish counts as new.

@@ -17,22 +17,13 @@ import (
 // moveWait bounds the wait for a rollout's old lock. Two replicas that disagree on the name each hold the other's.
 const moveWait = 30 * time.Second
 
-// isConfigured reports whether the configuration still has an environment under these names.
-func (s *Service) isConfigured(project, environment string) bool {
-	p, err := s.Config.Project(project)
-	if err == nil {
-		_, err = p.Environment(environment)
-	}
-	return err == nil
-}
-
 // findRenamed returns an open rollout of an environment's workloads that was started under other names, or nil.
 func (s *Service) findRenamed(
 	ctx context.Context, project *config.Project, env *config.Environment,
 ) (*store.Rollout, error) {
 	open, err := s.Store.OpenRollouts(ctx)
 	open = slices.DeleteFunc(open, func(r store.Rollout) bool {
-		return s.isConfigured(r.Project, r.Environment) || !sharesAnImage(project, r.Goal)
+		return s.Config.HasEnvironment(r.Project, r.Environment) || !sharesAnImage(project, r.Goal)
 	})
 	if err != nil || len(open) == 0 || env.Listing != "" {
 		return nil, err

@@ -18,6 +18,8 @@ type Condition struct {
 	File string
 	// Schema is 0 for a database that has not been used. Known is the one that Open would bring it to.
 	Schema, Known int64
+	// OpenRollouts have only their ids, projects and environments.
+	OpenRollouts []Rollout
 }
 
 // Inspect reports what would stop Open. Unlike Open, it makes and migrates nothing.
@@ -50,6 +52,12 @@ func (s *Store) condition(ctx context.Context) (c Condition, err error) {
 	if slices.Contains(tables, goose.DefaultTablename) {
 		if c.Schema, c.Known, err = provider.GetVersions(ctx); err != nil {
 			return c, err
+		}
+	}
+	if slices.Contains(tables, "rollouts") {
+		query := s.db.WithContext(ctx).Select("id", "project", "environment").Where("ended_at IS NULL")
+		if err := query.Find(&c.OpenRollouts).Error; err != nil {
+			return c, fmt.Errorf("reading the database: %w", err)
 		}
 	}
 	if c.Schema > c.Known {

@@ -20,12 +20,13 @@ func (s *step) unblock(w workload) (blocked bool) {
 		return false
 	}
 	room, _, _ := waves.Room(w.Workload, s.Cluster.Quotas)
+	// A ReplicaSet that backs off also fails to notice that a pod has been Ready for long enough to replace an old one.
+	if (room > 0 || w.MinReady > 0) && s.Now.Sub(s.Notes.WokenAt) > wakeInterval {
+		s.Notes.WokenAt = s.Now
+		s.wake(w.Workload, set)
+	}
 	switch {
 	case room > 0:
-		if s.Now.Sub(s.Notes.WokenAt) > wakeInterval {
-			s.Notes.WokenAt = s.Now
-			s.wake(w.Workload, set)
-		}
 	case s.goal.Back && s.dropFailedPods(w):
 	case s.Target.Pacing.Policy.AllowReducedCapacity:
 		if spare, found := w.ShrinkableSet(); found {
