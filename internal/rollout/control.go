@@ -14,7 +14,7 @@ import (
 
 // Shown names the rollout that a command was given for.
 type Shown struct {
-	Rollout int64 `json:"rollout,omitempty" minimum:"0" doc:"The rollout that is meant. The command is refused if another has taken its place."`
+	Rollout int64 `json:"rollout,omitempty" minimum:"0" doc:"Refuses the command if another rollout is the newest."`
 }
 
 // check refuses a command for another rollout than the environment's newest, which may be nil.
@@ -34,7 +34,7 @@ func (shown Shown) check(environment string, latest *store.Rollout) error {
 // AbortOrder is a request to abort.
 type AbortOrder struct {
 	Shown
-	Abandon bool `json:"abandon,omitempty" doc:"Ends an abort that has halted without reaching the cluster, which stays as it is."`
+	Abandon bool `json:"abandon,omitempty" doc:"Ends a halted abort, and leaves the cluster as it is."`
 }
 
 // command is something that a person tells an open rollout.

@@ -82,7 +82,7 @@ func otherHolders(c *config.Config, own string) (holders []string) {
 	return slices.DeleteFunc(holders, func(holder string) bool { return holder == own })
 }
 
-// ReleaseHolds takes one step of aborting the environment's rollout or, if none is on record, of the function of that name.
+// ReleaseHolds takes one step of aborting the environment's rollout. With none on record, it goes by the marks.
 func (s *Service) ReleaseHolds(
 	ctx context.Context, by access.Actor, project *config.Project, environment string,
 ) (restoration Restoration, err error) {

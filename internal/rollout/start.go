@@ -17,8 +17,8 @@ import (
 
 // Consent is what someone has seen and accepted in ordering restarts.
 type Consent struct {
-	Preview  string   `json:"preview,omitempty" doc:"The id of the impact that was shown. The order is refused if that has changed."`
-	Override []string `json:"override,omitempty" doc:"Errors to set aside, each by its id, or by its rule for all of the rule's. Needs the role manager, and a reason."`
+	Preview  string   `json:"preview,omitempty" doc:"The id of the impact that was shown, which must still hold."`
+	Override []string `json:"override,omitempty" doc:"Errors to set aside, by id or by rule. Needs a manager and a reason."`
 	Reason   string   `json:"reason,omitempty" maxLength:"2000"`
 }
 

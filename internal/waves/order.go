@@ -58,7 +58,7 @@ func (p Policy) rank(e Effect) int {
 	return len(p.Order)
 }
 
-// sickRank puts a sick workload last, as it shows nothing about a new image. Going back it is first, as that may cure it.
+// sickRank puts a sick workload last, as it shows nothing about a new image. In a rollback it is first.
 func (e Effect) sickRank() int {
 	switch {
 	case e.workload.Sickness() == "":

@@ -129,7 +129,8 @@ func (r *Record) excuse(waits ...Wait) {
 
 func (r *Record) abandon() error {
 	if r.Direction != Abort || r.Condition != Halted {
-		return fault.Refused.Errorf("only an abort that has halted can be given up, and this is %s: abort it first", r.State())
+		return fault.Refused.Errorf("only an abort that has halted can be given up, and this is %s: abort it first",
+			r.State())
 	}
 	r.Progress.LeftAlone = nil
 	for key := range r.Notes.Seen {
