@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -83,7 +82,8 @@ func (h *program) awaitRollout(ctx context.Context, api projectAPI, view rollout
 	if err != nil {
 		return err
 	}
-	return cmp.Or(h.printRollout(latest), h.rolloutOutcome(latest, view.Direction == machine.Abort))
+	abortWanted := view.Direction == machine.Abort && !view.State.HasEnded()
+	return cmp.Or(h.printRollout(latest), h.rolloutOutcome(latest, abortWanted))
 }
 
 func describeState(state waves.State, detail string) string {
@@ -144,7 +144,7 @@ func (h *program) printRollout(view rollout.View) error {
 		}
 		for i, wave := range view.Waves {
 			state := "done"
-			if wave.EndedAt == nil || slices.ContainsFunc(wave.Status, func(s waves.Status) bool { return !s.Done }) {
+			if !wave.IsDone() {
 				var sum waves.Status
 				for _, status := range wave.Status {
 					sum.Ready += status.Ready

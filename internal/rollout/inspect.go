@@ -115,8 +115,9 @@ func (p *preview) checkPrerequisites() (findings compat.Findings) {
 		return nil
 	}
 	for _, component := range p.project.Components {
-		for _, missing := range p.prerequisites.missing[component.Name] {
-			waiting := p.moving(component.Name)
+		name := nameIn(p.goal, component)
+		for _, missing := range p.prerequisites.missing[name] {
+			waiting := p.moving(name)
 			if len(waiting) == 0 {
 				continue
 			}

@@ -67,19 +67,33 @@ func (s *snapshot) goalOf(components []matrix.Component, running matrix.Matrix) 
 		Components: components,
 		Managed:    s.env.Managed,
 		External:   s.env.Apply == config.ApplyExternal,
-		Depth:      s.project.Depths,
+		Depth:      map[string]int{},
+	}
+	for _, c := range s.project.Components {
+		if depth, ordered := s.project.Depths[c.Name]; ordered {
+			goal.Depth[nameIn(goal, c)] = depth
+		}
 	}
 	if s.env.ConfigMap == nil {
 		return goal, waves.Settings{}, nil
 	}
 	if lead := s.project.Lead(); lead != nil {
-		goal.Controller = lead.Name
+		goal.Controller = nameIn(goal, lead)
 	}
 	settings, err := goal.Configure(s.cluster, running)
 	if err != nil {
 		return goal, settings, s.errConfigMap(err)
 	}
 	return goal, settings, nil
+}
+
+// nameIn returns what a goal calls a component, which may have been renamed since the release.
+func nameIn(goal waves.Goal, c *config.Component) string {
+	isNamed := func(shipped matrix.Component) bool { return shipped.Name == c.Name }
+	if former, owned := goal.Owner(c.Image); owned && !slices.ContainsFunc(goal.Components, isNamed) {
+		return former.Name
+	}
+	return c.Name
 }
 
 // recognisingGoal returns a goal that only recognises the project's images, under any name that they have had.

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -44,10 +43,8 @@ func pacingOf(project *config.Project, env *config.Environment, goal waves.Goal)
 		Prerequisites:      map[string][]config.Gate{},
 	}
 	for _, component := range project.Components {
-		// The goal may know it under an earlier name.
-		known, _ := goal.Owner(component.Image)
 		if len(component.Gates) > 0 {
-			pacing.Prerequisites[cmp.Or(known.Name, component.Name)] = component.Gates
+			pacing.Prerequisites[nameIn(goal, component)] = component.Gates
 		}
 	}
 	return pacing

@@ -2,6 +2,7 @@ package waves
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/compat"
@@ -77,6 +78,11 @@ type Run struct {
 	StartedAt time.Time  `json:"startedAt"`
 	ReadyAt   *time.Time `json:"readyAt,omitempty"`
 	EndedAt   *time.Time `json:"endedAt,omitempty"`
+}
+
+// IsDone reports whether the wave has ended with every workload restarted. One can also end without some.
+func (r Run) IsDone() bool {
+	return r.EndedAt != nil && !slices.ContainsFunc(r.Status, func(s Status) bool { return !s.Done })
 }
 
 // Event is something that a rollout noticed.

@@ -17,7 +17,7 @@ func (s *step) complete(impact waves.Impact) error {
 		return err
 	}
 	if kept := s.unmark(); len(kept) > 0 {
-		return s.await(Wait{Code: WaitForTemplates}, "the previous references have been written to "+FirstFew(kept))
+		return s.awaitRestored(kept)
 	}
 	if !s.writes() {
 		s.finish()

@@ -67,6 +67,11 @@ func (s *step) free(w workload, edit waves.Edit) bool {
 	return true
 }
 
+// awaitRestored waits for the templates of workloads that could not be freed.
+func (s *step) awaitRestored(kept []string) error {
+	return s.await(Wait{Code: WaitForTemplates}, "the previous references have been written to "+FirstFew(kept))
+}
+
 func withImages(template, images waves.Images) waves.Images {
 	merged := maps.Clone(template)
 	maps.Copy(merged, images)

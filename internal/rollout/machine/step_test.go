@@ -343,3 +343,22 @@ func TestTheMarksOfAnotherEnvironmentStay(t *testing.T) {
 	testkit.Equal(t, "the writes", slices.Clip(decision.Actions), nil)
 	testkit.Equal(t, "the state", decision.Record.State(), waves.Aborted)
 }
+
+func TestARollbackFreesNoHoldWithTheReleaseInItsTemplate(t *testing.T) {
+	s := newStory(t, sidecar)
+	s.start(Pacing{Policy: oneAtATime.Policy, GateAfterFirstWave: true}, sidecar)
+	s.stops(waves.Gated)
+	s.controllerDown = true
+	s.Record, _ = s.beginRollback(s.Record, s.Record)
+	s.find("b").replicas = 0
+	s.stops(waves.Halted, "until the controller has written the references")
+	// Nor does a wave that was stored before a halt.
+	s.Progress.Waves = []waves.Run{{Wave: waves.Wave{Workloads: []string{"ns/c"}}}}
+	s.obey(Resume)
+	s.stops(waves.Halted, "until the previous references have been written to ns/c")
+	s.shows("A* b* c*")
+	s.controllerDown = false
+	s.obey(Resume)
+	s.stops(waves.Completed)
+	s.shows("a b c")
+}

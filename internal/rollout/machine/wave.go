@@ -14,9 +14,14 @@ import (
 func (s *step) follow(wave *waves.Run) error {
 	number := len(s.Progress.Waves)
 	total := number + len(s.Progress.Planned)
+	if !s.Notes.Resumed {
+		if kept := s.startWave(wave); len(kept) > 0 {
+			return s.awaitRestored(kept)
+		}
+	}
 	s.say(fmt.Sprintf("Wave %d of %d is restarting %s.", number, total, FirstFew(wave.Workloads)))
 	if !s.Notes.Resumed {
-		s.startWave(wave)
+		s.reaches = waveStarted
 		return nil
 	}
 	s.readStatus(wave)
@@ -39,20 +44,19 @@ func (s *step) follow(wave *waves.Run) error {
 	return nil
 }
 
-func (s *step) startWave(wave *waves.Run) {
-	s.reaches = waveStarted
+// startWave sets a wave's workloads going, and returns those that must stay held.
+func (s *step) startWave(wave *waves.Run) (kept []string) {
 	for _, key := range wave.Workloads {
 		w, found := s.find(key)
 		isOurs := found && !s.isPausedByOthers(w) && !slices.Contains(s.Notes.Passed, key)
 		if isOurs && !s.resume(w) {
-			s.reaches = 0
+			kept = append(kept, key)
 		}
 	}
 	s.Notes.BlockedSince = time.Time{}
 	// Its time starts now, however long ago it was stored or halted.
-	if s.reaches == waveStarted {
-		wave.StartedAt = s.Now
-	}
+	wave.StartedAt = s.Now
+	return kept
 }
 
 // resume sets a workload going, and reports whether it could. One that no controller manages
