@@ -36,7 +36,8 @@ func TestCancelSaysWhatStaysAndWhatComesNext(t *testing.T) {
 	contains(t, p.run("changes"), "The next version could be v1.1.1.")
 	p.start("plan", "v1.1.0").exits(3, "release v1.1.1 instead")
 	testkit.Equal(t, "in JSON", decode[release.View](p.cli, "releases", "v1.1.0").NextVersion, "v1.1.1")
-	contains(t, p.serve().as(p.cli, "viewer", "viewer").signedIn().open(200, "/projects/product/releases/v1.1.0"), append(stays, "version=v1.1.1")...)
+	page := p.serve().as(p.cli, "viewer", "viewer").signedIn().open(200, "/projects/product/releases/v1.1.0")
+	contains(t, page, append(stays, "version=v1.1.1")...)
 }
 
 func TestCancelFindsWhatWasWrittenWithoutAnAnswer(t *testing.T) {
@@ -55,7 +56,8 @@ func TestCancelFindsWhatWasWrittenWithoutAnAnswer(t *testing.T) {
 	h.start("release", "v1.1.0", "--yes").exits(1, "opening a pull request")
 	h.hub.Intercept(nil)
 	h.hub.Change(func(s *fakehub.Settings) { s.Denied = []string{"pull_requests=write"} })
-	contains(t, h.start("cancel", "v1.1.0").exits(1, "not everything could be tidied up").stdout.String(), "could not be closed")
+	first := h.start("cancel", "v1.1.0").exits(1, "not everything could be tidied up")
+	contains(t, first.stdout.String(), "could not be closed")
 
 	h.hub.Change(func(s *fakehub.Settings) { s.Denied = nil })
 	h.hub.MergeAll("org/deploy")
@@ -79,7 +81,8 @@ func TestWithdrawingAFinalTakesItsCandidatesAndItsGitHubRelease(t *testing.T) {
 	h.hub.Change(func(s *fakehub.Settings) { s.Denied = nil })
 	contains(t, h.run("withdraw", "v1.1.0", "--reason", "Again"),
 		"for shipping the same images: v1.1.0-rc1.", "v1.2.0-rc1 is still published, and ships the image of proxy")
-	testkit.Equal(t, "the candidate", decode[matrix.Matrix](h.cli, "matrix", "v1.1.0-rc1").Withdrawn, "with v1.1.0: It leaks, @all")
+	candidate := decode[matrix.Matrix](h.cli, "matrix", "v1.1.0-rc1")
+	testkit.Equal(t, "the candidate", candidate.Withdrawn, "with v1.1.0: It leaks, @all")
 	h.start("release", "v1.1.1", "--yes", "--from", "v1.1.0-rc1").exits(3, "v1.1.0-rc1 is withdrawn")
 	contains(t, h.run("plan", "v1.2.0"), "The image to reuse came with v1.1.0, which was withdrawn")
 

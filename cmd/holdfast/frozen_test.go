@@ -14,7 +14,7 @@ import (
 // consumer adds a repository whose pod runs the proxy, and makes it the write-back's.
 func (p *product) consumer(name, settings string) *testkit.Repo {
 	repo, url := p.git.NewRepo("org/" + name)
-	repo.Commit("Start", p.pod("proxy"))
+	repo.Commit("Start", p.pod())
 	p.set("", "lines: [{name: '1.0', branch: main}]\nwriteBack: {repo: "+url+", files: [{path: pod.yaml}], "+settings+"}")
 	return repo
 }
@@ -48,7 +48,8 @@ func TestTwoProjectsCannotClaimOneImageTag(t *testing.T) {
 	p.repos["mesh"].Commit("Change", testkit.Files{"app": "2"})
 	p.release("v1.1.0", "--no-wait", "--project", "rival")
 	for _, command := range [][]string{{"plan"}, {"release", "--yes"}} {
-		p.start(append(command, "v1.1.0", "--project", "product", "--ref", "mesh=v1.0.0")...).exits(3, "belongs to rival v1.1.0")
+		p.start(append(command, "v1.1.0", "--project", "product", "--ref", "mesh=v1.0.0")...).
+			exits(3, "belongs to rival v1.1.0")
 	}
 	p.wroteNothing()
 	p.run("cancel", "v1.1.0", "--project", "rival")
@@ -74,12 +75,16 @@ func TestAHotfixLeavesTheLeadsBranchToAHigherRelease(t *testing.T) {
 	lead := p.repos["mesh"]
 	p.extra["mesh"] = "lead: true"
 	p.set("", "writeBack: {via: commit, files: [{path: pod.yaml}]}")
-	lead.Commit("Deploy", p.pod("proxy"))
+	lead.Commit("Deploy", p.pod())
 	_, digest := p.change("proxy", "2")
 	p.release("v1.1.0")
 	p.release("v1.0.1", "--ref", "proxy=v1.0.0")
 	contains(t, lead.Git("show", "main:pod.yaml"), digest)
 	contains(t, lead.Git("show", "v1.0.1:pod.yaml"), ":v1.0.0")
+
+	fresh := p.with("HOLDFAST_DATABASE_URL=" + testkit.DatabaseURL(t))
+	fresh.run("import")
+	contains(t, fresh.run("plan", "v1.0.2", "--ref", "proxy=v1.0.0"), "it follows v1.1.0")
 }
 
 func TestAForcePushIsFoundBeforeTheFirstWrite(t *testing.T) {

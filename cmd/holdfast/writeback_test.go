@@ -8,15 +8,15 @@ import (
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
-func (p *product) pod(name string) testkit.Files {
-	return testkit.Files{"pod.yaml": "kind: Pod\nimage: " + p.image(name) + ":v1.0.0\n"}
+func (p *product) pod() testkit.Files {
+	return testkit.Files{"pod.yaml": "kind: Pod\nimage: " + p.image("proxy") + ":v1.0.0\n"}
 }
 
 func TestHotfixDoesNotTakeAnotherRepositoryBack(t *testing.T) {
 	t.Parallel()
 	p := newProduct(t, plan.ViaPromote)
 	deploy, url := p.git.NewRepo("org/deploy")
-	deploy.Commit("Start", p.pod("proxy"))
+	deploy.Commit("Start", p.pod())
 	p.set("", "writeBack: {via: commit, repo: "+url+", files: [{path: pod.yaml}]}")
 	_, digest := p.change("proxy", "2")
 	p.release("v1.1.0")
@@ -30,7 +30,7 @@ func TestComponentInTheLeadsRepository(t *testing.T) {
 	lead := p.repos["mesh"]
 	p.repos["proxy"], p.urls["proxy"], p.extra["mesh"] = lead, p.urls["mesh"], "lead: true"
 	p.extra[""] = "writeBack: {via: commit, files: [{path: pod.yaml}]}"
-	lead.Commit("Deploy", p.pod("proxy"))
+	lead.Commit("Deploy", p.pod())
 	commit, digest := p.change("proxy", "2")
 	p.build("mesh", commit)
 
@@ -51,7 +51,7 @@ func TestWriteBackToAWorkTree(t *testing.T) {
 	t.Parallel()
 	p := newProduct(t, plan.ViaPromote)
 	deploy, dir := testkit.NewRepo(t), filepath.Join(t.TempDir(), "clone")
-	deploy.Commit("Start", p.pod("proxy"))
+	deploy.Commit("Start", p.pod())
 	deploy.Git("clone", "--quiet", deploy.Git("rev-parse", "--absolute-git-dir"), dir)
 	p.set("", "writeBack: {via: commit, repo: "+dir+", files: [{path: pod.yaml}]}")
 	_, digest := p.change("proxy", "2")

@@ -61,7 +61,8 @@ func TestAWithdrawnReleaseHasAMatrixButIsNotPublished(t *testing.T) {
 func TestTheConfigurationOnlyAddsAKeyThatAReleaseLacks(t *testing.T) {
 	testkit.Equal(t, "a key that was released", shop(t).Matrices[0].Components[0].ConfigKey, "old")
 	shipped := []plan.Shipped{{Component: matrix.Component{Name: "mesh"}}}
-	testkit.Equal(t, "for a cluster", New(project, plan.History{{Shipped: shipped}}).Matrices[0].Components[0].ConfigKey, "meshImage")
+	testkit.Equal(t, "for a cluster",
+		New(project, plan.History{{Shipped: shipped}}).Matrices[0].Components[0].ConfigKey, "meshImage")
 	testkit.Equal(t, "the matrix itself", Matrix("shop", "v1.0.0", shipped).Components[0].ConfigKey, "")
 }
 

@@ -17,7 +17,8 @@ func parsed(t *testing.T, text string) *Config {
 
 func TestAFrozenRepositoryGetsOnlyTheCredentialsOfItsServer(t *testing.T) {
 	with := func(hub, repo string) *Config {
-		return parsed(t, "github: {"+hub+"}\nprojects: [{name: p, components: [{name: other, repo: other, image: org/other}, "+
+		return parsed(t, "github: {"+hub+"}\nprojects: [{name: p, components: ["+
+			"{name: other, repo: other, image: org/other}, "+
 			"{name: app, image: org/app, auth: {tokenEnv: OWN}, repo: '"+repo+"'}]}]")
 	}
 	const hub, repo = "url: 'https://hub.example'", "https://hub.example/org/app"
@@ -34,7 +35,8 @@ func TestAFrozenRepositoryGetsOnlyTheCredentialsOfItsServer(t *testing.T) {
 	} {
 		now := with(c.hub, c.repo)
 		got := now.Live(now.Projects[0]).Repository(frozen)
-		testkit.Equal(t, name, fmt.Sprintf("token %s, forge %s, unlisted %t", got.Auth.TokenEnv, got.Forge, got.Unlisted), c.want)
+		testkit.Equal(t, name,
+			fmt.Sprintf("token %s, forge %s, unlisted %t", got.Auth.TokenEnv, got.Forge, got.Unlisted), c.want)
 		testkit.Equal(t, name+": the address", got.String(), repo)
 	}
 }
@@ -50,7 +52,8 @@ func TestOverlapsOfTwoProjects(t *testing.T) {
 		strings.Replace(writeBack, "main", "other", 1) + apart:    nil,
 		strings.Replace(writeBack, "a.yaml", "b.yaml", 1) + apart: nil,
 	} {
-		c := parsed(t, "projects: [{name: p, "+writeBack+"components: [{name: a, repo: a, image: org/a}]}, {name: q, "+second+"}]")
+		c := parsed(t, "projects: [{name: p, "+writeBack+
+			"components: [{name: a, repo: a, image: org/a}]}, {name: q, "+second+"}]")
 		var places []string
 		for _, overlap := range c.Overlaps() {
 			places = append(places, overlap.Place)

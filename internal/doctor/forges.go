@@ -19,11 +19,12 @@ type need struct {
 
 func needsOf(c *config.Component) []need {
 	needs := []need{{"contents=write", "tags and releases", Failed}}
-	if c.Publish.Via == plan.ViaDispatch {
+	switch {
+	case c.Publish.Via == plan.ViaDispatch:
 		needs = append(needs, need{"actions=write", "starting " + c.Publish.Workflow, Failed})
-	} else if c.Publish.Workflow != "" {
+	case c.Publish.Workflow != "":
 		needs = append(needs, need{"actions=read", "following " + c.Publish.Workflow, Failed})
-	} else if c.Publish.Via == plan.ViaTag {
+	case c.Publish.Via == plan.ViaTag:
 		needs = append(needs, need{"actions=read", "following the build of a tag, if a workflow makes it", Warning})
 	}
 	return append(needs,

@@ -92,7 +92,7 @@ func builds(workflow string, build Build) bool {
 	})
 }
 
-// Workflows returns the text of each GitHub workflow at a commit that builds the image, or calls one that does, by path.
+// Workflows returns, by path, the text of each GitHub workflow that builds the image or calls one that does.
 func (j *Judge) Workflows(side Side) (map[string]string, error) {
 	snapshot := j.store.Snapshot(side.Tree)
 	all := map[string]string{}

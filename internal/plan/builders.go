@@ -11,7 +11,8 @@ import (
 var (
 	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
 	// runsBuild is stricter than the test for a changed workflow: a linter of Dockerfiles must not pass it.
-	runsBuild = regexp.MustCompile(`(?i)build-push-action|bake-action|\b(docker|podman|nerdctl)[ -](image )?(build|push)|` +
+	runsBuild = regexp.MustCompile(`(?i)build-push-action|bake-action|` +
+		`\b(docker|podman|nerdctl)[ -](image )?(build|push)|` +
 		`buildx|buildah|buildctl|kaniko|\bko (build|publish|resolve)|\bjib\b|goreleaser|` +
 		`\bmake\b.*\b(docker|image|push)|\b(build|push|deploy)[-_](docker|image)|uses:\s*\S*\.github/workflows/`)
 	pushesImage = regexp.MustCompile(`(?i)\bpush:[ \t]*["']?(true|\$\{\{)|--push\b|[\w}][ _-]push\b|login-action|` +
@@ -32,7 +33,8 @@ func Builders(workflows map[string]string, tag, image string) []string {
 	namesImage := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(path.Base(image)) + `($|[^\w-])`)
 	builders := slices.Sorted(maps.Keys(texts))
 	for _, sign := range []*regexp.Regexp{pushesImage, namesImage} {
-		likelier := slices.DeleteFunc(slices.Clone(builders), func(name string) bool { return !sign.MatchString(texts[name]) })
+		lacksSign := func(name string) bool { return !sign.MatchString(texts[name]) }
+		likelier := slices.DeleteFunc(slices.Clone(builders), lacksSign)
 		if len(likelier) > 0 {
 			builders = likelier
 		}

@@ -78,5 +78,8 @@ func (p *Plan) WriteBackKey() string {
 	if p.WriteBack == nil {
 		return ""
 	}
-	return p.Targets.WriteBack.Repository.Key + " " + p.WriteBack.Branch
+	return BranchKey(p.Targets.WriteBack.Repository.Key, p.WriteBack.Branch)
 }
+
+// BranchKey names a branch of the repository with a key.
+func BranchKey(repoKey, branch string) string { return repoKey + " " + branch }

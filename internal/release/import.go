@@ -129,19 +129,20 @@ func (s *Service) storeImported(
 
 func importedRecord(by access.Actor, project *config.Project, release watch.PastRelease) *store.Release {
 	return &store.Release{
-		Project:     project.Name,
-		Version:     release.Plan.Version,
-		VersionKey:  release.Version.Key(),
-		State:       plan.Published,
-		Imported:    true,
-		Frozen:      true,
-		Proposer:    by.Name,
-		Request:     plan.Request{Version: release.Plan.Version},
-		Plan:        release.Plan,
-		Progress:    plan.Progress{Steps: []plan.Step{}},
-		Shipped:     release.Shipped,
-		CreatedAt:   release.Time,
-		PublishedAt: &release.Time,
+		Project:      project.Name,
+		Version:      release.Plan.Version,
+		VersionKey:   release.Version.Key(),
+		State:        plan.Published,
+		Imported:     true,
+		Frozen:       true,
+		WriteBackKey: release.WriteBackKey,
+		Proposer:     by.Name,
+		Request:      plan.Request{Version: release.Plan.Version},
+		Plan:         release.Plan,
+		Progress:     plan.Progress{Steps: []plan.Step{}},
+		Shipped:      release.Shipped,
+		CreatedAt:    release.Time,
+		PublishedAt:  &release.Time,
 	}
 }
 

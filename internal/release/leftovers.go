@@ -67,12 +67,17 @@ func (e *engine) writeBackLeft(ctx context.Context, r *store.Release) (left []pl
 	const pinAgain = `pin the files to another release with "holdfast pin FILE --release VERSION".`
 	switch {
 	case step.Landed != "":
-		where := fmt.Sprintf("stays as the commit %s, so the files there name %s", step.Landed, r.Version)
+		where := fmt.Sprintf("stays as the commit %s, which points the files at %s", step.Landed, r.Version)
 		undo := fmt.Sprintf(`Run "git revert %s" there (with -m 1 for a merge), or %s`, step.Landed, pinAgain)
+		// After an error here, the advice for the usual case stands.
+		if higher, _ := e.follows(ctx, &r.Plan); higher != "" {
+			undo = "Leave it: the files now follow " + higher + "."
+		}
 		left = append(left, leftover(plan.LeftWriteBack, what, where, undo, nil))
 	case step.Status == plan.Done && step.PullRequest != 0 && !r.Plan.WritesBackToLead() && w.Follows == "":
 		// An older binary kept no commit of a merge.
-		left = append(left, leftover(plan.LeftWriteBack, what, "was proposed in "+step.URL, "If it was merged, "+pinAgain, nil))
+		undo := "If it was merged, " + pinAgain
+		left = append(left, leftover(plan.LeftWriteBack, what, "was proposed in "+step.URL, undo, nil))
 	case err != nil:
 		left = append(left, leftover(plan.LeftWriteBack, what, "", "If the files name "+r.Version+", "+pinAgain, err))
 	}
@@ -86,7 +91,7 @@ func (e *engine) writeBackLeft(ctx context.Context, r *store.Release) (left []pl
 // retract marks a release's GitHub release as one not to use, and stores the release with its leftovers.
 func (e *engine) retract(ctx context.Context, r *store.Release, by access.Actor, warning string) error {
 	retraction := forge.Retraction{Tag: r.Version, Mark: string(r.State), Warning: warning}
-	history, _, err := e.historyAround(ctx, r)
+	history, v, err := e.historyAround(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -95,12 +100,12 @@ func (e *engine) retract(ctx context.Context, r *store.Release, by access.Actor,
 	hosted := e.leadForge(&r.Plan)
 	url, made, err := hosted.RetractRelease(limited, retraction)
 	// GitHub would choose the next latest by date, which may be a hotfix of an older line.
-	if latest := latestFinal(history); url != "" && err == nil && !latest.IsZero() {
+	if latest := latestFinal(history); url != "" && err == nil && !latest.IsZero() && isLatest(history, v) {
 		err = hosted.MakeLatest(limited, latest.String())
 	}
 	switch {
 	case err != nil:
-		what := fmt.Sprintf("The GitHub release %s could not be marked as %s", r.Version, retraction.Mark)
+		what := fmt.Sprintf("The GitHub release %s could not be taken out of use as %s", r.Version, retraction.Mark)
 		left := untidy(plan.LeftForgeRelease, what, "Mark it as a pre-release on GitHub, or delete it.", err)
 		r.Progress.Leftovers = append(r.Progress.Leftovers, left)
 	case url != "":

@@ -145,7 +145,9 @@ func takeReport(r *store.Release, component string, report Report) (change, erro
 }
 
 // checkReported refuses an image that is not in the registry, or whose label names another commit.
-func (s *Service) checkReported(ctx context.Context, source config.Repository, name string, built plan.Candidate) error {
+func (s *Service) checkReported(
+	ctx context.Context, source config.Repository, name string, built plan.Candidate,
+) error {
 	digest, err := s.Registry.Digest(ctx, built.Ref())
 	if err != nil {
 		return err

@@ -82,7 +82,9 @@ func (o anyImageCounts) Forge(repo config.Repository) forge.Repo {
 
 type runsSucceed struct{ forge.Repo }
 
-func (f runsSucceed) Runs(ctx context.Context, workflow string, trigger forge.Trigger, tag string) ([]forge.Run, error) {
+func (f runsSucceed) Runs(
+	ctx context.Context, workflow string, trigger forge.Trigger, tag string,
+) ([]forge.Run, error) {
 	runs, err := f.Repo.Runs(ctx, workflow, trigger, tag)
 	for i := range runs {
 		runs[i].Finished = true

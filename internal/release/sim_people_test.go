@@ -39,12 +39,14 @@ func randomConfig(t *testing.T, random *rand.Rand) *config.Config {
 	}
 	component := func(name, source, image, more string) string {
 		where, isHosted := repo(source)
-		publish := pick(`{via: promote, from: "ci.example/app:{{.Commit}}"}`, `{via: promote, from: "ci.example/b:{{.Commit}}"}`,
+		publish := pick(`{via: promote, from: "ci.example/app:{{.Commit}}"}`,
+			`{via: promote, from: "ci.example/b:{{.Commit}}"}`,
 			"{via: report}", "{via: tag, workflow: build.yml}")
 		if isHosted && random.IntN(4) == 0 {
 			publish = `{via: dispatch, workflow: ` + pick("a.yml", "b.yml") + `, inputs: {image: "{{.Image}}"}}`
 		}
-		return fmt.Sprintf("      - {name: %s, %s, image: reg.example/%s, publish: %s%s}\n", name, where, image, publish, more)
+		return fmt.Sprintf("      - {name: %s, %s, image: reg.example/%s, publish: %s%s}\n",
+			name, where, image, publish, more)
 	}
 	consumer, isHosted := repo(pick("staging", "staging", "production"))
 	via := "commit"
@@ -80,9 +82,12 @@ func (s *simulation) engine(project string) *engine {
 }
 
 // observe stands in for the watch.
-func (s *simulation) observe(c *config.Component, history plan.History, v version.Version, request plan.Request) plan.Observed {
+func (s *simulation) observe(
+	c *config.Component, history plan.History, v version.Version, request plan.Request,
+) plan.Observed {
 	repo := s.reach(c.Repository)
-	o := plan.Observed{RepoKey: c.Repository.Key(), TagCommit: repo.tags[v.String()], TagDigest: s.images[c.Image+":"+v.String()]}
+	o := plan.Observed{RepoKey: c.Repository.Key(), TagCommit: repo.tags[v.String()]}
+	o.TagDigest = s.images[c.Image+":"+v.String()]
 	o.Component = plan.Component{
 		Name: c.Name, Image: c.Image, Repo: repo.url, Ref: "main", Via: c.Publish.Via, Lead: c.Lead,
 		Commit: repo.head(), Baseline: history.Baseline(c.Name, v),

@@ -131,7 +131,9 @@ func (f simForge) ClosePull(_ context.Context, number int) error {
 	return f.world.call()
 }
 
-func (f simForge) Runs(_ context.Context, workflow string, trigger forge.Trigger, tag string) (runs []forge.Run, _ error) {
+func (f simForge) Runs(
+	_ context.Context, workflow string, trigger forge.Trigger, tag string,
+) (runs []forge.Run, _ error) {
 	if err := f.world.call(); err != nil {
 		return nil, err
 	}

@@ -114,7 +114,9 @@ func (w *world) reach(repo config.Repository) *simRepo {
 	}
 	url := repo.String()
 	if w.repos[url] == nil {
-		w.repos[url] = &simRepo{world: w, url: url, tags: map[string]string{}, lost: map[string]bool{}, releases: map[string]string{}}
+		w.repos[url] = &simRepo{
+			world: w, url: url, tags: map[string]string{}, lost: map[string]bool{}, releases: map[string]string{},
+		}
 	}
 	return w.repos[url]
 }
@@ -208,7 +210,8 @@ func (w *world) Write(_ context.Context, request writeback.Request) (writeback.R
 		isNew := pull == nil
 		if isNew {
 			w.mayWrite(place)
-			pull = &simPull{Pull: forge.Pull{Number: len(r.pulls) + 1, Open: true}, branch: request.OwnBranch, release: w.acting.ID}
+			pull = &simPull{branch: request.OwnBranch, release: w.acting.ID}
+			pull.Pull = forge.Pull{Number: len(r.pulls) + 1, Open: true}
 			r.pulls = append(r.pulls, pull)
 		}
 		return writeback.Result{Outcome: writeback.Proposed, Pull: pull.Pull, Opened: isNew}, w.call()
@@ -246,7 +249,9 @@ func (w *world) Find(_ context.Context, request writeback.Request) (writeback.Pu
 	return writeback.Pushed{}, nil
 }
 
-func (w *world) FindCandidate(_ context.Context, c *config.Component, _, settled plan.Component) (*plan.Candidate, error) {
+func (w *world) FindCandidate(
+	_ context.Context, c *config.Component, _, settled plan.Component,
+) (*plan.Candidate, error) {
 	if err := w.call(); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 // Order is a request to release.
 type Order struct {
 	plan.Request
-	PlanID      string `json:"plan,omitempty" doc:"The id of a plan. The release is refused if a head, the baseline or a target differs."`
+	PlanID      string `json:"plan,omitempty" doc:"The id of a plan. Any other plan is refused."`
 	Acknowledge bool   `json:"acknowledge,omitempty" doc:"Accepts the notices that need it."`
 }
 

@@ -28,7 +28,8 @@ func TestAnImageWaitsForThoseThatItNeeds(t *testing.T) {
 		for _, name := range c.pending {
 			progress.Steps = append(progress.Steps, plan.Step{Kind: plan.ImageStep, Component: name, Status: plan.Pending})
 		}
-		testkit.Equal(t, fmt.Sprint(c.component, " with ", c.pending), unpublishedNeed(planOf(product(t)), progress.Steps, c.component), c.want)
+		testkit.Equal(t, fmt.Sprint(c.component, " with ", c.pending),
+			unpublishedNeed(planOf(product(t)), progress.Steps, c.component), c.want)
 	}
 }
 
@@ -73,7 +74,8 @@ func TestAnImageCountsOnlyByItsOwnRuns(t *testing.T) {
 		"a second builder still going": {[]forge.Run{passed, going}, build{seen: true, url: "going"}},
 		"a second builder skipped":     {[]forge.Run{ended("arm.yml", "skipped"), passed}, success},
 		"a second builder failed":      {[]forge.Run{ended("arm.yml", "timed_out"), passed}, failure},
-		"all skipped":                  {[]forge.Run{ended("arm.yml", "skipped")}, build{seen: true, url: "skipped", failure: "skipped"}},
+		"all skipped": {[]forge.Run{ended("arm.yml", "skipped")},
+			build{seen: true, url: "skipped", failure: "skipped"}},
 	} {
 		component := plan.Component{Commit: "planned", Workflows: []string{"arm.yml", "build.yml"}}
 		testkit.Equal(t, name, fmt.Sprintf("%+v", judgeRuns(c.runs, component)), fmt.Sprintf("%+v", c.want))

@@ -23,7 +23,7 @@ type View struct {
 	Request     plan.Request   `json:"request"`
 	CreatedAt   time.Time      `json:"createdAt"`
 	PublishedAt *time.Time     `json:"publishedAt,omitempty"`
-	NextVersion string         `json:"nextVersion,omitempty" doc:"What to release in place of a cancelled or withdrawn release."`
+	NextVersion string         `json:"nextVersion,omitempty" doc:"What to release after a cancellation or withdrawal."`
 	Actions     access.Actions `json:"actions" doc:"What the caller may do to the release now."`
 }
 

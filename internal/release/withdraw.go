@@ -119,16 +119,7 @@ func (e *engine) tidyWithdrawn(ctx context.Context, r *store.Release, by access.
 	if err != nil {
 		return err
 	}
-	r.Progress.Leftovers = slices.Concat(stillShipped(history, v, r.Request.From), more)
-	if r.Plan.WriteBack != nil {
-		higher, err := e.follows(ctx, &r.Plan)
-		if err != nil {
-			return err
-		}
-		if higher == "" {
-			r.Progress.Leftovers = append(r.Progress.Leftovers, e.writeBackLeft(ctx, r)...)
-		}
-	}
+	r.Progress.Leftovers = slices.Concat(stillShipped(history, v, r.Request.From), more, e.writeBackLeft(ctx, r))
 	if !r.Plan.Targets.Announce && !e.leadForge(&r.Plan).Supports(forge.Releases) {
 		return e.ledger.Keep(ctx, entry{Release: r})
 	}

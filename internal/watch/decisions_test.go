@@ -85,16 +85,16 @@ func TestWhetherAPastReleaseShippedALowerTag(t *testing.T) {
 		signs           signs
 		shipped, isSure bool
 	}{
-		"the release before":           {signs{place: onBranch, isRelease: true}, true, true},
-		"one newer than a quiet lead":  {signs{place: onBranch, isRelease: true, isNewer: true}, true, true},
-		"one that came later":          {signs{place: onBranch, isRelease: true, isNewer: true, hasLaterLead: true}, false, true},
-		"a newer one of its own count": {signs{place: onBranch, isNewer: true}, false, false},
-		"a newer one with no lead":     {signs{place: onBranch, isRelease: true, isNewer: true, hasNoLead: true}, true, false},
-		"a hotfix that stayed apart":   {signs{isRelease: true, isHotfix: true}, false, true},
-		"a hotfix that was ported":     {signs{place: place{branchHadInputs: true}, isHotfix: true}, true, false},
-		"a tag of no release":          {signs{place: onBranch, isStray: true}, true, false},
-		"the last of two candidates":   {signs{place: onBranch, isRelease: true, isLaterCandidate: true}, true, false},
-		"one that was reverted":        {signs{place: place{onBranch: true, wasReverted: true}, isRelease: true}, true, false},
+		"the one before":    {signs{place: onBranch, isRelease: true}, true, true},
+		"with a quiet lead": {signs{place: onBranch, isRelease: true, isNewer: true}, true, true},
+		"a later one":       {signs{place: onBranch, isRelease: true, isNewer: true, hasLaterLead: true}, false, true},
+		"its own count":     {signs{place: onBranch, isNewer: true}, false, false},
+		"with no lead":      {signs{place: onBranch, isRelease: true, isNewer: true, hasNoLead: true}, true, false},
+		"a hotfix apart":    {signs{isRelease: true, isHotfix: true}, false, true},
+		"a ported hotfix":   {signs{place: place{branchHadInputs: true}, isHotfix: true}, true, false},
+		"of no release":     {signs{place: onBranch, isStray: true}, true, false},
+		"a later candidate": {signs{place: onBranch, isRelease: true, isLaterCandidate: true}, true, false},
+		"a reverted one":    {signs{place: place{onBranch: true, wasReverted: true}, isRelease: true}, true, false},
 	} {
 		shipped, doubt := c.signs.judge()
 		testkit.Equal(t, name, []bool{shipped, doubt == ""}, []bool{c.shipped, c.isSure})

@@ -54,7 +54,7 @@ func (k knowledge) suggest(project *config.Project, line *config.Line, component
 }
 
 // nextVersion suggests a line's next version: on main a new minor one, elsewhere a patch.
-// A version that was cancelled or withdrawn is followed by a patch on main too, as its changes are still to be released.
+// A cancelled or withdrawn version is followed by a patch on main too, as its changes are still to be released.
 func nextVersion(project *config.Project, line *config.Line, history plan.History, tags []string) version.Version {
 	if line.Name != config.MainLine {
 		if highest := history.Highest(tags, line.Range.Contains); !highest.IsZero() {

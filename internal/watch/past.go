@@ -21,6 +21,8 @@ type PastRelease struct {
 	Plan    plan.Plan
 	Shipped []plan.Shipped
 	Doubts  []Doubt
+	// WriteBackKey is set if the lead's branch takes write-backs, which a lower release must then leave alone.
+	WriteBackKey string
 	// leadTime is that of the lead's commit; zero without a lead.
 	leadTime time.Time
 	// pinned is what its write-back left in the consumer files.
@@ -117,7 +119,8 @@ func isLead(c *config.Component) bool { return c.Lead }
 
 // findPast searches releases that are in order.
 func findPast(releases []*PastRelease, v version.Version) (at int, found bool) {
-	return slices.BinarySearchFunc(releases, v, func(r *PastRelease, v version.Version) int { return r.Version.Compare(v) })
+	compare := func(r *PastRelease, v version.Version) int { return r.Version.Compare(v) }
+	return slices.BinarySearchFunc(releases, v, compare)
 }
 
 func addVersions(

@@ -43,7 +43,8 @@ type chooser struct {
 }
 
 func (s *Service) newChooser(
-	repo *gitrepo.Repo, project *config.Project, component *config.Component, releases []*PastRelease, history plan.History,
+	repo *gitrepo.Repo, project *config.Project, component *config.Component,
+	releases []*PastRelease, history plan.History,
 ) *chooser {
 	isUnpublished := func(v version.Version) bool {
 		past, known := history.Find(v)
@@ -158,7 +159,9 @@ func (c *chooser) choose(ctx context.Context, release *PastRelease) (choice, err
 const maxTagsTried = 50
 
 // byDigest returns the highest tag whose digest the release's consumer files or its alias have, or "".
-func (c *chooser) byDigest(ctx context.Context, release *PastRelease, tags []version.Version, hasOwn bool) (string, error) {
+func (c *chooser) byDigest(
+	ctx context.Context, release *PastRelease, tags []version.Version, hasOwn bool,
+) (string, error) {
 	var alias string
 	if c.project.AliasUnchanged == config.AliasFinal && release.Version.IsFinal() && !hasOwn {
 		var err error

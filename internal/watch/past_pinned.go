@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/writeback"
 )
 
@@ -36,6 +38,10 @@ func (s *Service) readPinned(ctx context.Context, project *config.Project, relea
 			return err
 		}
 		for release, commit := range commits {
+			if w.InLead() {
+				branch := cmp.Or(project.LineOf(release.Version).BranchOf(project.Lead()), repo.DefaultBranch())
+				release.WriteBackKey = plan.BranchKey(w.Repository.Key(), branch)
+			}
 			if release.pinned, err = pinnedAt(repo, commit, project); err != nil {
 				return err
 			}

@@ -74,7 +74,7 @@ func (o *observation) findWorkflows() error {
 		o.Workflows = []string{named}
 		_, err := o.repo.ReadFile(o.head, ".github/workflows/"+named)
 		if fault.KindOf(err) == fault.NotFound {
-			message := fmt.Sprintf("The commit has no workflow %s, whose run the image waits for. Check publish.workflow.", named)
+			message := "The commit has no workflow " + named + ", whose run the image waits for. Check publish.workflow."
 			o.Notify(inputs.Notice{Code: "workflow-missing", Message: message})
 		}
 		return nil

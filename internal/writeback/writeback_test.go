@@ -171,3 +171,20 @@ func TestAClosedPullRequestIsRefused(t *testing.T) {
 	_, err := c.service.Follow(t.Context(), c.request, number)
 	testkit.Fails(t, "following it", err, fault.Refused, "closed without being merged")
 }
+
+func TestFindSeesWhatWasPushed(t *testing.T) {
+	c := newConsumerRepo(t, config.ViaCommit)
+	find := func() Pushed {
+		found, err := c.service.Find(t.Context(), c.request)
+		testkit.NoError(t, err)
+		return found
+	}
+	testkit.Equal(t, "before", find(), Pushed{})
+	c.request.Aside = true
+	testkit.Equal(t, "the outcome", c.write().Outcome, CommittedDetached)
+	testkit.Equal(t, "aside", find(), Pushed{OwnBranch: true})
+	c.request.Aside = false
+	commit := c.write().Commit
+	c.Commit("Something after it", testkit.Files{"other": "1"})
+	testkit.Equal(t, "on the branch", find(), Pushed{Commit: commit, OwnBranch: true})
+}

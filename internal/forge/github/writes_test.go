@@ -145,7 +145,8 @@ func TestCreateRelease(t *testing.T) {
 	}
 	testkit.Equal(t, "the releases", f.hub.Records("org/app").Releases, []fakehub.Release{
 		{ID: 1, Name: "v1", Tag: "v1", Body: "First", Latest: "true", URL: f.hub.URL + "/org/app/releases/tag/v1"},
-		{ID: 2, Name: "v2-rc", Tag: "v2-rc", Prerelease: true, Latest: "false", URL: f.hub.URL + "/org/app/releases/tag/v2-rc"},
+		{ID: 2, Name: "v2-rc", Tag: "v2-rc", Prerelease: true, Latest: "false",
+			URL: f.hub.URL + "/org/app/releases/tag/v2-rc"},
 	})
 }
 
@@ -159,7 +160,8 @@ func TestRetractRelease(t *testing.T) {
 		tag         string
 		found, made bool
 	}{{"v2", true, true}, {"v2", true, false}, {"v3", false, false}} {
-		address, made, err := f.repo.RetractRelease(t.Context(), forge.Retraction{Tag: c.tag, Mark: "withdrawn", Warning: "No."})
+		address, made, err := f.repo.RetractRelease(t.Context(),
+			forge.Retraction{Tag: c.tag, Mark: "withdrawn", Warning: "No."})
 		testkit.NoError(t, err)
 		testkit.Equal(t, c.tag, []bool{address != "", made}, []bool{c.found, c.made})
 	}
@@ -169,7 +171,8 @@ func TestRetractRelease(t *testing.T) {
 	address := f.hub.URL + "/org/app/releases/tag/"
 	testkit.Equal(t, "the releases", f.hub.Records("org/app").Releases, []fakehub.Release{
 		{ID: 1, Name: "v1", Tag: "v1", Body: "Notes", Latest: "true", URL: address + "v1"},
-		{ID: 2, Name: "v2 (withdrawn)", Tag: "v2", Body: "No.\n\nNotes", Prerelease: true, Latest: "false", URL: address + "v2"},
+		{ID: 2, Name: "v2 (withdrawn)", Tag: "v2", Body: "No.\n\nNotes", Prerelease: true,
+			Latest: "false", URL: address + "v2"},
 	})
 }
 
