@@ -25,7 +25,7 @@ func (k knowledge) versionAfter(project *config.Project, v version.Version, plan
 	isBeyond := func(past plan.Past) bool {
 		return project.LineOf(past.Version) == line && past.Version.Final().Compare(v.Final().NextMinor()) >= 0
 	}
-	if !slices.ContainsFunc(k.history.Shipped(), isBeyond) {
+	if !slices.ContainsFunc(k.history.Below(version.Version{}), isBeyond) {
 		// The plan may have seen tags that no scan has.
 		return k.suggest(project, line, slices.Concat(k.components(project, line), planned))
 	}
