@@ -58,8 +58,8 @@ func TestAWithdrawnReleaseHasAMatrixButIsNotPublished(t *testing.T) {
 	testkit.Equal(t, "v1.1.0", shop(t).IsPublished("v1.1.0"), false)
 }
 
-func TestTheConfigurationOnlyAddsAKeyThatAReleaseLacks(t *testing.T) {
-	testkit.Equal(t, "a key that was released", shop(t).Matrices[0].Components[0].ConfigKey, "old")
+func TestAClusterGetsTodaysKeyAndTheMatrixKeepsItsOwn(t *testing.T) {
+	testkit.Equal(t, "a key that was corrected", shop(t).Matrices[0].Components[0].ConfigKey, "meshImage")
 	shipped := []plan.Shipped{{Component: matrix.Component{Name: "mesh"}}}
 	testkit.Equal(t, "for a cluster",
 		New(project, plan.History{{Shipped: shipped}}).Matrices[0].Components[0].ConfigKey, "meshImage")

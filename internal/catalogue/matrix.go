@@ -2,7 +2,6 @@ package catalogue
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/config"
@@ -19,14 +18,13 @@ func Matrix(project, version string, shipped []plan.Shipped) matrix.Matrix {
 	return m
 }
 
-// placed adds to a matrix the configKeys and the lead that the project has named only since. A cluster's
-// controller reads those keys whichever release runs, so a rollout that ignored them would edit its workloads.
+// placed gives a matrix today's configKeys and lead, for use on a cluster. They say where its controller reads an
+// image, and a release with a misspelt key could otherwise never be rolled out.
 func placed(project *config.Project, m matrix.Matrix) matrix.Matrix {
-	hasLead := slices.ContainsFunc(m.Components, func(c matrix.Component) bool { return c.Lead })
 	for i, entry := range m.Components {
 		if component, err := project.Component(entry.Name); err == nil {
-			m.Components[i].ConfigKey = cmp.Or(entry.ConfigKey, component.ConfigKey)
-			m.Components[i].Lead = entry.Lead || !hasLead && component.Lead
+			m.Components[i].ConfigKey = component.ConfigKey
+			m.Components[i].Lead = component.Lead
 		}
 	}
 	return m
