@@ -106,7 +106,7 @@ func (s *server) decisionRoutes() {
 	})
 	handleProject(s, operation{
 		route: "POST /releases/{version}/withdraw", id: "withdraw-release", action: access.WithdrawRelease,
-		summary: "Take a published release out of use",
+		summary: "Take a published release out of use", formerProjects: true,
 	}, func(c call, in *toRelease[Withdrawal]) (*reply[release.View], error) {
 		body := cmp.Or(in.Body, &Withdrawal{})
 		return replyWith(c.Releases.Withdraw(c.ctx, c.by, c.project, in.Version, body.Reason))
@@ -126,7 +126,7 @@ func (s *server) decisionRoutes() {
 	})
 	handleProject(s, operation{
 		route: "POST /releases/{version}/cancel", id: "cancel-release", action: access.CancelRelease,
-		summary: "End a release that is not published, and list what stays written",
+		summary: "End a release that is not published, and list what stays written", formerProjects: true,
 	}, func(c call, in *InRelease) (*reply[release.View], error) {
 		return replyWith(c.Releases.Cancel(c.ctx, c.by, c.project, in.Version))
 	})

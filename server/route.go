@@ -23,6 +23,8 @@ type operation struct {
 	status int
 	// maxBody is the largest body in bytes, if not huma's megabyte.
 	maxBody int64
+	// formerProjects lets the route name a project that only the releases on record still have.
+	formerProjects bool
 }
 
 // call is one request to the API.
@@ -80,7 +82,13 @@ type namesProject interface{ projectName() string }
 func handleProject[In namesProject, Out any](s *server, op operation, handler func(call, *In) (*Out, error)) {
 	op.route = strings.Replace(op.route, " ", " /projects/{project}", 1)
 	handle(s, op, func(c call, in *In) (_ *Out, err error) {
-		if c.project, err = c.Config.Project((*in).projectName()); err != nil {
+		name := (*in).projectName()
+		if op.formerProjects {
+			c.project, err = c.Releases.ProjectOnRecord(c.ctx, c.by, name)
+		} else {
+			c.project, err = c.Config.Project(name)
+		}
+		if err != nil {
 			return nil, err
 		}
 		return handler(c, in)

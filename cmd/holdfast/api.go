@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"os/user"
@@ -54,7 +55,7 @@ func (h *program) connect(ctx context.Context, needsConfig bool) (_ *client.Clie
 type projectAPI struct {
 	*client.Client
 	name string
-	// config is nil with --server.
+	// config is nil with --server, and for a project that the configuration no longer has.
 	config *config.Project
 }
 
@@ -70,30 +71,39 @@ func apiPost[T any](ctx context.Context, api projectAPI, path string, body any) 
 	return client.Call[T](ctx, api.Client, http.MethodPost, path, body)
 }
 
-func (h *program) project(ctx context.Context) (projectAPI, error) {
+// namedProject returns the API under the project that was asked for, and the names of those that are configured.
+func (h *program) namedProject(ctx context.Context) (p projectAPI, names []string, err error) {
 	api, err := h.connect(ctx, true)
 	if err != nil {
-		return projectAPI{}, err
+		return projectAPI{}, nil, err
 	}
 	projects, err := client.List[server.Project](ctx, api, "/projects", 0)
 	if err != nil {
-		return projectAPI{}, err
+		return projectAPI{}, nil, err
 	}
-	var names []string
 	for _, project := range projects {
 		names = append(names, project.Name)
 	}
-	p := projectAPI{Client: api, name: h.projectName}
+	p = projectAPI{Client: api, name: h.projectName}
 	if p.name == "" && len(names) == 1 {
 		p.name = names[0]
 	}
-	if !slices.Contains(names, p.name) {
-		return projectAPI{}, fault.Invalid.Errorf("--project must name one of %s", strings.Join(names, ", "))
-	}
-	if h.local != nil {
+	if h.local != nil && slices.Contains(names, p.name) {
 		p.config, err = h.local.Services().Config.Project(p.name)
 	}
+	return p, names, err
+}
+
+func (h *program) project(ctx context.Context) (projectAPI, error) {
+	p, names, err := h.namedProject(ctx)
+	if err == nil && !slices.Contains(names, p.name) {
+		return projectAPI{}, errNoProject(names)
+	}
 	return p, err
+}
+
+func errNoProject(names []string) error {
+	return fault.Invalid.Errorf("--project must name one of %s", strings.Join(names, ", "))
 }
 
 // runE is the body of a cobra command.
@@ -107,6 +117,24 @@ func (h *program) inProject(run func(context.Context, projectAPI, []string) erro
 			return err
 		}
 		return run(command.Context(), api, args)
+	}
+}
+
+// inProjectOnRecord is inProject for a command that also works on a project which has been renamed or removed.
+func (h *program) inProjectOnRecord(run func(context.Context, projectAPI, []string) error) runE {
+	return func(command *cobra.Command, args []string) error {
+		api, names, err := h.namedProject(command.Context())
+		if err != nil {
+			return err
+		}
+		if api.name == "" {
+			return errNoProject(names)
+		}
+		err = run(command.Context(), api, args)
+		if fault.KindOf(err) == fault.NotFound && !slices.Contains(names, api.name) {
+			return fmt.Errorf("%w, or a former project that has this release", errNoProject(names))
+		}
+		return err
 	}
 }
 

@@ -40,6 +40,47 @@ func TestCancelSaysWhatStaysAndWhatComesNext(t *testing.T) {
 	contains(t, page, append(stays, "version=v1.1.1")...)
 }
 
+func TestWithdrawalReadsTheConsumersFiles(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaPromote)
+	p.consumer("deploy", "via: commit")
+	p.run("import")
+	p.change("proxy", "bad")
+	p.release("v1.1.0-rc1")
+	p.release("v1.1.0", "--from", "v1.1.0-rc1")
+	contains(t, p.run("withdraw", "v1.1.0", "--reason", "It leaks"),
+		"still name v1.1.0 or its images", `Run "holdfast pin FILE --release v1.0.0"`)
+}
+
+func TestARenamedProjectsReleaseCanBeCancelled(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaPromote)
+	p.change("proxy", "2")
+	p.release("v1.1.0", "--no-wait")
+	p.write("holdfast.yaml", strings.Replace(p.read("holdfast.yaml"), "name: product", "name: shop", 1))
+	p.change("proxy", "3")
+	const wayOut = "holdfast cancel v1.1.0 --project product"
+	p.start("plan", "v1.1.0").exits(3, wayOut)
+	p.start("cancel", "v1.1.0").exits(1, "--project product")
+	contains(t, p.run("doctor"), wayOut)
+	p.start("cancel", "v1.1.0", "--project", "typo").exits(2, "--project must name one of shop")
+	contains(t, p.run("cancel", "v1.1.0", "--project", "product"), "can be used again")
+	p.release("v1.1.0")
+}
+
+func TestCancelPassesOverAVersionThatSomeoneElseTagged(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaPromote)
+	p.change("proxy", "2")
+	p.release("v1.1.0", "--no-wait")
+	p.registry.Push("org/proxy:v1.1.0", "foreign")
+	const next = "The next version could be v1.2.0."
+	contains(t, p.run("cancel", "v1.1.0"), "someone else has tagged the version", next)
+	p.release("v13.0.0", "--no-wait")
+	contains(t, p.run("cancel", "v13.0.0"), next)
+	contains(t, p.run("changes"), next)
+}
+
 func TestCancelFindsWhatWasWrittenWithoutAnAnswer(t *testing.T) {
 	t.Parallel()
 	h := newHosted(t)

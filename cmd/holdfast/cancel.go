@@ -2,11 +2,8 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
-
-	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
 func (h *program) cancelCommand() *cobra.Command {
@@ -14,15 +11,18 @@ func (h *program) cancelCommand() *cobra.Command {
 		Use:   "cancel VERSION",
 		Short: "End a release that is not published, and list what stays written",
 		Args:  takes("VERSION"),
-		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
+		RunE: h.inProjectOnRecord(func(ctx context.Context, api projectAPI, args []string) error {
 			view, err := api.act(ctx, args[0], "cancel", nil)
 			if err != nil {
 				return err
 			}
 			return h.printEnding(view, func(p *page) {
-				if slices.ContainsFunc(view.Steps, func(step plan.Step) bool { return step.MayHaveTagged }) {
-					p.line("%s is cancelled. Its tags stay, so the version cannot be used again.", view.Version)
-				} else {
+				switch {
+				case view.MayHaveTagged():
+					p.line("%s is cancelled. It has tags, so the version cannot be used again.", view.Version)
+				case view.IsVersionTaken():
+					p.line("%s is cancelled. It made no tag, but someone else has tagged the version.", view.Version)
+				default:
 					p.line("%s is cancelled. It made no tag, so the version can be used again.", view.Version)
 				}
 			})

@@ -84,7 +84,7 @@ func (p *page) plan(pl plan.Plan) {
 		p.line("\nNo longer in the project: %s", strings.Join(pl.Removed, ", "))
 	}
 	if w := pl.WriteBack; w != nil && w.Follows != "" {
-		p.line("\nThe write-back leaves %s of %s as it is: it follows %s, which is higher.", w.Branch, w.Repo, w.Follows)
+		p.line("\nThe write-back leaves %s of %s as it is: %s.", w.Branch, w.Repo, w.Reason())
 	} else if w != nil && w.Diff != "" {
 		p.line("\nWrite-back to %s of %s, by %s:", w.Branch, w.Repo, w.Via)
 		for line := range strings.Lines(w.Diff) {

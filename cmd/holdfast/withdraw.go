@@ -14,7 +14,7 @@ func (h *program) withdrawCommand() *cobra.Command {
 		Use:   "withdraw VERSION --reason TEXT",
 		Short: "Take a published release out of use, with the candidates that have its images",
 		Args:  takes("VERSION"),
-		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
+		RunE: h.inProjectOnRecord(func(ctx context.Context, api projectAPI, args []string) error {
 			view, err := api.act(ctx, args[0], "withdraw", withdrawal)
 			if err != nil {
 				return err

@@ -130,7 +130,7 @@ func (l Live) Repository(frozen plan.Repository) Repository {
 	if now := l.config.Locate(location); now.Frozen() == frozen {
 		repository = now
 	}
-	own := l.project.repositories()
+	own := l.repositories()
 	isSame := func(r Repository) bool { return r.Key() == frozen.Key }
 	isOnServer := func(r Repository) bool { return r.Server() == location.Server() }
 	for _, matches := range []func(Repository) bool{isSame, isOnServer} {
@@ -142,6 +142,23 @@ func (l Live) Repository(frozen plan.Repository) Repository {
 	repository.Unlisted = true
 	return repository
 }
+
+// repositories returns those whose credentials a frozen plan may use. A former project may now have any name.
+func (l Live) repositories() (all []Repository) {
+	if !l.project.IsFormer() {
+		return l.project.repositories()
+	}
+	for _, project := range l.config.Projects {
+		all = append(all, project.repositories()...)
+	}
+	return all
+}
+
+// FormerProject stands for a project that has been renamed or removed, so that its releases can still be ended.
+func FormerProject(name string) *Project { return &Project{Name: name, isFormer: true} }
+
+// IsFormer reports whether the project is one that the configuration no longer has.
+func (p *Project) IsFormer() bool { return p.isFormer }
 
 func (p *Project) repositories() (all []Repository) {
 	for _, c := range p.Components {

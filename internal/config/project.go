@@ -32,6 +32,8 @@ type Project struct {
 
 	// Depths has each component deeper than those that it needs.
 	Depths map[string]int `yaml:"-"`
+
+	isFormer bool
 }
 
 // Component returns the component with a name.

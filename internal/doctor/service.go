@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -95,6 +96,15 @@ func database(ctx context.Context, setup Setup) Finding {
 			f.Status = Warning
 			f.Remedy = "After a rename, \"holdfast environments\" moves it to the new name. " +
 				"Otherwise abort it under the old one; its project must be in the configuration for that."
+			return f
+		}
+	}
+	for _, r := range c.UnfinishedReleases {
+		if _, err := setup.Config.Project(r.Project); err != nil {
+			f := passed("has %s %s in the project %s, which the configuration lacks", r.Version, r.State, r.Project)
+			f.Status = Warning
+			f.Remedy = fmt.Sprintf("It keeps its claim on the version's tags. Put the project back to finish it, "+
+				"or end it with \"holdfast cancel %s --project %s\".", r.Version, r.Project)
 			return f
 		}
 	}

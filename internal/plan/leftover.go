@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // LeftoverKind is what a leftover is.
 type LeftoverKind string
 
@@ -22,6 +24,8 @@ type Leftover struct {
 	Undo    string       `json:"undo"`
 	// Unconfirmed is set if Holdfast could not look, so that it may not be there.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// Foreign is set for a tag of the version that holds something other than what the release planned.
+	Foreign bool `json:"foreign,omitempty"`
 	// Retry is set if Holdfast failed to tidy it up. The same command tries again.
 	Retry bool `json:"retry,omitempty"`
 }
@@ -34,4 +38,9 @@ func (p Progress) IsUntidy() bool {
 		}
 	}
 	return false
+}
+
+// IsVersionTaken reports whether a cancellation found that someone else has used the version.
+func (p Progress) IsVersionTaken() bool {
+	return slices.ContainsFunc(p.Leftovers, func(left Leftover) bool { return left.Foreign })
 }

@@ -95,8 +95,7 @@ type WriteBack struct {
 	Via    string `json:"via"`
 	// Diff is a preview, with zeros for the digests that are not built yet. It is "" if no file would change.
 	Diff string `json:"diff"`
-	// Follows is a higher release that the branch names already. The branch is then left as it is.
-	Follows string `json:"follows,omitempty"`
+	Higher
 }
 
 // Component returns the component with a name, or nil.

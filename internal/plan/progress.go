@@ -40,7 +40,10 @@ type Step struct {
 	WaitingSince *time.Time `json:"waitingSince,omitempty"`
 	// MayHaveTagged is stored before the first write, so that a crash cannot hide a tag.
 	MayHaveTagged bool `json:"mayHaveTagged,omitempty"`
-	// MayHaveWritten is the same for a write-back and a GitHub release.
+	// MadeGitTag and MadeImageTag are set once the step has seen itself make that tag, and not merely found it.
+	MadeGitTag   bool `json:"madeGitTag,omitempty"`
+	MadeImageTag bool `json:"madeImageTag,omitempty"`
+	// MayHaveWritten is as MayHaveTagged, for a write-back and a GitHub release.
 	MayHaveWritten bool `json:"mayHaveWritten,omitempty"`
 
 	// Digest is what was published. It stays "" where the new image equalled the baseline's.
@@ -120,6 +123,11 @@ func (p *Progress) Step(kind StepKind, component string) *Step {
 		}
 	}
 	return nil
+}
+
+// MayHaveTagged reports whether any step may have made a tag.
+func (p Progress) MayHaveTagged() bool {
+	return slices.ContainsFunc(p.Steps, func(step Step) bool { return step.MayHaveTagged })
 }
 
 // NewSteps lists what carrying out a plan takes.

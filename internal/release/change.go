@@ -26,7 +26,7 @@ func (s *Service) decide(
 	var r *store.Release
 	err := s.Runner.Exclusively(ctx, projectLock(project.Name), func() (err error) {
 		if r, err = s.load(ctx, project, name); err != nil {
-			return err
+			return s.explainMissing(ctx, name, err)
 		}
 		if err := r.Understood(); err != nil {
 			return err

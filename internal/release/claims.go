@@ -71,20 +71,23 @@ func (c claim) clashesWith(other claim) bool {
 	return c.place == other.place && !slices.ContainsFunc(c.contents, agrees)
 }
 
-// clashes returns a conflict for each tag of a release that another project's release claims for something else.
-func (e *engine) clashes(ctx context.Context, r *store.Release) (conflicts []plan.Problem, err error) {
+// sameVersionElsewhere returns the releases by which other projects hold a release's version.
+func (e *engine) sameVersionElsewhere(ctx context.Context, r *store.Release) ([]*store.Release, error) {
 	v, err := version.Parse(r.Version)
 	if err != nil {
 		return nil, err
 	}
-	others, err := e.ledger.ReleasesOfVersion(ctx, v)
+	all, err := e.ledger.ReleasesOfVersion(ctx, v)
+	return slices.DeleteFunc(all, func(other *store.Release) bool { return other.Project == r.Project }), err
+}
+
+// clashes returns a conflict for each tag of a release that another project's release claims for something else.
+func (e *engine) clashes(ctx context.Context, r *store.Release) (conflicts []plan.Problem, err error) {
+	others, err := e.sameVersionElsewhere(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	for _, other := range others {
-		if other.Project == r.Project {
-			continue
-		}
 		theirs := claimsOf(other)
 		for _, ours := range claimsOf(r) {
 			if !slices.ContainsFunc(theirs, ours.clashesWith) {
@@ -92,6 +95,9 @@ func (e *engine) clashes(ctx context.Context, r *store.Release) (conflicts []pla
 			}
 			message := fmt.Sprintf("%s belongs to %s %s, which is %s; a tag never moves, so choose another version",
 				ours.tag, other.Project, other.Version, other.State)
+			if other.State.IsUnfinished() && !other.Progress.MayHaveTagged() {
+				message += fmt.Sprintf(`, or free it with "holdfast cancel %s --project %s"`, other.Version, other.Project)
+			}
 			conflict := plan.Problem{Component: ours.component, Code: "tag-claimed", Message: message}
 			if !slices.Contains(conflicts, conflict) {
 				conflicts = append(conflicts, conflict)

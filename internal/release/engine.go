@@ -34,6 +34,8 @@ type ledger interface {
 	History(ctx context.Context, project string) (plan.History, error)
 	Release(ctx context.Context, project string, v version.Version) (*store.Release, error)
 	ReleasesOfVersion(context.Context, version.Version) ([]*store.Release, error)
+	// ReleaseProjects returns the projects that have releases, whether or not they are configured.
+	ReleaseProjects(context.Context) ([]string, error)
 	Lock(ctx context.Context, name string) (unlock func(), err error)
 	// Keep stores all of the entries, or none.
 	Keep(context.Context, ...entry) error
@@ -63,6 +65,8 @@ type outside interface {
 	Write(context.Context, writeback.Request) (writeback.Result, error)
 	Follow(ctx context.Context, request writeback.Request, pull int) (writeback.Result, error)
 	Find(context.Context, writeback.Request) (writeback.Pushed, error)
+	Read(context.Context, writeback.Request) (writeback.Snapshot, error)
+	ReadBefore(ctx context.Context, request writeback.Request, commit string) (writeback.Snapshot, error)
 
 	FindCandidate(ctx context.Context, c *config.Component, planned, settled plan.Component) (*plan.Candidate, error)
 	NotesSection(context.Context, config.Repository, notesQuery) (notes.Section, error)

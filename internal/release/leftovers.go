@@ -1,7 +1,6 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,16 +21,20 @@ const tidyTimeout = 20 * time.Second
 // notTidied is stored with the end of a release, and stays only if the process dies before it has tidied up.
 var notTidied = plan.Leftover{
 	Kind:        plan.LeftWriteBack,
-	Message:     "Holdfast has not yet looked for a write-back or a GitHub release.",
+	Message:     "Holdfast has not yet looked for what stays.",
 	Undo:        "Run the same command again.",
 	Unconfirmed: true,
 	Retry:       true,
 }
 
+var errNoFiles = errors.New("no file to pin was found")
+
+func unchecked(err error) string { return "it could not be checked: " + fault.Redact(err.Error()) }
+
 // leftover says where a thing is or, after an error, that it may be there.
 func leftover(kind plan.LeftoverKind, what, where, undo string, err error) plan.Leftover {
 	if err != nil {
-		where = "may be there; it could not be checked: " + fault.Redact(err.Error())
+		where = "may be there; " + unchecked(err)
 	}
 	return plan.Leftover{Kind: kind, Message: what + " " + where + ".", Undo: undo, Unconfirmed: err != nil}
 }
@@ -45,47 +48,6 @@ func untidy(kind plan.LeftoverKind, what, undo string, err error) plan.Leftover 
 		Unconfirmed: true,
 		Retry:       !errors.Is(err, forge.ErrUnsupported),
 	}
-}
-
-// writeBackLeft closes a release's pull request, and lists what its write-back has left in the repository.
-func (e *engine) writeBackLeft(ctx context.Context, r *store.Release) (left []plan.Leftover) {
-	step := r.Progress.Step(plan.WriteBackStep, "")
-	if step == nil || !step.MayHaveWritten {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, tidyTimeout)
-	defer cancel()
-	w := r.Plan.WriteBack
-	pull, err := e.closePull(ctx, r)
-	if err != nil {
-		what := "The write-back's pull request " + cmp.Or(step.URL, "from "+ownBranch(r)) + " could not be closed"
-		left = append(left, untidy(plan.LeftPullRequest, what, "Close it, or revert it if it was merged.", err))
-	}
-	pushed, err := e.outside.Find(ctx, e.writeBackRequest(r))
-	step.Landed = cmp.Or(step.Landed, pull.MergeCommit, pushed.Commit)
-	what := fmt.Sprintf("The write-back to %s of %s", w.Branch, w.Repo)
-	const pinAgain = `pin the files to another release with "holdfast pin FILE --release VERSION".`
-	switch {
-	case step.Landed != "":
-		where := fmt.Sprintf("stays as the commit %s, which points the files at %s", step.Landed, r.Version)
-		undo := fmt.Sprintf(`Run "git revert %s" there (with -m 1 for a merge), or %s`, step.Landed, pinAgain)
-		// After an error here, the advice for the usual case stands.
-		if higher, _ := e.follows(ctx, &r.Plan); higher != "" {
-			undo = "Leave it: the files now follow " + higher + "."
-		}
-		left = append(left, leftover(plan.LeftWriteBack, what, where, undo, nil))
-	case step.Status == plan.Done && step.PullRequest != 0 && !r.Plan.WritesBackToLead() && w.Follows == "":
-		// An older binary kept no commit of a merge.
-		undo := "If it was merged, " + pinAgain
-		left = append(left, leftover(plan.LeftWriteBack, what, "was proposed in "+step.URL, undo, nil))
-	case err != nil:
-		left = append(left, leftover(plan.LeftWriteBack, what, "", "If the files name "+r.Version+", "+pinAgain, err))
-	}
-	if pushed.OwnBranch && step.Landed == "" {
-		undo := fmt.Sprintf("It is harmless. To remove it: git push --delete %s %s", w.Repo, ownBranch(r))
-		left = append(left, leftover(plan.LeftBranch, "The write-back's branch "+ownBranch(r), "is in "+w.Repo, undo, nil))
-	}
-	return left
 }
 
 // retract marks a release's GitHub release as one not to use, and stores the release with its leftovers.

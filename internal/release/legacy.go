@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
@@ -79,10 +80,26 @@ func (s *Service) complete(r *store.Release, project *config.Project) {
 			step.MayHaveWritten = true
 		}
 	}
+	noteUnlisted(r)
 	keepServedMatrix(r.Shipped, project)
 	r.WriteBackKey = p.WriteBackKey()
 	r.Frozen = isWhole || !r.State.IsUnfinished()
 	r.Replanned = r.Frozen
+}
+
+// noteUnlisted marks a release that an older binary ended, as that did not look for what stays.
+func noteUnlisted(r *store.Release) {
+	if !hasEndedBadly(r) || len(r.Progress.Leftovers) > 0 || !slices.ContainsFunc(r.Progress.Steps, plan.Step.HasWritten) {
+		return
+	}
+	command := "holdfast cancel " + r.Version
+	if r.State == plan.Withdrawn {
+		command = "holdfast withdraw " + r.Version + " --reason TEXT"
+	}
+	left := notTidied
+	left.Message = "An older Holdfast ended it, and did not list the tags or the write-back that may stay."
+	left.Undo = fmt.Sprintf("Run %q again to list them.", command)
+	r.Progress.Leftovers = []plan.Leftover{left}
 }
 
 // oldTarget also reports whether it has all that publishing the component takes.

@@ -104,13 +104,20 @@ func (s *Service) previewWriteBack(ctx context.Context, project *config.Project,
 	if !s.WriteBack.CanWrite(w) {
 		p.Gaps = append(p.Gaps, noForge("", "the write-back's pull request"))
 	}
-	return s.Repos.With(ctx, w.Repository, func(repo *gitrepo.Repo) (err error) {
+	err := s.Repos.With(ctx, w.Repository, func(repo *gitrepo.Repo) error {
 		p.WriteBack.Branch = writeBackBranch(repo, project, p)
-		p.WriteBack.Follows, err = s.engine(project).follows(ctx, p)
-		if err != nil || p.WriteBack.Follows != "" && !w.InLead() {
-			return err
-		}
-		err = tryWriteBack(repo, editRequest(w.Repository, p, m), p)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// This may read the repository, so it must not be held meanwhile.
+	p.WriteBack.Higher, err = s.engine(project).follows(ctx, p)
+	if err != nil || p.WriteBack.Follows != "" && !w.InLead() {
+		return err
+	}
+	return s.Repos.With(ctx, w.Repository, func(repo *gitrepo.Repo) error {
+		err := tryWriteBack(repo, editRequest(w.Repository, p, m), p)
 		if kind := fault.KindOf(err); kind != fault.Invalid && kind != fault.NotFound {
 			return err
 		}

@@ -74,6 +74,15 @@ func (m *memory) ReleasesOfVersion(_ context.Context, v version.Version) (found 
 	return found, nil
 }
 
+func (m *memory) ReleaseProjects(context.Context) (names []string, _ error) {
+	for _, r := range m.records {
+		if !slices.Contains(names, r.Project) {
+			names = append(names, r.Project)
+		}
+	}
+	return names, nil
+}
+
 var errWaiting = errors.New("it waits for a lock")
 
 // Lock cannot wait, as its holder is further up the same stack. The waiter tries again later.
@@ -102,7 +111,7 @@ func (m *memory) Keep(_ context.Context, entries ...entry) error {
 		if !e.Replanned {
 			kept.Plan = stored.Plan
 		}
-		if kept.State != stored.State || e.Replanned {
+		if kept.State != stored.State || kept.HoldsVersion != stored.HoldsVersion || e.Replanned {
 			delete(m.histories, e.Project)
 		}
 		e.Replanned = false

@@ -119,7 +119,7 @@ func (s *simulation) plan(e *engine, project *config.Project, request plan.Reque
 	e.freeze(project, &p)
 	if w := project.WriteBack; w != nil {
 		p.WriteBack = &plan.WriteBack{Repo: w.Repository.String(), Branch: "main", Via: w.Via}
-		p.WriteBack.Follows, _ = e.follows(s.ctx, &p)
+		p.WriteBack.Higher, _ = e.follows(s.ctx, &p)
 	}
 	p.Identify()
 	return p

@@ -249,6 +249,16 @@ func (w *world) Find(_ context.Context, request writeback.Request) (writeback.Pu
 	return writeback.Pushed{}, nil
 }
 
+// Read finds no text, as the world keeps only which release a branch names.
+func (w *world) Read(_ context.Context, request writeback.Request) (writeback.Snapshot, error) {
+	w.reach(request.Repository)
+	return nil, w.call()
+}
+
+func (w *world) ReadBefore(ctx context.Context, request writeback.Request, _ string) (writeback.Snapshot, error) {
+	return w.Read(ctx, request)
+}
+
 func (w *world) FindCandidate(
 	_ context.Context, c *config.Component, _, settled plan.Component,
 ) (*plan.Candidate, error) {

@@ -23,6 +23,7 @@ func (r *run) tagImage(ctx context.Context, step *plan.Step, from plan.Candidate
 	if err != nil {
 		return err
 	}
+	step.MadeImageTag = step.MadeImageTag || made
 	return r.recordIf(ctx, made, event.ImageTagged, fmt.Sprintf("%s is %s, from %s", target, from.Digest, from.Reference))
 }
 
@@ -36,6 +37,7 @@ func (p *publisher) tagCommit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.step.MadeGitTag = p.step.MadeGitTag || made
 	return p.recordIf(ctx, made, event.GitTagged, fmt.Sprintf("%s of %s is at %s", c.Tag, c.Repo, c.Commit))
 }
 

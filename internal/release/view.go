@@ -44,7 +44,7 @@ func viewOf(r *store.Release, reader access.Actor) View {
 // view is viewOf with the next version, which takes a look at the other releases.
 func (s *Service) view(ctx context.Context, by access.Actor, project *config.Project, r *store.Release) (View, error) {
 	view := viewOf(r, by)
-	if !hasEndedBadly(r) {
+	if !hasEndedBadly(r) || project.IsFormer() {
 		return view, nil
 	}
 	next, err := s.Watch.VersionAfter(ctx, project, r.Plan)

@@ -15,7 +15,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/notes"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
-	"github.com/holdfast-release/holdfast/internal/version"
 )
 
 // Withdraw takes a published release out of use, with the release candidates that brought its images.
@@ -119,7 +118,13 @@ func (e *engine) tidyWithdrawn(ctx context.Context, r *store.Release, by access.
 	if err != nil {
 		return err
 	}
-	r.Progress.Leftovers = slices.Concat(stillShipped(history, v, r.Request.From), more, e.writeBackLeft(ctx, r))
+	all, err := e.everyRelease(ctx, r.Project)
+	if err != nil {
+		return err
+	}
+	withdrawn, _ := history.Find(v)
+	shipped := stillShipped(all, recorded{Past: withdrawn, project: r.Project}, r.Request.From)
+	r.Progress.Leftovers = slices.Concat(shipped, more, e.writeBackLeft(ctx, r))
 	if !r.Plan.Targets.Announce && !e.leadForge(&r.Plan).Supports(forge.Releases) {
 		return e.ledger.Keep(ctx, entry{Release: r})
 	}
@@ -127,22 +132,32 @@ func (e *engine) tidyWithdrawn(ctx context.Context, r *store.Release, by access.
 	return e.retract(ctx, r, by, warning)
 }
 
-// stillShipped lists the published releases that have a withdrawn one's images: those that reused
-// them, and the one that it was made from.
-func stillShipped(history plan.History, v version.Version, from string) (left []plan.Leftover) {
-	withdrawn, _ := history.Find(v)
-	for _, past := range history.Below(version.Version{}) {
-		images := "the image of " + strings.Join(sharedImages(withdrawn, past), ", ")
-		switch {
-		case catalogue.SameVersion(past.Version.String(), from):
-			images = "the images that " + v.String() + " was made from"
-		case len(sharedImages(withdrawn, past)) == 0:
+// stillShipped lists the published releases, of any project, that have a withdrawn one's images: those that ship
+// the same digests, and the one that it was made from.
+func stillShipped(all []recorded, withdrawn recorded, from string) (left []plan.Leftover) {
+	for _, other := range all {
+		if other.State != plan.Published {
 			continue
+		}
+		isOwn := other.project == withdrawn.project
+		shared := sharedImages(withdrawn.Past, other.Past)
+		images := "the image of " + strings.Join(shared, ", ")
+		switch {
+		case isOwn && catalogue.SameVersion(other.Version.String(), from):
+			images = "the images that " + withdrawn.Version.String() + " was made from"
+		case len(shared) == 0:
+			continue
+		}
+		name := other.Version.String()
+		arguments := name
+		if !isOwn {
+			name = other.project + " " + name
+			arguments += " --project " + other.project
 		}
 		left = append(left, plan.Leftover{
 			Kind:    plan.LeftRelease,
-			Message: fmt.Sprintf("%s is still published, and ships %s.", past.Version, images),
-			Undo:    fmt.Sprintf("If it has the same fault: holdfast withdraw %s --reason TEXT", past.Version),
+			Message: fmt.Sprintf("%s is still published, and ships %s.", name, images),
+			Undo:    fmt.Sprintf("If it has the same fault: holdfast withdraw %s --reason TEXT", arguments),
 		})
 	}
 	return left

@@ -79,26 +79,31 @@ func (r *run) writeBack(ctx context.Context, step *plan.Step) error {
 		return errForgeGone(r.Plan.Targets.WriteBack.Repository, "its pull request")
 	}
 	return r.locked(ctx, branchLock(&r.Plan), func() error {
-		higher, err := r.follows(ctx, &r.Plan)
+		higher, err := r.follows(ctx, new(planSoFar(r.Release)))
 		if err != nil {
 			return err
 		}
-		// A plan that was shown without a write to the branch makes none, even if the higher release has ended since.
-		if higher = cmp.Or(higher, r.Plan.WriteBack.Follows); higher != "" {
-			return r.giveWay(ctx, step, request, higher)
+		if higher.Follows != "" {
+			return r.giveWay(ctx, step, request, higher.Reason())
+		}
+		// A plan that was shown without a write to the branch makes none.
+		if planned := r.Plan.WriteBack.Higher; planned.Follows != "" {
+			reason := fmt.Sprintf(`the plan left it to %s, which no longer has it; run "holdfast pin FILE --release %s" there`,
+				planned.Name(), r.Version)
+			return r.giveWay(ctx, step, request, reason)
 		}
 		return r.pinBranch(ctx, step, request)
 	})
 }
 
 // giveWay leaves the branch to a higher release. The lead still needs a commit with its files pinned, to be tagged on.
-func (r *run) giveWay(ctx context.Context, step *plan.Step, request writeback.Request, higher string) error {
+func (r *run) giveWay(ctx context.Context, step *plan.Step, request writeback.Request, reason string) error {
 	pull, err := r.closePull(ctx, r.Release)
 	if err != nil {
 		return err
 	}
 	step.Landed = cmp.Or(step.Landed, pull.MergeCommit)
-	detail := "left out: the files follow " + higher + ", which is higher"
+	detail := fmt.Sprintf("%s stays as it is: %s", request.Branch, reason)
 	if !r.Plan.WritesBackToLead() {
 		return r.finish(ctx, step, detail)
 	}
@@ -112,7 +117,7 @@ func (r *run) giveWay(ctx context.Context, step *plan.Step, request writeback.Re
 	}
 	step.Commit = result.Commit
 	if result.Commit != "" {
-		detail = fmt.Sprintf("committed to %s, as %s follows %s, which is higher", request.OwnBranch, request.Branch, higher)
+		detail = fmt.Sprintf("committed to %s, and %s", request.OwnBranch, detail)
 	}
 	return r.finish(ctx, step, detail)
 }

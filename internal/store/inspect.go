@@ -10,6 +10,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
 // Condition is how a database stands, before any migration.
@@ -20,6 +21,8 @@ type Condition struct {
 	Schema, Known int64
 	// OpenRollouts have only their ids, projects and environments.
 	OpenRollouts []Rollout
+	// UnfinishedReleases have only their projects, versions and states.
+	UnfinishedReleases []Release
 }
 
 // Inspect reports what would stop Open. Unlike Open, it makes and migrates nothing.
@@ -57,6 +60,13 @@ func (s *Store) condition(ctx context.Context) (c Condition, err error) {
 	if slices.Contains(tables, "rollouts") {
 		query := s.db.WithContext(ctx).Select("id", "project", "environment").Where("ended_at IS NULL")
 		if err := query.Find(&c.OpenRollouts).Error; err != nil {
+			return c, fmt.Errorf("reading the database: %w", err)
+		}
+	}
+	if slices.Contains(tables, "releases") {
+		unfinished := []plan.State{plan.Proposed, plan.Running, plan.Failed}
+		query := s.db.WithContext(ctx).Select("project", "version", "state").Where("state IN ?", unfinished)
+		if err := query.Order("id").Find(&c.UnfinishedReleases).Error; err != nil {
 			return c, fmt.Errorf("reading the database: %w", err)
 		}
 	}

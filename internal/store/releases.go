@@ -94,15 +94,23 @@ func (s *Store) ReleasesOfVersion(ctx context.Context, v version.Version) (rows 
 	return rows, err
 }
 
-// FreedVersion returns the version of a project's newest release if that was cancelled before it made a tag, or "".
-func (s *Store) FreedVersion(ctx context.Context, project string) (string, error) {
-	var newest Release
-	err := s.db.WithContext(ctx).Select("version", "holds_version").
-		Where("project = ?", project).Order("id DESC").Limit(1).Find(&newest).Error
-	if newest.HoldsVersion {
-		return "", err
+// ReleaseProjects returns the names of the projects that have releases.
+func (s *Store) ReleaseProjects(ctx context.Context) (names []string, err error) {
+	err = s.db.WithContext(ctx).Model(&Release{}).Distinct().Order("project").Pluck("project", &names).Error
+	return names, err
+}
+
+// FreedReleases returns the id, version and progress of each of a project's releases that was cancelled before it
+// made a tag, oldest first, and the id of its newest release of any kind.
+func (s *Store) FreedReleases(ctx context.Context, project string) (freed []Release, newest int64, err error) {
+	db := s.db.WithContext(ctx)
+	err = db.Select("id", "version", "progress").
+		Where("project = ? AND NOT holds_version", project).Order("id").Find(&freed).Error
+	if len(freed) == 0 || err != nil {
+		return nil, 0, err
 	}
-	return newest.Version, err
+	err = db.Model(&Release{}).Select("MAX(id)").Where("project = ?", project).Scan(&newest).Error
+	return freed, newest, err
 }
 
 // Release returns the latest release of a version. One that is not there is fault.NotFound.

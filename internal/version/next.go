@@ -31,6 +31,19 @@ func (v Version) NextMinor() Version {
 	return v.reformatted()
 }
 
+// Succeeds reports whether v comes after another version, and skips no patch, minor or major number.
+func (v Version) Succeeds(other Version) bool {
+	switch {
+	case v.Compare(other) <= 0:
+		return false
+	case v.major != other.major:
+		return v.major == other.major+1 && v.minor == 0 && v.patch == 0
+	case v.minor != other.minor:
+		return v.minor == other.minor+1 && v.patch == 0
+	}
+	return v.patch <= other.patch+1
+}
+
 // Final returns the version that a candidate leads to.
 func (v Version) Final() Version {
 	v.pre = ""

@@ -89,3 +89,14 @@ func TestSpellingsOfOneNumberStillHaveAnOrder(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestWhichVersionsSucceedAnother(t *testing.T) {
+	for text, want := range map[string]bool{
+		"v1.2.4": true, "v1.3.0": true, "v1.3.0-rc1": true, "v2.0.0": true,
+		"v1.2.3": false, "v1.2.5": false, "v1.3.1": false, "v1.4.0": false, "v2.1.0": false, "v13.0.0": false,
+	} {
+		if got := parse(t, text).Succeeds(parse(t, "v1.2.3")); got != want {
+			t.Errorf("%s after v1.2.3: got %t", text, got)
+		}
+	}
+}

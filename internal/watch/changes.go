@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
@@ -34,6 +35,8 @@ type knowledge struct {
 	scans   []store.Scan
 	// freed is the version of the newest release, if that was cancelled before it made a tag.
 	freed version.Version
+	// taken has the versions whose cancellation found that someone else has tagged them. No scan sees an image tag.
+	taken []string
 }
 
 func (s *Service) recall(ctx context.Context, project *config.Project) (known knowledge, err error) {
@@ -43,11 +46,17 @@ func (s *Service) recall(ctx context.Context, project *config.Project) (known kn
 	if known.scans, err = s.Store.Scans(ctx, project.Name); err != nil {
 		return known, err
 	}
-	freed, err := s.Store.FreedVersion(ctx, project.Name)
-	if freed == "" || err != nil {
-		return known, err
+	freed, newest, err := s.Store.FreedReleases(ctx, project.Name)
+	for _, r := range freed {
+		// A later try at a version has had a later look at its tags.
+		known.taken = slices.DeleteFunc(known.taken, func(name string) bool { return name == r.Version })
+		switch {
+		case r.Progress.IsVersionTaken():
+			known.taken = append(known.taken, r.Version)
+		case r.ID == newest:
+			known.freed, err = version.Parse(r.Version)
+		}
 	}
-	known.freed, err = version.Parse(freed)
 	return known, err
 }
 

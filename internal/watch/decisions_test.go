@@ -53,6 +53,9 @@ func TestTheVersionAfterOneThatEndedIsTheLinesNext(t *testing.T) {
 		{"v1.2.0 cancelled, v1.2.1 cancelled", "", "v1.2.0", "v1.2.2"},
 		{"v1.2.0-rc9 cancelled", "", "v1.2.0-rc9", "v1.2.0-rc10"},
 		{"v1.1.0 published", "v1.2.0-rc1", "v1.2.0-rc1", "v1.2.0-rc1"},
+		{"v1.1.0 published", "v2.0.0", "v2.0.0", "v2.0.0"},
+		{"v1.1.0 published", "v13.0.0", "v13.0.0", "v1.2.0"},
+		{"v1.2.0 published", "v1.4.0-rc1", "v1.4.0-rc1", "v1.4.0-rc1"}, // 1.3 has a line of its own.
 		{"v1.1.0 published, v1.0.1 cancelled", "", "v1.0.1", "v1.0.2"},
 		{"v1.1.0 cancelled, v1.1.1 published", "", "v1.1.0", "v1.2.0"},
 	} {
@@ -68,6 +71,18 @@ func TestTheVersionAfterOneThatEndedIsTheLinesNext(t *testing.T) {
 		testkit.Equal(t, c.history, known.versionAfter(project, ended, nil).String(), c.want)
 		testkit.Equal(t, c.history+", as changes has it", known.plan(project, project.LineOf(ended)).Version, c.want)
 	}
+}
+
+func TestAVersionThatSomeoneElseTaggedIsNotSuggested(t *testing.T) {
+	project := shop(t)
+	known := knowledge{
+		history: plan.NewHistory([]plan.Past{{Version: parse(t, "v2.1.0"), State: plan.Published}}),
+		taken:   []string{"v2.2.0", "v2.0.1"},
+	}
+	for ended, want := range map[string]string{"v2.2.0": "v2.3.0", "v2.0.1": "v2.0.2"} {
+		testkit.Equal(t, ended, known.versionAfter(project, parse(t, ended), nil).String(), want)
+	}
+	testkit.Equal(t, "in changes", known.plan(project, project.LineOf(parse(t, "v2.2.0"))).Version, "v2.3.0")
 }
 
 func TestAHotfixWithNoLineIsFollowedByAnother(t *testing.T) {

@@ -29,28 +29,34 @@ func (k knowledge) versionAfter(project *config.Project, v version.Version, plan
 		// The plan may have seen tags that no scan has.
 		return k.suggest(project, line, slices.Concat(k.components(project, line), planned))
 	}
-	if _, used := k.history.Find(v); used {
-		return k.history.NextFree(v)
+	for {
+		if _, used := k.history.Find(v); !used && !slices.Contains(k.taken, v.String()) {
+			return v
+		}
+		v = v.Next()
 	}
-	return v
 }
 
 // suggest returns a line's next version, above the tags that its components know of.
 func (k knowledge) suggest(project *config.Project, line *config.Line, components []plan.Component) version.Version {
-	var tags []string
+	tags := slices.Clone(k.taken)
 	for _, c := range components {
 		tags = append(tags, c.UnknownTags...)
 		if c.Baseline != nil {
 			tags = append(tags, c.Baseline.Tag)
 		}
 	}
-	if !k.freed.IsZero() && project.LineOf(k.freed) == line {
-		highest := k.history.Highest(tags, func(v version.Version) bool { return project.LineOf(v) == line })
-		if highest.IsZero() || k.freed.Compare(highest) > 0 {
-			return k.freed
-		}
+	next := nextVersion(project, line, k.history, tags)
+	if k.freed.IsZero() || project.LineOf(k.freed) != line {
+		return next
 	}
-	return nextVersion(project, line, k.history, tags)
+	highest := k.history.Highest(tags, func(v version.Version) bool { return project.LineOf(v) == line })
+	// A version that skips others was likely cancelled for that very reason.
+	isInTurn := k.freed.Succeeds(highest) || k.freed.Final().Compare(next.Final()) == 0
+	if highest.IsZero() || k.freed.Compare(highest) > 0 && isInTurn {
+		return k.freed
+	}
+	return next
 }
 
 // nextVersion suggests a line's next version: on main a new minor one, elsewhere a patch.

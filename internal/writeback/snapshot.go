@@ -1,0 +1,100 @@
+package writeback
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+)
+
+// Snapshot is a request's files at one commit, without those that are missing there.
+type Snapshot []File
+
+// File is a consumer with its text.
+type File struct {
+	*config.Consumer
+	Text string
+}
+
+// Read returns a request's files at the head of its branch.
+func (s *Service) Read(ctx context.Context, request Request) (Snapshot, error) {
+	return s.read(ctx, request, func(repo *gitrepo.Repo) (gitrepo.Commit, error) { return repo.Branch(request.Branch) })
+}
+
+// ReadBefore returns a request's files as they were before a commit, which is where a revert of it leads.
+func (s *Service) ReadBefore(ctx context.Context, request Request, id string) (Snapshot, error) {
+	return s.read(ctx, request, func(repo *gitrepo.Repo) (gitrepo.Commit, error) { return repo.Resolve(id + "^") })
+}
+
+func (s *Service) read(
+	ctx context.Context, request Request, find func(*gitrepo.Repo) (gitrepo.Commit, error),
+) (snapshot Snapshot, err error) {
+	err = s.Repos.With(ctx, request.Repository, func(repo *gitrepo.Repo) error {
+		commit, err := find(repo)
+		if err != nil {
+			return unlessMissing(err)
+		}
+		for _, file := range request.Files {
+			content, err := repo.ReadFile(commit, file.Path)
+			if err == nil {
+				snapshot = append(snapshot, File{Consumer: file, Text: string(content)})
+			}
+			if err := unlessMissing(err); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return snapshot, err
+}
+
+func unlessMissing(err error) error {
+	if fault.KindOf(err) == fault.NotFound {
+		return nil
+	}
+	return err
+}
+
+// Matches reports whether the files have references to a matrix's components, and pinning it would change none.
+func (s Snapshot) Matches(m matrix.Matrix) bool {
+	return len(s.changes(m)) == 0 && len(s.changes(unlike(m))) > 0
+}
+
+// Names reports whether any reference is to a matrix's image of one of some components. "" stands for its version.
+func (s Snapshot) Names(m matrix.Matrix, components []string) bool {
+	all := s.changes(unlike(m))
+	stale := s.changes(m)
+	return slices.ContainsFunc(components, func(name string) bool { return all[name] > stale[name] })
+}
+
+// changes counts the references of each component that pinning a matrix would rewrite.
+func (s Snapshot) changes(m matrix.Matrix) map[string]int {
+	counts := map[string]int{}
+	for _, file := range s {
+		// A file that cannot be pinned has no reference that Holdfast can see.
+		pinned, _ := consumer.Pin(file.Path, file.Text, m, file.Options)
+		for _, change := range pinned.Changes {
+			counts[change.Component]++
+		}
+	}
+	return counts
+}
+
+// unlike returns a matrix of the same components that no file names, so that pinning it finds every reference.
+func unlike(m matrix.Matrix) matrix.Matrix {
+	m.Version = "v0.0.0-none"
+	m.Components = slices.Clone(m.Components)
+	for i := range m.Components {
+		c := &m.Components[i]
+		c.Tag = m.Version
+		c.Digest = "sha256:" + strings.Repeat("f", 64)
+		c.PinTag = ""
+		c.Aliases = nil
+	}
+	return m
+}
