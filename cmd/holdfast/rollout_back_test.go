@@ -37,7 +37,7 @@ func TestRolloutGoesBackWithItsMarksLostAndItsEnvironmentRenamed(t *testing.T) {
 	contains(t, f.run("doctor"), "has rollout 1 open in prod")
 	f.start("rollout", "abort", "--env", "live", "--rollout", "7").exits(3, "meant for rollout 7")
 	contains(t, f.run("rollout", "abort", "--env", "live", "--rollout", "1"), "to live: aborted")
-	testkit.Equal(t, "what made pods, is paused, and runs it", fmt.Sprint(f.restarted(), f.paused(), f.running(digest)), "r10")
+	testkit.Equal(t, "what made pods, is paused, and runs it", []any{f.restarted(), f.paused(), f.running(digest)}, []any{"r1", "", 0})
 	f.hasNoMarks()
 	contains(t, f.run("audit"), "rollout.move", "it was started in prod")
 }
@@ -153,4 +153,20 @@ func TestRolloutThatKubernetesPaces(t *testing.T) {
 	digest := f.ship("v1.1.0", "proxy")
 	f.rollOut("v1.1.0")
 	testkit.Equal(t, "moved", f.running(digest), 2)
+}
+
+func TestRolloutAskedAgainIsRolledBackAsOne(t *testing.T) {
+	f := newFleet(t, 2, "")
+	digest := f.ship("v1.1.0", "mesh")
+	f.cluster.Kubectl("rollout", "pause", "deployment/r2")
+	f.rollOut("v1.1.0")
+	f.cluster.Kubectl("rollout", "resume", "deployment/r2")
+	f.eventually("r2 has caught up", func() bool { return f.running(digest) == 4 && len(f.cluster.Pods()) == 5 })
+	testkit.Equal(t, "the repeat", f.rollOut("v1.1.0").ID, 2)
+
+	// Labels that match nothing must not make the managed workloads plain ones, which the ConfigMap restarts at once.
+	f.environment("managed: {no: such}\n")
+	back := f.rollOut("rollback")
+	testkit.Equal(t, "to, waves, and left on it", []any{back.Version, len(back.Waves), f.running(digest)}, []any{"v1.0.1", 2, 0})
+	testkit.Equal(t, "rolled back", strings.Count(f.run("rollout", "list"), "rolled-back"), 2)
 }

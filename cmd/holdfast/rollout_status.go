@@ -24,6 +24,10 @@ func (h *program) rolloutStatusCommand() *cobra.Command {
 		"stay until it ends, even through a halt; without a server, also carry it on")
 	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
 		env, err := apiGet[rollout.Environment](ctx, api.projectAPI, api.path("environments", api.environment))
+		// A look lets a rollout follow a renamed environment. A server has looked already.
+		if err == nil && env.Rollout == nil && h.local != nil {
+			env, err = apiPost[rollout.Environment](ctx, api.projectAPI, api.route("look"), nil)
+		}
 		switch {
 		case err != nil:
 			return err
@@ -103,6 +107,9 @@ func (h *program) rolloutOutcome(view rollout.View, abortWanted bool) error {
 			"frees any that scales to zero.", view.Environment)
 	}
 	advice := haltAdvice[view.Direction]
+	if view.Direction == machine.Back && view.AbortsToRelease {
+		advice.instead = "return every workload to " + cmp.Or(view.From, "the release") + " at once"
+	}
 	return fault.Failed.Errorf("the %s has halted, with %s held on the old pods: %s\n"+
 		"Go on with it by \"holdfast rollout resume --env %s\", or %s by \"holdfast rollout %s --env %[4]s\".%[7]s",
 		advice.subject, count(view.Held, "workload"), view.Error, view.Environment, advice.instead, advice.command, reminder)
@@ -111,7 +118,7 @@ func (h *program) rolloutOutcome(view rollout.View, abortWanted bool) error {
 // haltAdvice has, for each direction, what has halted and what can be done in place of a resume.
 var haltAdvice = map[machine.Direction]struct{ subject, instead, command string }{
 	machine.Forward: {"rollout", "undo it", "rollback"},
-	machine.Back:    {"rollback", "end it", "abort"},
+	machine.Back:    {"rollback", "finish it at once", "abort"},
 	machine.Abort:   {"abort", "if the cluster is gone, give it up", "abort --abandon"},
 }
 

@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -105,7 +106,8 @@ func (r *run) Step(ctx context.Context) error {
 	if r.Target.Witnesses == nil {
 		r.Target.Witnesses = machine.Witnesses(cluster)
 	}
-	input, err := r.read(ctx, client, machine.Input{Now: began, Cluster: cluster})
+	others := otherHolders(r.service.Config, holderOf(r.Project, r.Environment))
+	input, err := r.read(ctx, client, machine.Input{Now: began, Cluster: cluster, OtherHolders: others})
 	if err != nil {
 		return err
 	}
@@ -163,7 +165,9 @@ func (r *run) Save(ctx context.Context, outcome runner.Outcome) (time.Duration, 
 		return pause, r.save(ctx)
 	}
 	var release string
-	if r.State() == waves.Completed {
+	// The name may have been given to another place meanwhile.
+	isHere := func(namespace string) bool { return slices.Contains(r.env.Namespaces, namespace) }
+	if r.State() == waves.Completed && slices.ContainsFunc(r.Target.Namespaces, isHere) {
 		release = r.Version
 	}
 	if r.service.Config.HasEnvironment(r.Project, r.Environment) {
@@ -207,8 +211,8 @@ func (r *run) save(ctx context.Context) error {
 		if err := tx.SaveRollout(ctx, r.Rollout); err != nil || state == r.saved {
 			return err
 		}
-		if state == waves.Completed && r.Undoes != 0 {
-			if err := markUndone(ctx, tx, r.Rollout); err != nil {
+		if r.HasEnded() {
+			if err := settleHistory(ctx, tx, r.Rollout); err != nil {
 				return err
 			}
 		}

@@ -36,7 +36,7 @@ func (s *Service) Environment(
 	if err := by.Authorise(access.Read, project.Name); err != nil {
 		return Environment{}, err
 	}
-	env, err := project.Environment(name)
+	env, err := s.environment(ctx, project, name)
 	if err != nil {
 		return Environment{}, err
 	}

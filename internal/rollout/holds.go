@@ -43,7 +43,8 @@ func ReleaseHolds(
 		return Restoration{}, err
 	}
 	target := targetOf(project, env, live.client, goal)
-	lost, err := machine.FromMarks(target, goal, live.cluster, otherHolders(c, target.Holder))
+	others := otherHolders(c, target.Holder)
+	lost, err := machine.FromMarks(target, goal, live.cluster, others)
 	if err != nil {
 		return Restoration{}, err
 	}
@@ -51,7 +52,7 @@ func ReleaseHolds(
 	if err != nil {
 		return Restoration{}, err
 	}
-	decision := machine.Step(lost, machine.Input{Now: time.Now(), Cluster: live.cluster, Leases: leases})
+	decision := machine.Step(lost, machine.Input{Now: time.Now(), Cluster: live.cluster, Leases: leases, OtherHolders: others})
 	if decision.Record.Condition == machine.Halted {
 		return Restoration{}, fault.Refused.Errorf("%s", decision.Record.Progress.Error)
 	}

@@ -82,29 +82,49 @@ func (s *Service) workOut(
 func (p *preview) records() (begun, replaced machine.Record) {
 	worked := machine.Preview{
 		Version:  p.target.Version,
-		From:     p.running.Version,
+		From:     p.running,
 		Target:   p.place,
 		Goal:     p.goal,
 		Settings: p.settings,
 		Cluster:  p.cluster,
 		Impact:   p.impact,
 	}
-	if p.undoes == nil {
-		return machine.Begin(worked), machine.Record{}
+	switch {
+	case p.undoes != nil:
+		return machine.BeginRollback(worked, p.undoes.Record, p.latest.Record)
+	case p.repeatsLatest():
+		return machine.BeginAgain(worked, p.latest.Record, p.latest.ID), machine.Record{}
 	}
-	return machine.BeginRollback(worked, p.undoes.Record, p.latest.Record)
+	return machine.Begin(worked), machine.Record{}
+}
+
+// repeatsLatest reports whether the newest rollout has completed the same release, in the same place.
+func (p *preview) repeatsLatest() bool {
+	r := p.latest
+	if r == nil || r.Direction != machine.Forward || r.State() != waves.Completed || r.Version != p.target.Version {
+		return false
+	}
+	return !r.Target.IsFrozen() || r.Target.Server == p.place.Server || r.Target.IsWitnessedBy(p.cluster)
 }
 
 // id covers what would be written, where, and at what pace. It leaves out the pods, which come and go by themselves.
+// A rollback's leaves out the workloads too, or each wave of a bad release would make it stale.
 func (p *preview) id() string {
+	var changing []string
+	for _, e := range p.impact.Workloads {
+		if len(e.Changes) > 0 && e.Role != waves.LeftAlone && !p.goal.Back {
+			changing = append(changing, e.Key())
+		}
+	}
 	covered := struct {
-		Server string
-		Scope  kuberef.Scope
-		Pacing machine.Pacing
-		Goal   waves.Goal
-		From   string
-		Undoes int64
-	}{p.place.Server, p.place.Scope, p.place.Pacing, p.goal, p.running.Version, p.undoesID()}
+		Server   string
+		Scope    kuberef.Scope
+		Pacing   machine.Pacing
+		Goal     waves.Goal
+		From     string
+		Undoes   int64
+		Changing []string
+	}{p.place.Server, p.place.Scope, p.place.Pacing, p.goal, p.running.Version, p.undoesID(), changing}
 	text, _ := json.Marshal(covered) // Plain values always encode.
 	sum := sha256.Sum256(text)
 	return fmt.Sprintf("%x", sum[:6])

@@ -80,14 +80,14 @@ func (s *Service) previewBack(
 		return nil, err
 	}
 	p.running, _ = p.releases.Release(undone.Version)
-	p.target, _ = p.releases.Release(undone.Progress.From) // It stays zero if no known release ran.
+	p.target, _ = p.releases.Release(undone.Origin().From) // It stays zero if no known release ran.
 	if err := p.lookBack(ctx, project, env); err != nil {
 		return nil, err
 	}
 	p.goal = undone.GoalBack()
-	p.goal.Managed = p.env.Managed
 	if p.env.ConfigMap != nil {
 		present := undone.Goal
+		present.Managed = p.goal.Managed
 		if p.settings, err = present.Configure(p.cluster, p.running); err != nil {
 			return nil, p.errConfigMap(err)
 		}
@@ -103,8 +103,8 @@ func (s *Service) undoneBy(ctx context.Context, env *config.Environment, latest 
 	case latest == nil:
 		return nil, fault.Refused.Errorf("%s has had no rollout, so there is nothing to roll back", env.Name)
 	case latest.Goal.Back:
-		return s.Store.UndoneBy(ctx, latest)
-	case latest.State() == waves.Aborted:
+		return s.Store.LinkedRollout(ctx, latest.Undoes)
+	case !latest.CanRollBack():
 		return nil, fault.Refused.Errorf(
 			"the newest rollout in %s has been undone already: to go to another release, roll that out", env.Name)
 	}
@@ -112,7 +112,7 @@ func (s *Service) undoneBy(ctx context.Context, env *config.Environment, latest 
 }
 
 // lookBack reads the place that the undone rollout wrote to, whatever the configuration names by now.
-// The pace is the configuration's.
+// The pace is the configuration's, but each workload keeps the role that it had.
 func (p *preview) lookBack(ctx context.Context, project *config.Project, env *config.Environment) error {
 	if err := freeze(p.undoes, project, env); err != nil {
 		return err
@@ -133,9 +133,7 @@ func (p *preview) lookBack(ctx context.Context, project *config.Project, env *co
 	there.Listing = ""
 	there.Namespaces = frozen.Namespaces
 	there.ConfigMap = frozen.ConfigMap
-	if !sameConfigMap {
-		there.Managed = frozen.Pacing.Managed
-	}
+	there.Managed = frozen.Pacing.Managed
 	p.snapshot = &snapshot{project: project, env: &there, client: client, cluster: cluster}
 	frozen.Pacing = pacingOf(project, &there, p.undoes.Goal)
 	frozen.Limits = limitsOf(env)
@@ -143,12 +141,23 @@ func (p *preview) lookBack(ctx context.Context, project *config.Project, env *co
 	return nil
 }
 
-// markUndone has a completed rollout count as rolled back, now that it is.
-func markUndone(ctx context.Context, tx *store.Store, rollback *store.Rollout) error {
-	undone, err := tx.UndoneBy(ctx, rollback)
-	if err != nil || undone.Undone {
-		return err
+// settleHistory records, once a rollback has ended, whether the rollout that it was to undo is undone.
+// The same goes for those that that one repeats.
+func settleHistory(ctx context.Context, tx *store.Store, rollback *store.Rollout) error {
+	isUndone := rollback.State() == waves.Completed || !rollback.Notes.AbortsToRelease
+	for id := rollback.Undoes; id != 0; {
+		r, err := tx.LinkedRollout(ctx, id)
+		if err != nil {
+			return err
+		}
+		id = r.Origin().Repeats
+		if r.Undone == isUndone {
+			continue
+		}
+		r.Undone = isUndone
+		if err := tx.SaveRollout(ctx, r); err != nil {
+			return err
+		}
 	}
-	undone.Undone = true
-	return tx.SaveRollout(ctx, undone)
+	return nil
 }

@@ -27,6 +27,8 @@ type View struct {
 	Condition machine.Condition `json:"condition" enum:"running,paused,gated,halted,ended"`
 	// Undoes is the rollout that a rollback undoes.
 	Undoes int64 `json:"undoes,omitempty"`
+	// AbortsToRelease is set on the rollback of a completed rollout.
+	AbortsToRelease bool `json:"abortsToRelease,omitempty" doc:"An abort would return every workload to from, at once."`
 	waves.Progress
 	Starter   string         `json:"starter"`
 	CreatedAt time.Time      `json:"createdAt"`
@@ -40,20 +42,21 @@ func (v View) Title() string { return machine.Title(v.Version, v.Rollback) }
 // viewOf offers no action, as commands reach only an environment's newest rollout.
 func viewOf(r *store.Rollout) View {
 	return View{
-		ID:          r.ID,
-		Project:     r.Project,
-		Environment: r.Environment,
-		Version:     r.Version,
-		Rollback:    r.Goal.Back,
-		State:       r.State(),
-		Direction:   r.Direction,
-		Condition:   r.Condition,
-		Undoes:      r.Undoes,
-		Progress:    r.Progress,
-		Starter:     r.Starter,
-		CreatedAt:   r.CreatedAt,
-		EndedAt:     r.EndedAt,
-		Actions:     access.Actions{},
+		ID:              r.ID,
+		Project:         r.Project,
+		Environment:     r.Environment,
+		Version:         r.Version,
+		Rollback:        r.Goal.Back,
+		State:           r.State(),
+		Direction:       r.Direction,
+		Condition:       r.Condition,
+		Undoes:          r.Undoes,
+		AbortsToRelease: r.Notes.AbortsToRelease,
+		Progress:        r.Progress,
+		Starter:         r.Starter,
+		CreatedAt:       r.CreatedAt,
+		EndedAt:         r.EndedAt,
+		Actions:         access.Actions{},
 	}
 }
 
@@ -72,8 +75,7 @@ func possibleActions(r *store.Rollout) (actions []access.Action) {
 		actions = append(actions, access.ResumeRollout, access.AbortRollout)
 	}
 	isHaltedAbort := r.Direction == machine.Abort && r.Condition == machine.Halted
-	isAbortedRollback := r.Goal.Back && r.State() == waves.Aborted
-	if r.Direction == machine.Forward || isHaltedAbort || isAbortedRollback {
+	if r.Direction == machine.Forward || isHaltedAbort || r.State() == waves.Aborted && r.CanRollBack() {
 		actions = append(actions, access.RollBack)
 	}
 	return actions

@@ -69,14 +69,14 @@ func (s *Store) Rollout(ctx context.Context, project string, id int64) (*Rollout
 	return &rows[0], nil
 }
 
-// UndoneBy returns the rollout that a rollback undoes, which may be filed under the names from before a rename.
-func (s *Store) UndoneBy(ctx context.Context, rollback *Rollout) (*Rollout, error) {
-	rows, err := s.findRollouts(ctx, s.db.WithContext(ctx).Where("id = ?", rollback.Undoes))
+// LinkedRollout returns a rollout that another refers to, which may be filed under the names from before a rename.
+func (s *Store) LinkedRollout(ctx context.Context, id int64) (*Rollout, error) {
+	rows, err := s.findRollouts(ctx, s.db.WithContext(ctx).Where("id = ?", id))
 	if err != nil {
 		return nil, err
 	}
 	if len(rows) == 0 {
-		return nil, fault.NotFound.Errorf("the rollout that rollout %d undoes is not on record", rollback.ID)
+		return nil, fault.NotFound.Errorf("rollout %d is not on record", id)
 	}
 	return &rows[0], nil
 }

@@ -66,6 +66,7 @@ func (s *Store) upgradeRollback(ctx context.Context, r *Rollout) error {
 		return err
 	}
 	completed, err := s.lastEvent(ctx, r, r.Undoes, event.RolloutCompleted)
+	r.Notes.AbortsToRelease = completed != ""
 	if err == nil && completed == "" {
 		// Its notes have the half-finished rollout. Its way back was only in the cluster's marks, and is its own goal.
 		r.Notes.Before = maps.Clone(r.Goal.Configured)

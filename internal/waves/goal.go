@@ -130,6 +130,9 @@ func (g Goal) Want(w Workload) Images {
 		switch {
 		case managed && !g.isConfigured(c.Name):
 			// Only the controller may write it, and the ConfigMap has no setting for it.
+		case managed && g.Back && g.Exact[w.Key()][container] == reference:
+			// It had this before, against the ConfigMap, so the controller may not be the one who writes it.
+			next = reference
 		case managed && (g.Back || !g.External):
 			next = g.Configured[c.Name]
 		case g.Back:

@@ -133,7 +133,7 @@ func (i *Impact) reportUnpaced() {
 		i.Findings = append(i.Findings, compat.Finding{
 			Rule:     "left-alone",
 			Severity: compat.Warning,
-			Message: fmt.Sprintf("%d of the workloads stay on their old images: "+
+			Message: fmt.Sprintf("%d of the workloads will stay on the old images: "+
 				"they are paused by someone else, or are not Deployments.", len(leftAlone)),
 			Objects: leftAlone,
 			Remedy:  "Update them yourself; until then they show as drift.",

@@ -69,10 +69,11 @@ const longestStart = 5 * time.Minute
 func (i *Impact) reportSick(now time.Time) {
 	sick := byCause{}
 	for _, e := range i.Workloads {
-		if e.Role == LeftAlone {
+		// A rollback is the usual cure.
+		if e.Role == LeftAlone || e.back {
 			continue
 		}
-		if cause := e.workload.failure(now); cause != "" {
+		if cause := e.workload.Failure(now); cause != "" {
 			sick.add(cause, e.Key())
 		}
 	}
@@ -84,8 +85,8 @@ func (i *Impact) reportSick(now time.Time) {
 	})...)
 }
 
-// failure returns why a workload is not healthy and will not become so by waiting, or "".
-func (w Workload) failure(now time.Time) string {
+// Failure returns why a workload is not healthy and will not become so by waiting, or "".
+func (w Workload) Failure(now time.Time) string {
 	if sickness := w.Sickness(); sickness != "" {
 		return sickness
 	}

@@ -9,17 +9,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// unrestored returns the references that a template lacks. In an abort, what it had at the start will do too.
-func (s *step) unrestored(w workload) waves.Images {
-	previous := s.Notes.Previous[w.key]
-	if s.Direction != Abort || previous == nil {
-		return w.unwritten
-	}
-	unrestored := maps.Clone(w.unwritten)
-	maps.DeleteFunc(unrestored, func(container, _ string) bool { return w.Images[container] == previous[container] })
-	return unrestored
-}
-
 // abort restores the previous references, and frees each hold once that is safe for its workload.
 // So one workload that cannot be restored keeps no other held.
 func (s *step) abort() error {
@@ -31,7 +20,7 @@ func (s *step) abort() error {
 		isSafe := w.role != waves.Managed || configRestored && controller == ""
 		switch {
 		case s.restoreTemplate(w, configRestored):
-		case isRewritten(w) && len(s.unrestored(w)) > 0:
+		case isRewritten(w) && len(w.unwritten) > 0:
 			lacking = append(lacking, w.key)
 		case isSafe && s.holds(w.Workload):
 			s.free(w, waves.Edit{})
@@ -76,7 +65,7 @@ func (s *step) restoreConfig() (restored bool, err error) {
 // isConfigUntouched reports whether the ConfigMap leaves to the controller's defaults all that it lacks of the way back.
 func (s *step) isConfigUntouched() bool {
 	live := s.Cluster.ConfigMap
-	isLacking := func(w workload) bool { return isRewritten(w) && len(s.unrestored(w)) > 0 }
+	isLacking := func(w workload) bool { return isRewritten(w) && len(w.unwritten) > 0 }
 	if live.Saved != nil || s.Progress.Phase != waves.Holding || slices.ContainsFunc(s.workloads, isLacking) {
 		return false
 	}
@@ -95,7 +84,7 @@ func (s *step) isConfigUntouched() bool {
 
 // restoreTemplate sets a workload's previous images where that falls to Holdfast, and reports whether it does.
 func (s *step) restoreTemplate(w workload, configRestored bool) bool {
-	images := s.unrestored(w)
+	images := w.unwritten
 	forController := configRestored && s.isExcused(Wait{Code: WaitForRestoredTemplates})
 	if len(images) == 0 || !w.Kind.CanSetImages() || w.role == waves.Managed && !forController {
 		return false

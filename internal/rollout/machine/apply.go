@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,8 +19,8 @@ func (s *step) apply() error {
 	if s.goal.External {
 		if unsynced := s.lacking(func(w workload) bool { return w.Kind.CanBeHeld() }); len(unsynced) > 0 {
 			s.say(fmt.Sprintf("The holds are in place: sync %s now. Waiting until it reaches %s.",
-				s.Title(), FirstFew(unsynced)))
-			return nil
+				cmp.Or(s.Version, "the previous references"), FirstFew(unsynced)))
+			return s.checkNotWithdrawn()
 		}
 	}
 	s.Progress.Phase = waves.Resuming

@@ -4,18 +4,20 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
 // Preview is a rollout that has been worked out and not begun.
 type Preview struct {
-	// Version is what it goes to, and From what runs. Either is "" if it is no known release.
-	Version, From string
-	Target        Target
-	Goal          waves.Goal
-	Settings      waves.Settings
-	Cluster       waves.Cluster
-	Impact        waves.Impact
+	// Version is what it goes to, and From what runs. Either is zero if it is no known release.
+	Version  string
+	From     matrix.Matrix
+	Target   Target
+	Goal     waves.Goal
+	Settings waves.Settings
+	Cluster  waves.Cluster
+	Impact   waves.Impact
 }
 
 // Begin returns the record of a new rollout.
@@ -28,7 +30,7 @@ func Begin(p Preview) Record {
 		Goal:      p.Goal,
 		Progress: waves.Progress{
 			Phase:     waves.Holding,
-			From:      p.From,
+			From:      p.From.Version,
 			Predicted: p.Impact.RestartPods,
 			Waves:     []waves.Run{},
 			Planned:   p.Impact.Waves,
@@ -53,7 +55,39 @@ func Begin(p Preview) Record {
 			s.Notes.Staying = append(s.Notes.Staying, e.Key())
 		}
 	}
+	if !p.Goal.Back {
+		s.noteWhatItBrings(p.From, p.Impact)
+	}
 	return s.Record
+}
+
+func (s *step) noteWhatItBrings(from matrix.Matrix, impact waves.Impact) {
+	var brings []string
+	for _, c := range s.goal.Components {
+		if former, shipped := from.Find(c.Name); shipped && former.Digest != c.Digest {
+			brings = append(brings, c.Name)
+		}
+	}
+	for _, e := range impact.Workloads {
+		for _, change := range e.Changes {
+			brings = append(brings, change.Component)
+		}
+	}
+	for component, reference := range s.goal.Configured {
+		if s.Notes.WritesConfig && reference != s.Notes.Before[component] {
+			brings = append(brings, component)
+		}
+	}
+	s.Notes.Brings = distinct(brings)
+	for _, e := range impact.Workloads {
+		if s.broughtTo(e.Workload()) != "" {
+			s.Notes.Ahead = append(s.Notes.Ahead, e.Key())
+		}
+	}
+}
+
+func distinct(names ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(names...))))
 }
 
 func (s *step) noteStart(w workload, e waves.Effect) {
@@ -73,71 +107,4 @@ func (s *step) noteStart(w workload, e waves.Effect) {
 	if e.Moves() && !w.Kind.CanBeHeld() {
 		notes.Unheld = append(notes.Unheld, w.key)
 	}
-}
-
-// GoalBack returns the goal of undoing a rollout.
-func (r Record) GoalBack() waves.Goal {
-	var before map[string]string
-	if r.Notes.WritesConfig {
-		before = r.Notes.Before
-	}
-	goal := r.Goal.BackTo(before, r.Notes.Previous)
-	goal.Managed = r.Target.Pacing.Managed
-	return goal
-}
-
-// BeginRollback returns the record of a rollback that undoes a rollout. The preview has that rollout's GoalBack.
-// If the environment's newest rollout is open, the rollback takes its place, and that one ends.
-func BeginRollback(p Preview, undone, newest Record) (rollback, replaced Record) {
-	p.Settings.Stale = undone.Notes.WritesConfig
-	r := Begin(p)
-	// What is sick now may be so from the release, and must be waited for.
-	r.Notes.Sick = undone.Notes.Sick
-	if newest.HasEnded() {
-		return r, newest
-	}
-	// Half of a rollout is nothing to return to: freeing the holds would send it to all.
-	r.Notes.Before = cloneMap(newest.Notes.Before)
-	maps.DeleteFunc(r.Notes.Previous, func(key string, _ waves.Images) bool {
-		_, seen := newest.Notes.Seen[key]
-		return seen
-	})
-	maps.Copy(r.Notes.Previous, newest.Notes.Previous)
-	r.Notes.Leases = newest.Notes.Leases
-	hasNewController := slices.ContainsFunc(newest.Progress.Waves, func(w waves.Run) bool {
-		return w.Role == waves.Controller
-	})
-	r.Notes.NewController = r.Notes.NewController || hasNewController
-	for key := range newest.Notes.Seen {
-		r.Notes.Seen[key] = false
-	}
-	newest.Undone = !newest.Goal.Back
-	newest.end()
-	newest.say("A rollback has taken its place.")
-	return r, newest
-}
-
-// TrialWrites returns writes like each that a new rollout will make, for admission to judge in a dry run.
-func TrialWrites(r Record, cluster waves.Cluster, impact waves.Impact) ([]Action, error) {
-	s := newStep(r, Input{Cluster: cluster, StartAfter: r.Goal.StartAfter})
-	s.hold(impact)
-	err := s.configure()
-	for _, e := range impact.Workloads {
-		w, found := s.find(e.Key())
-		if !found || !w.Kind.CanBeHeld() || w.IsPausedByOthers() {
-			continue
-		}
-		if e.Moves() {
-			w.Holder = s.Target.Holder // By its wave, it will have been held.
-		}
-		s.resume(w)
-	}
-	for _, wave := range impact.Waves {
-		w, _ := s.find(wave.Workloads[0])
-		at := slices.IndexFunc(w.Sets, func(set waves.ReplicaSet) bool { return set.Replicas > 0 })
-		if wave.Reduced && at >= 0 {
-			s.shrink(w.Workload, w.Sets[at])
-		}
-	}
-	return s.actions, err
 }

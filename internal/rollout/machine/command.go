@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -44,8 +45,7 @@ func Obey(record Record, c Command) (Record, error) {
 	case AbortNow:
 		r.abort()
 	case FreeHolds:
-		r.abort()
-		r.excuse(Wait{Code: WaitForRestoredPods})
+		err = r.freeHolds()
 	case Abandon:
 		err = r.abandon()
 	}
@@ -90,11 +90,21 @@ func (r *Record) resume(c Command) error {
 		}
 	}
 	r.Condition = Running
-	if c.Pacing != nil && r.Direction != Abort && !c.Pacing.equal(r.Target.Pacing) {
-		r.Target.Pacing = *c.Pacing
-		r.notice(c.Now, "It has taken up the changed budget, order, gates or managed labels of the configuration.")
+	if c.Pacing != nil && r.Direction != Abort {
+		r.takeUp(*c.Pacing, c.Now)
 	}
 	return nil
+}
+
+func (r *Record) takeUp(pacing Pacing, now time.Time) {
+	if r.Direction == Back {
+		// Its way back was worked out for each workload in the role that it had.
+		pacing.Managed = r.Target.Pacing.Managed
+	}
+	if !pacing.equal(r.Target.Pacing) {
+		r.Target.Pacing = pacing
+		r.notice(now, "It has taken up the changed budget, order, gates or managed labels of the configuration.")
+	}
 }
 
 // startOver has every step taken again, as anything may have been done by hand during a halt.
@@ -117,6 +127,17 @@ func (r *Record) abort() {
 		r.Progress.Planned = []waves.Wave{}
 	}
 	r.Condition = Running
+}
+
+// freeHolds is an abort by someone who may only mean to unpause, so it never brings a release back.
+func (r *Record) freeHolds() error {
+	if r.Notes.AbortsToRelease && r.Direction != Abort {
+		return fault.Refused.Errorf("it is a rollback, and that would return every workload to %s at once: "+
+			"resume it, or abort it if that is what you want", cmp.Or(r.Progress.From, "the release"))
+	}
+	r.abort()
+	r.excuse(Wait{Code: WaitForRestoredPods})
+	return nil
 }
 
 func (r *Record) excuse(waits ...Wait) {

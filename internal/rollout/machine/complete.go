@@ -49,5 +49,6 @@ func (s *step) isBehind(w workload) bool {
 // finish ends the rollout, and names what does not run as was asked.
 func (s *step) finish() {
 	s.Progress.LeftAlone = s.leftAlone()
+	s.noticeKeptReferences()
 	s.end()
 }

@@ -2,11 +2,13 @@ package machine
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/kuberef"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -78,4 +80,19 @@ func (s *step) writeConfigMap(data, saved, references map[string]string) {
 func WriteConfigMap(name kuberef.Ref, content waves.ConfigMap, references map[string]string) Action {
 	detail := strings.TrimSpace(name.String() + " " + listReferences(references))
 	return Action{Kind: event.ConfigMapWritten, Detail: detail, ConfigMap: content}
+}
+
+// noticeKeptReferences names, on the way back, the references that stay because nothing had shown what they were before.
+func (s *step) noticeKeptReferences() {
+	for _, c := range s.goal.Components {
+		reference, isConfigured := s.goal.Configured[c.Name]
+		if !s.leavesRelease() || !isConfigured || reference != "" || !slices.Contains(s.Notes.Brings, c.Name) {
+			continue
+		}
+		entries, _ := consumer.References(s.goal.Components, s.Cluster.ConfigMap.Data) // It has just been restored.
+		if slices.ContainsFunc(entries[c.Name], func(entry imageref.Ref) bool { return consumer.IsCurrent(entry, c) }) {
+			s.notice(s.Now, "The ConfigMap %s keeps the undone release's %s, which nothing ran before. "+
+				"Remove that entry to return to the controller's default.", s.Target.ConfigMap, c.Name)
+		}
+	}
 }

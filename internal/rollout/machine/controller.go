@@ -85,8 +85,11 @@ func (s *step) settle() error {
 	if lacking := s.lacking(isRewritten); len(lacking) > 0 {
 		until := "the controller has written the references to " + FirstFew(lacking)
 		if err := s.await(Wait{Code: WaitForTemplates}, until); err != nil {
-			return fmt.Errorf("%w: see that it runs and reads %s; "+
-				"if it does not manage these, say which it does with \"managed\"", err, s.Target.ConfigMap)
+			otherwise := "if it does not manage these, say which it does with \"managed\""
+			if s.goal.Back {
+				otherwise = "an abort can do without it"
+			}
+			return fmt.Errorf("%w: see that it runs and reads %s; %s", err, s.Target.ConfigMap, otherwise)
 		}
 		return nil
 	}

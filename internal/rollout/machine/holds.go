@@ -7,13 +7,14 @@ import (
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
-// holds reports whether a workload has this rollout's mark, or has lost it and is still paused by Holdfast.
+// holds reports whether a workload has this rollout's mark. On one of its own workloads,
+// a mark that is lost, damaged or under a former name counts too, but not another environment's.
 func (s *step) holds(w waves.Workload) bool {
-	if w.Holder != "" {
-		return w.Holder == s.Target.Holder
+	if w.Holder == "" && !w.IsHeld() || slices.Contains(s.OtherHolders, w.Holder) && w.Holder != s.Target.Holder {
+		return false
 	}
 	_, seen := s.Notes.Seen[w.Key()]
-	return w.IsHeld() && seen
+	return seen || w.Holder == s.Target.Holder
 }
 
 // isPausedByOthers also counts the holds of other environments.
@@ -58,7 +59,7 @@ func (s *step) needsHold(e waves.Effect) bool {
 // free ends a hold, and reports whether it could. Going back, that needs the template restored:
 // freed with a bad image in it, the workload would take that image.
 func (s *step) free(w workload, edit waves.Edit) bool {
-	if s.goal.Back && len(s.unrestored(w).DifferingFrom(withImages(w.Images, edit.Images))) > 0 {
+	if s.goal.Back && len(w.unwritten.DifferingFrom(overlay(w.Images, edit.Images))) > 0 {
 		return false
 	}
 	edit.Free = true
@@ -70,12 +71,6 @@ func (s *step) free(w workload, edit waves.Edit) bool {
 // awaitRestored waits for the templates of workloads that could not be freed.
 func (s *step) awaitRestored(kept []string) error {
 	return s.await(Wait{Code: WaitForTemplates}, "the previous references have been written to "+FirstFew(kept))
-}
-
-func withImages(template, images waves.Images) waves.Images {
-	merged := maps.Clone(template)
-	maps.Copy(merged, images)
-	return merged
 }
 
 // maintainHolds does what cannot wait for a halt to end: it frees what has scaled to zero, and renews lost marks.
@@ -111,7 +106,7 @@ func (s *step) freeIdle(w workload) bool {
 func (s *step) renewMarks(w workload) {
 	var edit waves.Edit
 	isHeld := w.Paused && s.holds(w.Workload)
-	if isHeld && w.Holder == "" {
+	if isHeld && w.Holder != s.Target.Holder {
 		edit.Hold = s.Target.Holder
 		edit.IfUnchanged = true
 	}
@@ -126,8 +121,8 @@ func (s *step) renewMarks(w workload) {
 	}
 }
 
-func (s *step) wasInWave(key string) bool {
-	return slices.ContainsFunc(s.Progress.Waves, func(run waves.Run) bool { return slices.Contains(run.Workloads, key) })
+func (r Record) wasInWave(key string) bool {
+	return slices.ContainsFunc(r.Progress.Waves, func(run waves.Run) bool { return slices.Contains(run.Workloads, key) })
 }
 
 // unmark frees every hold that can be and, once the workloads have no marks, removes the ConfigMap's.

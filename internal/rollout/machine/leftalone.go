@@ -19,6 +19,9 @@ func (s *step) leftAlone() (left []waves.Shortfall) {
 		entry := waves.Shortfall{Workload: w.key, Foreseen: slices.Contains(s.Notes.Staying, w.key)}
 		entry.Reason = s.whyBehind(w)
 		if entry.Reason == "" {
+			entry = waves.Shortfall{Workload: w.key, Reason: s.whyKeepsRelease(w.Workload)}
+		}
+		if entry.Reason == "" {
 			entry.Reason = s.whyUnwell(w)
 			isAsBefore := s.goal.Back || !s.hasMoved(w.key)
 			entry.Foreseen = isAsBefore && slices.Contains(s.Notes.Sick, w.key)
@@ -30,10 +33,49 @@ func (s *step) leftAlone() (left []waves.Shortfall) {
 	return append(left, s.neverMoved()...)
 }
 
-// neverMoved returns the CronJobs, Jobs and bare pods that lack the release.
+// leavesRelease reports whether the goal is to have the release gone.
+func (s *step) leavesRelease() bool {
+	return s.Direction == Back || s.Direction == Abort && !s.Notes.AbortsToRelease
+}
+
+// broughtTo returns a component that the release brings and that a workload has, or "".
+func (s *step) broughtTo(w waves.Workload) (component string) {
+	all := []waves.Images{w.Images}
+	for _, pod := range w.Live() {
+		all = append(all, pod.Images)
+	}
+	for _, images := range all {
+		for _, reference := range images {
+			c, _ := s.goal.Owner(reference)
+			if slices.Contains(s.Notes.Brings, c.Name) && consumer.IsCurrent(imageref.Split(reference), c) {
+				component = max(component, c.Name)
+			}
+		}
+	}
+	return component
+}
+
+// whyKeepsRelease names a workload that got the release in another way than by the rollout, or returns "".
+func (s *step) whyKeepsRelease(w waves.Workload) string {
+	isOldRevision := w.Kind.KeepsOldRevisions() && len(w.Pods) == 0
+	if !s.leavesRelease() || isOldRevision || slices.Contains(s.Notes.Ahead, w.Key()) {
+		return ""
+	}
+	if component := s.broughtTo(w); component != "" {
+		return fmt.Sprintf("It has the undone release's %s, which Holdfast did not give it.", component)
+	}
+	return ""
+}
+
+// neverMoved returns the CronJobs, Jobs and bare pods that lack the release or, going back, have it.
 func (s *step) neverMoved() (left []waves.Shortfall) {
+	for _, w := range s.Cluster.LeftAlone {
+		if reason := s.whyKeepsRelease(w); reason != "" {
+			left = append(left, waves.Shortfall{Workload: w.Key(), Reason: reason})
+		}
+	}
 	if len(s.Cluster.LeftAlone) == 0 || s.goal.Back {
-		return nil
+		return left
 	}
 	impact := waves.Assess(waves.Cluster{LeftAlone: s.Cluster.LeftAlone}, s.goal, waves.Policy{}, waves.Stage{})
 	for _, e := range impact.Workloads {
@@ -46,7 +88,7 @@ func (s *step) neverMoved() (left []waves.Shortfall) {
 
 // whyBehind says why a workload lacks the goal's images, or returns "".
 func (s *step) whyBehind(w workload) string {
-	isBehind := s.isBehind(w) || len(s.unrestored(w)) > 0 && !w.Kind.KeepsOldRevisions()
+	isBehind := s.isBehind(w) || len(w.unwritten) > 0 && !w.Kind.KeepsOldRevisions()
 	// From the marks alone, the previous references are no longer known by the end. The template has them.
 	differs := func(p waves.Pod) bool { return !p.Terminating && len(w.Images.DifferingFrom(p.Images)) > 0 }
 	switch {
@@ -64,8 +106,8 @@ func (s *step) whyBehind(w workload) string {
 }
 
 func (s *step) whyUnwell(w workload) string {
-	if sickness := w.Sickness(); sickness != "" {
-		return "It cannot run: " + sickness + "."
+	if failure := w.Failure(s.Cluster.At); failure != "" {
+		return "It cannot run: " + failure + "."
 	}
 	isUnfinished := slices.Contains(s.Notes.Passed, w.key) || s.Direction == Abort && s.wasInWave(w.key)
 	if isUnfinished && !w.IsHealthy() {

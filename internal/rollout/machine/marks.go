@@ -11,8 +11,7 @@ import (
 )
 
 // FromMarks returns the abort of a rollout whose record is lost, from what it has left in the cluster.
-// The goal only recognises the project's images. Holds count as the lost rollout's, whatever name they are under,
-// unless that is among others, the holders of the other environments.
+// The goal only recognises the project's images. The others are the Input's OtherHolders.
 func FromMarks(target Target, goal waves.Goal, cluster waves.Cluster, others []string) (Record, error) {
 	r := Record{
 		Direction: Abort,
@@ -34,9 +33,6 @@ func FromMarks(target Target, goal waves.Goal, cluster waves.Cluster, others []s
 		if slices.Contains(others, w.Holder) {
 			r.Notes.Previous[w.Key()] = r.Goal.Own(w)
 			continue
-		}
-		if w.Holder != "" {
-			r.Target.Holder = w.Holder
 		}
 		switch {
 		case role == waves.Managed && w.IsHeld():

@@ -1,11 +1,13 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -18,7 +20,7 @@ func (s *step) next() error {
 	if s.Condition != Running {
 		return nil
 	}
-	if err := s.checkEarlierWaves(); err != nil {
+	if waits, err := s.awaitEarlierWaves(); waits {
 		return err
 	}
 	impact := s.assess()
@@ -47,25 +49,43 @@ func (s *step) next() error {
 	return s.beginWave()
 }
 
-// checkEarlierWaves keeps an image that fails only after a while from going any further.
-func (s *step) checkEarlierWaves() error {
-	if s.goal.Back {
-		return nil
-	}
+// awaitEarlierWaves keeps an image that fails only after a while from going any further.
+func (s *step) awaitEarlierWaves() (waits bool, err error) {
+	var unready string
 	for _, w := range s.workloads {
-		sickness := w.Sickness()
-		if sickness == "" || !s.hasMoved(w.key) || s.isPausedByOthers(w) {
+		if s.goal.Back || w.IsHealthy() || !s.hasMoved(w.key) || s.isPausedByOthers(w) {
 			continue
 		}
-		if !slices.Contains(s.Notes.Sick, w.key) && !slices.Contains(s.Notes.Passed, w.key) {
-			return fmt.Errorf("%s has failed since it was restarted: %s", w.key, sickness)
+		if slices.Contains(s.Notes.Sick, w.key) || slices.Contains(s.Notes.Passed, w.key) {
+			continue
+		}
+		if sickness := w.Sickness(); sickness != "" {
+			return true, fmt.Errorf("%s has failed since it was restarted: %s", w.key, sickness)
+		}
+		// A pod that was made since is only starting, as after scaling up.
+		ended := s.waveEndOf(w.key)
+		if w.Count(func(p waves.Pod) bool { return !p.Ready && !p.Terminating && p.Created.Before(ended) }) > 0 {
+			unready = cmp.Or(unready, w.key)
 		}
 	}
-	return nil
+	if unready == "" {
+		return false, nil
+	}
+	return true, s.await(Wait{WaitForReadiness, unready}, unready+", which was Ready after its wave, is Ready again")
 }
 
-func (s *step) hasMoved(key string) bool {
-	return s.wasInWave(key) || slices.Contains(s.Notes.Unheld, key)
+// waveEndOf returns when a workload's last wave ended, or zero.
+func (s *step) waveEndOf(key string) (ended time.Time) {
+	for _, run := range s.Progress.Waves {
+		if run.EndedAt != nil && slices.Contains(run.Workloads, key) {
+			ended = *run.EndedAt
+		}
+	}
+	return ended
+}
+
+func (r Record) hasMoved(key string) bool {
+	return r.wasInWave(key) || slices.Contains(r.Notes.Unheld, key)
 }
 
 // isAtGate reports whether a wave beside the controller's has run the release, and someone must let the others follow.

@@ -15,6 +15,13 @@ type Notes struct {
 	Previous map[string]waves.Images
 	// WritesConfig is set unless the ConfigMap can stay as it is.
 	WritesConfig bool
+	// Origin is set on a rollout that repeats a completed one. Its rollback goes to what ran before the first.
+	Origin *Origin `json:",omitempty"`
+	// AbortsToRelease is set on the rollback of a completed rollout, whose abort returns to that rollout's release.
+	AbortsToRelease bool `json:",omitempty"`
+	// Brings are the components that the release changes here, and Ahead the workloads that had one of them before.
+	Brings []string `json:",omitempty"`
+	Ahead  []string `json:",omitempty"`
 	// ConfigVersion is the ConfigMap's last version that had the references, which spares parsing it again.
 	ConfigVersion string `json:",omitempty"`
 

@@ -108,8 +108,14 @@ func (s *simulation) run() error {
 	return errNoWayBack
 }
 
-// goesOn sometimes rolls a completed rollout back, or tries an aborted rollback again.
+// goesOn sometimes repeats a completed rollout or rolls it back, or tries an aborted rollback again.
 func (s *simulation) goesOn() bool {
+	if s.record.State() == waves.Completed && s.record.Direction == Forward && s.chance(8) {
+		s.note("again")
+		s.record = BeginAgain(s.preview(s.record.Target.Pacing, s.record.Goal.Components), s.record, 1)
+		s.first = s.record
+		return true
+	}
 	return s.chance(5) && s.rollBack()
 }
 
@@ -126,19 +132,26 @@ func (s *simulation) operate(halts int) {
 }
 
 func (s *simulation) command(verb Verb) {
-	if s.lost {
+	// The abort of a repeat returns only to where the repeat began, which the checks do not follow.
+	isAbort := verb == AbortNow || verb == FreeHolds
+	if s.lost || isAbort && s.record.Notes.Origin != nil {
 		return
 	}
 	s.note(string(verb))
-	record, err := s.obey(s.record, Command{Verb: verb, Now: s.now})
+	c := Command{Verb: verb, Now: s.now}
+	if s.record.Direction == Back {
+		// Labels that match nothing would make every workload a plain one.
+		c.Pacing = &Pacing{Policy: s.first.Target.Pacing.Policy, Managed: map[string]string{"no": "such"}}
+	}
+	record, err := s.obey(s.record, c)
 	if err != nil {
 		return
 	}
-	if verb == AbortNow || verb == FreeHolds {
+	if isAbort {
 		s.unpaced = true
 		s.turnBack()
 		// The abort of a rollback of a completed rollout returns to the release.
-		if record.Goal.Back && !s.first.Undone {
+		if record.Goal.Back && s.first.State() == waves.Completed {
 			s.exposed = nil
 		}
 	}
@@ -147,7 +160,7 @@ func (s *simulation) command(verb Verb) {
 
 func (s *simulation) rollBack() bool {
 	r := s.record
-	if s.lost || r.Direction == Back || r.State() == waves.Aborted && !r.Goal.Back {
+	if s.lost || r.Direction == Back || !r.CanRollBack() {
 		return false
 	}
 	s.note("rollback")
@@ -208,7 +221,7 @@ func (s *simulation) restart() {
 // loseTheDatabase leaves the way back to the marks, under a configuration in which all has been renamed.
 func (s *simulation) loseTheDatabase() {
 	// With both copies gone, or the workloads' marks removed at the end, there is nothing to go by.
-	if s.lost || s.record.Goal.Back || !s.hasEveryMark() {
+	if s.lost || s.record.Goal.Back || s.record.Notes.Origin != nil || !s.hasEveryMark() {
 		return
 	}
 	s.note("the database is lost")
@@ -245,14 +258,20 @@ func (s *simulation) interfere() {
 		s.writeConfigMap(s.configMap.Data, nil)
 	case n == 6 && !s.lost:
 		s.note(d.name + " loses its annotations")
-		d.holder, d.saved = "", nil
+		d.saved = nil
+		if s.chance(2) && d.holder != "" {
+			d.holder = "damaged"
+		} else {
+			d.holder = ""
+		}
 		d.version++
 	case n == 7 && len(s.deployments) > 2:
 		s.note(d.name + " is deleted")
 		s.remove(d)
-	case n == 8:
+	case n == 8 && !s.lost:
 		s.names++
-		d = s.add(fmt.Sprint("late", s.names), []string{s.configured, app + ":v1"}[s.random.IntN(2)], 1)
+		released := s.first.Goal.Components[1]
+		d = s.add(fmt.Sprint("late", s.names), []string{s.configured, app + ":v1", released.Image + ":" + released.Tag}[s.random.IntN(3)], 1)
 		s.note(d.name + " appears")
 		s.disturb(d)
 	case n == 9 && !s.lost && !s.record.Notes.NewController:

@@ -21,6 +21,8 @@ type Input struct {
 	StartAfter map[string]time.Time
 	// Withdrawn is set if the release has been withdrawn.
 	Withdrawn bool
+	// OtherHolders are the marks of the other environments.
+	OtherHolders []string
 }
 
 // Decision is the result of a step.
@@ -98,7 +100,7 @@ func newStep(record Record, in Input) *step {
 	s.goal.Managed = s.Target.Pacing.Managed
 	s.goal.StartAfter = in.StartAfter
 	if s.Direction == Abort {
-		s.goal = s.GoalBack()
+		s.goal = s.goalBackTo(s.ownOrigin())
 		s.goal.External = false // An abort cannot wait for a sync.
 	}
 	s.workloads = make([]workload, 0, len(in.Cluster.Workloads))
@@ -163,9 +165,6 @@ func (s *step) find(key string) (workload, bool) {
 func (s *step) takeStock() {
 	s.Progress.Held = 0
 	for _, w := range s.workloads {
-		if s.holds(w.Workload) && w.Paused {
-			s.Progress.Held++
-		}
 		if _, seen := s.Notes.Seen[w.key]; !seen {
 			s.notice(s.Now, "%s has appeared since the start.", w.key)
 			s.Notes.Seen[w.key] = false
@@ -175,6 +174,9 @@ func (s *step) takeStock() {
 		}
 		if _, known := s.Notes.Previous[w.key]; !known && w.role != waves.Managed {
 			s.Notes.Previous[w.key] = s.imagesBefore(w.Workload)
+		}
+		if s.holds(w.Workload) && w.Paused {
+			s.Progress.Held++
 		}
 	}
 	s.rememberLeases()

@@ -272,7 +272,7 @@ func TestWhatRestartsOutsideTheWavesIsWaitedFor(t *testing.T) {
 	goal, settings, cluster := s.goalOf(release(sidecar))
 	cluster.Workloads[3].Kind = waves.StatefulSet
 	impact := waves.Assess(cluster, goal, oneAtATime.Policy, waves.Stage{})
-	s.Record = Begin(Preview{"v2", "v1", testTarget(oneAtATime), goal, settings, cluster, impact})
+	s.Record = Begin(Preview{"v2", firstRelease, testTarget(oneAtATime), goal, settings, cluster, impact})
 	s.stops(waves.Halted, "until StatefulSet ns/c has replaced its pods")
 	s.obey(Resume)
 	s.stops(waves.Completed, "{StatefulSet ns/c Holdfast does not move a StatefulSet. false}")
@@ -339,7 +339,9 @@ func TestTheMarksOfAnotherEnvironmentStay(t *testing.T) {
 	target.Holder = "shop/staging"
 	r, err := FromMarks(target, goal, cluster, []string{ownHolder})
 	testkit.NoError(t, err)
-	decision := Step(r, s.look())
+	in := s.look()
+	in.OtherHolders = []string{ownHolder}
+	decision := Step(r, in)
 	testkit.Equal(t, "the writes", slices.Clip(decision.Actions), nil)
 	testkit.Equal(t, "the state", decision.Record.State(), waves.Aborted)
 }
@@ -361,4 +363,24 @@ func TestARollbackFreesNoHoldWithTheReleaseInItsTemplate(t *testing.T) {
 	s.obey(Resume)
 	s.stops(waves.Completed)
 	s.shows("a b c")
+}
+
+func TestAWorkloadThatStopsBeingReadyAfterItsWaveStopsTheNext(t *testing.T) {
+	s := newStory(t, app)
+	s.start(Pacing{Policy: oneAtATime.Policy, GateAfterFirstWave: true}, app)
+	s.stops(waves.Gated)
+	s.find("a").stalls = true
+	s.find("a").pods[0].readyAt = time.Time{}
+	s.obey(Resume)
+	s.stops(waves.Halted, "until ns/a, which was Ready after its wave, is Ready again")
+	s.shows("A b* c*")
+}
+
+func TestAWithdrawalHaltsTheWaitForASync(t *testing.T) {
+	s := newStory(t, sidecar)
+	s.start(oneAtATime, sidecar)
+	s.Goal.External = true
+	s.until(func() bool { return strings.Contains(s.Progress.Detail, "sync v2 now") })
+	s.amend = func(in *Input) { in.Withdrawn = true }
+	s.stops(waves.Halted, "v2 has been withdrawn")
 }

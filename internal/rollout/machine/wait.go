@@ -24,6 +24,7 @@ const (
 	WaitForQuietTemplates WaitCode = "quiet-templates"
 	WaitForOldPods        WaitCode = "old-pods"
 	WaitForPrerequisite   WaitCode = "prerequisite"
+	WaitForReadiness      WaitCode = "readiness"
 	WaitForWorkload       WaitCode = "workload"
 )
 

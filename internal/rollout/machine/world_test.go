@@ -38,6 +38,8 @@ func release(changed ...string) (components []matrix.Component) {
 		if slices.Contains(changed, image) {
 			c.Tag = "v2"
 		}
+		c.PinTag = c.Tag
+		c.Digest = "sha256:" + c.Tag
 		if image == sidecar {
 			c.ConfigKey = "sidecar"
 		}
@@ -45,6 +47,8 @@ func release(changed ...string) (components []matrix.Component) {
 	}
 	return components
 }
+
+var firstRelease = matrix.Matrix{Version: "v1", Components: release()}
 
 // template is a pod's one image, and what else a controller has put in it.
 type template struct{ image, variant string }
@@ -174,7 +178,7 @@ func (w *world) writeConfigMap(data, saved map[string]string) {
 	version, _ := strconv.Atoi(w.configMap.ResourceVersion) // The first is 0.
 	w.configMap = waves.ConfigMap{Data: data, Saved: saved, ResourceVersion: strconv.Itoa(version + 1)}
 	w.configured = sidecar + ":v1"
-	if strings.Contains(data["config.yaml"], "v2") {
+	if strings.Contains(data["config.yaml"], sidecar+"\n  tag: v2") {
 		w.configured = sidecar + ":v2"
 	}
 }
@@ -383,16 +387,20 @@ func (w *world) goalOf(components []matrix.Component) (waves.Goal, waves.Setting
 
 // begin starts the rollout of a release that changes some images.
 func (w *world) begin(pacing Pacing, changed ...string) Record {
-	goal, settings, cluster := w.goalOf(release(changed...))
+	return Begin(w.preview(pacing, release(changed...)))
+}
+
+func (w *world) preview(pacing Pacing, components []matrix.Component) Preview {
+	goal, settings, cluster := w.goalOf(components)
 	impact := waves.Assess(cluster, goal, pacing.Policy, waves.Stage{})
-	return Begin(Preview{"v2", "v1", testTarget(pacing), goal, settings, cluster, impact})
+	return Preview{"v2", firstRelease, testTarget(pacing), goal, settings, cluster, impact}
 }
 
 func (w *world) beginRollback(undone, newest Record) (rollback, replaced Record) {
 	_, settings, cluster := w.goalOf(undone.Goal.Components)
 	goal := undone.GoalBack()
 	impact := waves.Assess(cluster, goal, undone.Target.Pacing.Policy, waves.Stage{})
-	return BeginRollback(Preview{"v1", "v2", undone.Target, goal, settings, cluster, impact}, undone, newest)
+	return BeginRollback(Preview{"v1", matrix.Matrix{Version: "v2"}, undone.Target, goal, settings, cluster, impact}, undone, newest)
 }
 
 // fromMarks returns the abort that a configuration with another name for everything would make.

@@ -1,0 +1,121 @@
+package machine
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// Origin is how an environment stood before a release came to it.
+type Origin struct {
+	// From is the release that ran. The other fields are as in Notes.
+	From         string
+	Before       map[string]string
+	Previous     map[string]waves.Images
+	WritesConfig bool
+	Sick         []string
+	// Repeats is the id of the rollout that this one repeats.
+	Repeats int64
+}
+
+// Origin returns what a rollback of the rollout returns to.
+func (r Record) Origin() Origin {
+	if r.Notes.Origin != nil {
+		return *r.Notes.Origin
+	}
+	return r.ownOrigin()
+}
+
+func (r Record) ownOrigin() Origin {
+	n := r.Notes
+	return Origin{From: r.Progress.From, Before: n.Before, Previous: n.Previous, WritesConfig: n.WritesConfig, Sick: n.Sick}
+}
+
+// GoalBack returns the goal of rolling a rollout back. Each workload keeps the role that it had in that.
+func (r Record) GoalBack() waves.Goal { return r.goalBackTo(r.Origin()) }
+
+func (r Record) goalBackTo(origin Origin) waves.Goal {
+	var before map[string]string
+	if origin.WritesConfig {
+		before = origin.Before
+	}
+	goal := r.Goal.BackTo(before, origin.Previous)
+	goal.Managed = r.Target.Pacing.Managed
+	return goal
+}
+
+// BeginAgain returns the record of a rollout of the release that an earlier one, with an id, has completed.
+// It only catches up what that left, and must not make the release itself the thing to roll back to.
+func BeginAgain(p Preview, earlier Record, id int64) Record {
+	r := Begin(p)
+	origin := earlier.Origin()
+	origin.Repeats = id
+	origin.Previous = overlay(r.Notes.Previous, origin.Previous)
+	if origin.WritesConfig {
+		origin.Before = overlay(r.Notes.Before, origin.Before)
+	} else {
+		origin.Before = r.Notes.Before
+		origin.WritesConfig = r.Notes.WritesConfig
+	}
+	r.Notes.Origin = &origin
+	r.Notes.Brings = distinct(r.Notes.Brings, earlier.Notes.Brings)
+	r.Notes.Ahead = earlier.Notes.Ahead
+	// What has fallen sick since, or stayed so through its restart, is no less a failure for being asked again.
+	r.Notes.Sick = slices.DeleteFunc(slices.Clone(earlier.Notes.Sick), earlier.hasMoved)
+	return r
+}
+
+// overlay returns the entries of both maps, and those of the second where both have one.
+func overlay[V any](under, over map[string]V) map[string]V {
+	merged := cloneMap(under)
+	maps.Copy(merged, over)
+	return merged
+}
+
+// CanRollBack reports whether there is anything to roll back when the rollout is an environment's newest.
+// An abort has done that already, unless it was of a rollback or has fallen short.
+func (r Record) CanRollBack() bool {
+	isUnforeseen := func(s waves.Shortfall) bool { return !s.Foreseen }
+	return r.State() != waves.Aborted || r.Goal.Back || slices.ContainsFunc(r.Progress.LeftAlone, isUnforeseen)
+}
+
+// BeginRollback returns the record of a rollback that undoes a rollout. The preview has that rollout's GoalBack.
+// If the environment's newest rollout is open, the rollback takes its place, and that one ends.
+func BeginRollback(p Preview, undone, newest Record) (rollback, replaced Record) {
+	origin := undone.Origin()
+	p.Settings.Stale = origin.WritesConfig
+	r := Begin(p)
+	// What is sick now may be so from the release, and must be waited for.
+	r.Notes.Sick = origin.Sick
+	r.Notes.Brings = undone.Notes.Brings
+	r.Notes.Ahead = undone.Notes.Ahead
+	if undone.State() == waves.Completed && newest.HasEnded() {
+		r.Notes.AbortsToRelease = true
+		return r, newest
+	}
+	// Half of a rollout is nothing to return to: freeing the holds would send it to all.
+	if undone.State() == waves.Completed {
+		r.Notes.AbortsToRelease = true
+		origin = newest.ownOrigin()
+	}
+	r.Notes.Before = cloneMap(origin.Before)
+	maps.DeleteFunc(r.Notes.Previous, func(key string, _ waves.Images) bool {
+		_, seen := newest.Notes.Seen[key]
+		return seen
+	})
+	maps.Copy(r.Notes.Previous, origin.Previous)
+	if newest.HasEnded() {
+		return r, newest
+	}
+	r.Notes.Leases = newest.Notes.Leases
+	isControllers := func(w waves.Run) bool { return w.Role == waves.Controller }
+	r.Notes.NewController = r.Notes.NewController || slices.ContainsFunc(newest.Progress.Waves, isControllers)
+	for key := range newest.Notes.Seen {
+		r.Notes.Seen[key] = false
+	}
+	newest.Undone = !newest.Goal.Back
+	newest.end()
+	newest.say("A rollback has taken its place.")
+	return r, newest
+}
