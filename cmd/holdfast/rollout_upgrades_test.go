@@ -61,7 +61,8 @@ func TestRolloutWithTwoControllersAtOnce(t *testing.T) {
 	f.controller.Knows(f.image("controller")+":v1.2.0", f.defaults())
 	f.change("controller", "3")
 	f.ship("v1.2.0", "mesh")
-	f.cluster.Kubectl("patch", "deployment", "controller", "-p", `{"spec": {"minReadySeconds": 5}}`)
+	// Both run until the flip is seen, however seldom a busy machine lets Holdfast look.
+	f.cluster.Kubectl("patch", "deployment", "controller", "-p", `{"spec": {"minReadySeconds": 500}}`)
 	s := f.serve().as(f.cli, "admin", "admin")
 	order := `{"version": "v1.2.0", "override": ["two-controllers"], "reason": "a quiet hour"}`
 	s.as(f.cli, "pipeline", "ci").expect(http.StatusForbidden, post("rollouts"), order)
@@ -71,7 +72,10 @@ func TestRolloutWithTwoControllersAtOnce(t *testing.T) {
 	contains(t, view.Error, "has flipped back to "+f.image("mesh")+":v1.0.0")
 	testkit.Equal(t, "reason, held, restarted", []string{view.Reason, f.paused(), f.restarted()}, []string{"a quiet hour", "r1 r2 r3", ""})
 	contains(t, f.run("audit"), "overrode two-controllers: a quiet hour")
-	s.remote().run(inProd("rollout", "abort")...)
+	s.remote().run(inProd("rollout", "abort", "--no-wait")...)
+	f.eventually("the new controller has gone", func() bool { return f.running("controller:v1.2.0") == 0 })
+	f.cluster.Kubectl("patch", "deployment", "controller", "-p", `{"spec": {"minReadySeconds": 0}}`)
+	f.reaches(s, waves.Aborted)
 	testkit.Equal(t, "after the abort", fmt.Sprint(f.running(old), f.running("controller:v1.2.0"), f.paused(), f.restarted()), "1 0")
 	f.hasNoMarks()
 }

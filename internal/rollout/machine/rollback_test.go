@@ -52,7 +52,7 @@ func TestGoingBackNamesAReferenceThatStaysInTheConfigMap(t *testing.T) {
 	components := release(sidecar, app)
 	components[1].ConfigKey = "app"
 	s.Record = Begin(s.preview(oneAtATime, components))
-	s.untilItRuns("a")
+	s.untilTheFirstMoves()
 	s.obey(AbortNow)
 	s.stops(waves.Aborted, "The ConfigMap ns/settings keeps the undone release's app")
 }

@@ -96,7 +96,7 @@ func (s *story) shows(want string) {
 	testkit.Equal(s.t, "the Deployments", strings.Join(got, " "), want)
 }
 
-func (s *story) untilItRuns(name string) { s.until(s.find(name).runsNew) }
+func (s *story) untilTheFirstMoves() { s.until(s.find("a").runsNew) }
 
 func TestAWaveDoesNotPassWithoutItsMember(t *testing.T) {
 	for cause, c := range map[string]struct {
@@ -109,7 +109,7 @@ func TestAWaveDoesNotPassWithoutItsMember(t *testing.T) {
 		s := newStory(t, sidecar)
 		s.find("a").stalls = true
 		s.start(oneAtATime, sidecar)
-		s.untilItRuns("a")
+		s.untilTheFirstMoves()
 		c.befall(s)
 		s.stops(waves.Halted, "wave 1 failed in ns/a: "+cause, "a resume goes on without it")
 		s.shows(c.halted)
@@ -122,7 +122,7 @@ func TestAWaveDoesNotPassWithoutItsMember(t *testing.T) {
 func TestTheGateFollowsAWaveThatHasRunTheRelease(t *testing.T) {
 	s := newStory(t, sidecar)
 	s.start(Pacing{Policy: oneAtATime.Policy, GateAfterFirstWave: true}, sidecar)
-	s.untilItRuns("a")
+	s.untilTheFirstMoves()
 	s.find("a").replicas = 0
 	s.stops(waves.Gated)
 	s.shows("a B c*")
@@ -255,7 +255,7 @@ func TestAnotherWriterHaltsTheRollout(t *testing.T) {
 	s := newStory(t, sidecar)
 	original := s.configMap.Data
 	s.start(oneAtATime, sidecar)
-	s.untilItRuns("a")
+	s.untilTheFirstMoves()
 	s.writeConfigMap(original, s.configMap.Saved)
 	s.stops(waves.Halted, "the ConfigMap ns/settings has lost the references")
 
