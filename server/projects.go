@@ -29,7 +29,7 @@ func (s *server) projectRoutes() {
 		route: "GET /changes", id: "get-changes", action: access.Read,
 		summary: "The current change sets, from stored state",
 	}, func(c call, in *changesRequest) (*reply[plan.Plan], error) {
-		return replyWith(c.Watch.Changes(c.ctx, c.by, c.project, in.Line))
+		return replyWith(c.Releases.Changes(c.ctx, c.by, c.project, in.Line))
 	})
 	handleProject(s, operation{
 		route: "POST /scans", id: "request-scan", action: access.Scan, status: http.StatusAccepted,

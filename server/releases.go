@@ -31,7 +31,7 @@ type Withdrawal struct {
 	Reason string `json:"reason" maxLength:"2000"`
 }
 
-// Replan asks for the lead to be planned again.
+// Replan asks for the lead, or a workflow, to be planned again.
 type Replan struct {
 	Approval
 	DryRun bool `json:"dryRun,omitempty"`
@@ -113,7 +113,7 @@ func (s *server) decisionRoutes() {
 	})
 	handleProject(s, operation{
 		route: "POST /releases/{version}/replan", id: "replan-release", action: access.ReplanRelease,
-		summary: "Freeze the lead again, after its branch moved under the write-back",
+		summary: "Take a corrected publish.workflow, or else freeze the lead again at its branch's head",
 	}, func(c call, in *toRelease[Replan]) (*reply[release.View], error) {
 		body := cmp.Or(in.Body, &Replan{})
 		return replyWith(c.Releases.Replan(c.ctx, c.by, c.project, in.Version, body.Plan, body.DryRun))

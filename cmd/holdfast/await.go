@@ -113,8 +113,8 @@ func outcome(view release.View) error {
 	case view.State != plan.Failed:
 		return nil
 	case view.Conflict:
-		return fault.Refused.Errorf("%s failed: %s\nMend that and run the release again, "+
-			"or end it with \"holdfast cancel %[1]s\".", view.Version, view.Error)
+		return fault.Refused.Errorf("%s failed: %s\nIf that can be mended, run the release again afterwards; "+
+			"if not, end it with \"holdfast cancel %[1]s\".", view.Version, view.Error)
 	}
 	return fault.Failed.Errorf("%s failed: %s\nRun the release again to resume it, "+
 		"or end it with \"holdfast cancel %[1]s\".", view.Version, view.Error)

@@ -13,7 +13,7 @@ func (h *program) replanCommand() *cobra.Command {
 	var yes bool
 	command := &cobra.Command{
 		Use:   "replan VERSION",
-		Short: "Plan the lead again after its branch moved under the write-back, and wait",
+		Short: "Take a corrected publish.workflow, or the lead's moved branch, into a failed release, and wait",
 		Args:  takes("VERSION"),
 		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
 			view, err := api.act(ctx, args[0], "replan", server.Replan{DryRun: true})
@@ -24,7 +24,7 @@ func (h *program) replanCommand() *cobra.Command {
 				return err
 			}
 			if !yes {
-				if err := h.confirm("Release " + view.Version + " with this lead?"); err != nil {
+				if err := h.confirm("Release " + view.Version + " with this plan?"); err != nil {
 					return err
 				}
 			}

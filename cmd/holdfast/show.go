@@ -73,7 +73,7 @@ func (p *page) plan(pl plan.Plan) {
 		if c.Candidate != nil {
 			p.line("  Promotes %s", c.Candidate.Reference)
 		}
-		if len(c.Workflows) > 0 {
+		if len(c.Workflows) > 0 && !c.IsBuiltAlready() {
 			p.line("  Built by %s in %s", strings.Join(c.Workflows, ", "), c.Repo)
 		}
 		if c.Alias && c.Action == plan.Reuse {

@@ -30,6 +30,7 @@ func (c *Component) Target() plan.Target {
 		Repository: c.Repository.Frozen(),
 		From:       c.Publish.From,
 		Inputs:     c.Publish.Inputs,
+		Workflow:   c.Publish.Workflow,
 		Needs:      c.Needs,
 		Stamps:     c.Stamps,
 		Include:    c.Include,

@@ -86,7 +86,8 @@ func (c *checker) publish(at string, component *Component) {
 		c.problemf(join(at, "from"), "from is only used with \"via: promote\": add that, or remove from")
 	case p.Via != plan.ViaDispatch && len(p.Inputs) > 0:
 		c.problemf(join(at, "inputs"), "inputs are only used with \"via: dispatch\": add that, or remove them")
-	case p.Via == plan.ViaDispatch && p.Workflow == "", strings.ContainsAny(p.Workflow, "/?#%"):
+	case p.Via == plan.ViaDispatch && (p.Workflow == "" || p.Workflow == plan.NoWorkflow),
+		strings.ContainsAny(p.Workflow, "/?#%"):
 		c.problemf(join(at, "workflow"), "workflow must be the name of a file in .github/workflows, such as build.yml")
 	case p.Via == plan.ViaDispatch && component.Repository.Forge == "":
 		c.problemf(join(at, "via"), "\"via: dispatch\" needs a repository on GitHub: for Enterprise, set github.url")

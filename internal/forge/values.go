@@ -37,7 +37,9 @@ type Trigger string
 
 // The triggers of a build.
 const (
+	OnAny      Trigger = ""
 	OnPush     Trigger = "push"
+	OnCreate   Trigger = "create"
 	OnDispatch Trigger = "workflow_dispatch"
 )
 
@@ -47,6 +49,7 @@ type Run struct {
 	URL string
 	// Workflow is the name of its file, and Commit what it ran for.
 	Workflow, Commit string
+	Trigger          Trigger
 	Finished         bool
 	// Conclusion is how it ended, in GitHub's words.
 	Conclusion string

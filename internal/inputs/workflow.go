@@ -92,21 +92,30 @@ func builds(workflow string, build Build) bool {
 	})
 }
 
-// Workflows returns, by path, the text of each GitHub workflow that builds the image or calls one that does.
-func (j *Judge) Workflows(side Side) (map[string]string, error) {
+// BuildsOnlyOthers reports whether a CI file builds images, but not from a build's Dockerfile.
+func BuildsOnlyOthers(workflow string, build Build) bool {
+	return buildsImage.MatchString(workflow) && !builds(workflow, build)
+}
+
+// AllWorkflows returns, by path, the text of each GitHub workflow.
+func (j *Judge) AllWorkflows(side Side) (map[string]string, error) {
 	snapshot := j.store.Snapshot(side.Tree)
 	all := map[string]string{}
-	workflows := map[string]string{}
 	for name, entry := range snapshot.Files(".github/workflows") {
 		content, err := snapshot.Read(name, entry)
 		if err != nil && !errors.Is(err, tree.ErrMissing) {
 			return nil, err
 		}
 		all[name] = string(content)
-		if builds(string(content), side.Build) {
-			workflows[name] = string(content)
-		}
 	}
+	return all, snapshot.Err()
+}
+
+// Workflows returns, by path, the text of each GitHub workflow that builds the image or calls one that does.
+func (j *Judge) Workflows(side Side) (map[string]string, error) {
+	all, err := j.AllWorkflows(side)
+	workflows := maps.Clone(all)
+	maps.DeleteFunc(workflows, func(_, text string) bool { return !builds(text, side.Build) })
 	for _, called := range slices.Collect(maps.Keys(workflows)) {
 		for name, text := range all {
 			if strings.Contains(text, "./"+called) {
@@ -114,5 +123,5 @@ func (j *Judge) Workflows(side Side) (map[string]string, error) {
 			}
 		}
 	}
-	return workflows, snapshot.Err()
+	return workflows, err
 }

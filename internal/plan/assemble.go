@@ -39,6 +39,7 @@ func Assemble(project, line string, v version.Version, history History, observed
 	for _, o := range observed {
 		if o.Action == Publish {
 			o.Existing = o.TagDigest
+			o.notifyOfExisting()
 			if o.Candidate != nil {
 				o.SetDigest(o.Candidate.Digest)
 			}

@@ -8,36 +8,95 @@ import (
 	"strings"
 )
 
+// WorkflowFiles has the text of a commit's GitHub workflows, by the name of each file.
+type WorkflowFiles map[string]string
+
 var (
 	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
-	// runsBuild is stricter than the test for a changed workflow: a linter of Dockerfiles must not pass it.
-	runsBuild = regexp.MustCompile(`(?i)build-push-action|bake-action|` +
-		`\b(docker|podman|nerdctl)[ -](image )?(build|push)|` +
-		`buildx|buildah|buildctl|kaniko|\bko (build|publish|resolve)|\bjib\b|goreleaser|` +
-		`\bmake\b.*\b(docker|image|push)|\b(build|push|deploy)[-_](docker|image)|uses:\s*\S*\.github/workflows/`)
-	pushesImage = regexp.MustCompile(`(?i)\bpush:[ \t]*["']?(true|\$\{\{)|--push\b|[\w}][ _-]push\b|login-action|` +
-		`\b(docker|podman) login|kaniko|\bko (build|publish|resolve)|\bjib\b|goreleaser|uses:\s*\S*\.github/workflows/`)
+	localCall   = regexp.MustCompile(`uses:\s*["']?[.$]/\.github/workflows/([\w.-]+)`)
+
+	// pushesImage matches what pushes an image by itself. A login or a build does not.
+	pushesImage = regexp.MustCompile(`(?im)\bpush["']?[:=][ \t]*["']?(true|\$\{\{)|--push(\s|["']|$)|type=registry\b|` +
+		`\b(docker|podman|nerdctl|buildah|crane)[ -](image |manifest |compose )?push\b|\bpush-to-registry\b|` +
+		`\bimagetools create\b|\b(skopeo|crane) (copy|cp)\b|\bko (build|publish|resolve)\b|kaniko|\bjib(:build)?(\s|$)`)
+	// pushesNothing matches what would pass for a push: a cache, a dry run, and an action that says "push" either way.
+	pushesNothing = regexp.MustCompile(`(?im)cache-(from|to)[:= ]\s*\|?\s*\S+|^.*--(no-push|push=false).*$|` +
+		`build-push-action|\bgoreleaser (check|build)\b|^.*--snapshot.*$`)
+	pushesOnRequest = regexp.MustCompile(`\bpush:[ \t]*["']?\$\{\{\s*inputs\.`)
+	declinesPush    = regexp.MustCompile(`\bpush:[ \t]*["']?false`)
+
+	// handsOver matches a step whose work is not in the file: a script, a make target, a shared workflow or action.
+	handsOver = regexp.MustCompile(`(?i)[\w./-]+\.(sh|py)\b|\b(make|task|just|mage)( +[\w.=/-]+)+|goreleaser|` +
+		`[\w.-]+/[\w.-]+/\.github/workflows/[\w.-]+|\./\.github/actions/[\w./-]+`)
+	soundsLikePush = regexp.MustCompile(`(?i)release|publish|push|deploy|\.github/.*(docker|image|container)`)
+	soundsLikeElse = regexp.MustCompile(`(?i)lint|\btest|check|scan|verify|notes|changelog|drafter|docs|chart|helm`)
+
+	ownRepository = regexp.MustCompile(`(?i)github[._](event\.)?repository\b`)
+	hiddenName    = regexp.MustCompile(`(?i)\bvars\.|\bsecrets\.\w*(image|repo)`)
 )
 
-// Builders returns the files of the workflows that a tag starts to build an image, given the text of each by path.
-// Where several build, it keeps those that push, and of these, those that name the image.
-func Builders(workflows map[string]string, tag, image string) []string {
-	texts := map[string]string{}
-	for name, text := range workflows {
-		text = commentLine.ReplaceAllString(text, "")
-		if StartsOnTag(text, tag) && runsBuild.MatchString(text) {
-			// The action's own name says "push" whether it pushes or not.
-			texts[path.Base(name)] = strings.ReplaceAll(text, "build-push-action", "")
+// Builders guesses which of the workflows that a tag starts push an image. A missed one could let a failed build
+// pass, so one that may push is left out only if another is plainly for this image.
+func (w WorkflowFiles) Builders(tag, image string) []string {
+	namesImage := regexp.MustCompile(`/` + regexp.QuoteMeta(path.Base(image)) + `($|[^\w./-])`)
+	var own, unnamed, doubtful []string
+	for _, name := range w.startedBy(tag) {
+		text := w.stepsOf(name)
+		pushes := pushesImage.MatchString(text)
+		switch {
+		case pushes && namesImage.MatchString(text):
+			own = append(own, name)
+		case pushes && (ownRepository.MatchString(text) || hiddenName.MatchString(text)):
+			unnamed = append(unnamed, name)
+		case pushes || mayPush(text):
+			doubtful = append(doubtful, name)
 		}
 	}
-	namesImage := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(path.Base(image)) + `($|[^\w-])`)
-	builders := slices.Sorted(maps.Keys(texts))
-	for _, sign := range []*regexp.Regexp{pushesImage, namesImage} {
-		lacksSign := func(name string) bool { return !sign.MatchString(texts[name]) }
-		likelier := slices.DeleteFunc(slices.Clone(builders), lacksSign)
-		if len(likelier) > 0 {
-			builders = likelier
+	if len(own) > 0 {
+		doubtful = nil
+	}
+	return slices.Sorted(slices.Values(slices.Concat(own, unnamed, doubtful)))
+}
+
+// mayPush reports whether a workflow hands over to something that is likely to push.
+func mayPush(text string) bool {
+	names := strings.Fields(strings.Join(handsOver.FindAllString(text, -1), " "))
+	return slices.ContainsFunc(names, func(name string) bool {
+		return soundsLikePush.MatchString(name) && !soundsLikeElse.MatchString(name)
+	})
+}
+
+// Running returns the workflows whose runs at a tag hold a file's jobs. A reusable one has only its callers' runs.
+func (w WorkflowFiles) Running(tag, file string) []string {
+	return slices.DeleteFunc(w.startedBy(tag), func(name string) bool { return !slices.Contains(w.calledBy(name), file) })
+}
+
+func (w WorkflowFiles) startedBy(tag string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w)), func(name string) bool { return !StartsOnTag(w[name], tag) })
+}
+
+// calledBy returns a workflow, and then all those in its repository that it leads to.
+func (w WorkflowFiles) calledBy(name string) []string {
+	names := []string{name}
+	for i := 0; i < len(names); i++ {
+		for _, call := range localCall.FindAllStringSubmatch(commentLine.ReplaceAllString(w[names[i]], ""), -1) {
+			if !slices.Contains(names, call[1]) {
+				names = append(names, call[1])
+			}
 		}
 	}
-	return builders
+	return names
+}
+
+// stepsOf returns the text of all that a workflow runs, without what only looks like a push.
+func (w WorkflowFiles) stepsOf(name string) string {
+	var all strings.Builder
+	for _, called := range w.calledBy(name) {
+		all.WriteString(w[called] + "\n")
+	}
+	text := commentLine.ReplaceAllString(all.String(), "")
+	if declinesPush.MatchString(w[name]) {
+		text = pushesOnRequest.ReplaceAllString(text, "")
+	}
+	return pushesNothing.ReplaceAllString(text, "")
 }

@@ -7,30 +7,80 @@ import (
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
-func TestWhichWorkflowsBuildAnImage(t *testing.T) {
-	onTags := func(steps string) string { return "on:\n  push:\n    tags: ['v*']\njobs:\n  job:\n    " + steps + "\n" }
-	all := map[string]string{
-		"lint":    onTags("steps: [{run: hadolint Dockerfile}]"),
-		"comment": onTags("# docker build\n    steps: []"),
-		"main":    "on: {push: {branches: [main]}}\njobs: {job: {steps: [{run: docker push org/app}]}}",
-		"test":    onTags("steps: [{uses: docker/build-push-action@v6, with: {push: false}}]"),
-		"action":  onTags("steps: [{uses: docker/build-push-action@v6, with: {push: true}}]"),
-		"app":     onTags("steps: [{run: docker build -t org/app . && docker push org/app}]"),
-		"app-gpu": onTags("steps: [{run: docker buildx build --push -t org/app-gpu .}]"),
-		"caller":  onTags("uses: ./.github/workflows/shared.yml"),
+func onTags(steps string) string {
+	return "on:\n  push:\n    tags: ['v*']\njobs:\n  job:\n    " + steps + "\n"
+}
+
+var someWorkflows = WorkflowFiles{
+	"lint":    onTags("steps: [{run: hadolint Dockerfile}, {run: ./hack/check-release.sh}, {run: make lint build}]"),
+	"check":   onTags("steps: [{run: docker build --check .}, {run: git push}, {run: helm push app.tgz}]"),
+	"scan":    onTags("steps: [{uses: docker/login-action@v3}, {run: docker build -t org/app . && trivy image org/app}]"),
+	"golint":  "name: Lint app\n" + onTags("uses: org/shared/.github/workflows/golangci.yml@v1"),
+	"comment": onTags("# docker push org/app\n    steps: []"),
+	"main":    "on: {push: {branches: [main]}}\njobs: {job: {steps: [{run: docker push org/app}]}}",
+	"test":    onTags("steps: [{uses: docker/build-push-action@v6, with: {push: false, cache-from: type=registry}}]"),
+	"dry":     onTags("steps: [{run: /kaniko/executor --no-push}]"),
+	"action":  onTags("steps: [{uses: docker/build-push-action@v6, with: {push: true, tags: '${{ github.repository }}'}}]"),
+	"app":     onTags("steps: [{run: docker build -t org/app . && docker push org/app}]"),
+	"app-gpu": onTags("steps: [{run: docker buildx build --push -t org/app-gpu .}]"),
+	"script":  onTags("steps: [{run: ./hack/release.sh}]"),
+	"make":    onTags("steps: [{run: make test docker-push}]"),
+	"remote":  onTags("uses: org/shared/.github/workflows/docker.yml@v1"),
+	"create":  "on: create\njobs: {job: {steps: [{run: docker push org/app}]}}",
+	"caller":  onTags("uses: ./.github/workflows/middle\n    with: {push: true}"),
+	"tryer":   onTags("uses: ./.github/workflows/shared\n    with: {push: false}"),
+	"middle":  "on: workflow_call\njobs: {job: {uses: $/.github/workflows/shared}}",
+	"shared":  "on: workflow_call\njobs: {job: {steps: [{with: {push: '${{ inputs.push }}'}}]}}",
+	"after":   "on: {workflow_run: {workflows: [lint]}}\njobs: {job: {steps: [{run: docker push org/app}]}}",
+}
+
+func workflowsNamed(names string) WorkflowFiles {
+	files := WorkflowFiles{}
+	for name := range strings.FieldsSeq(names) {
+		files[name] = someWorkflows[name]
 	}
+	return files
+}
+
+func TestWhichWorkflowsBuildAnImage(t *testing.T) {
 	for present, want := range map[string]string{
-		"lint comment main":     "",
-		"lint test":             "test",
-		"lint test action":      "action",
-		"test app app-gpu":      "app",
-		"action app-gpu":        "action app-gpu",
-		"lint main test caller": "caller",
+		"lint check scan golint comment main test dry after": "",
+		"scan golint action":         "action",
+		"check script":               "script",
+		"lint make remote":           "make remote",
+		"test app app-gpu script":    "app",
+		"action app":                 "action app",
+		"action app-gpu script":      "action app-gpu script",
+		"create":                     "create",
+		"caller tryer middle shared": "caller",
 	} {
-		workflows := map[string]string{}
-		for name := range strings.FieldsSeq(present) {
-			workflows[".github/workflows/"+name] = all[name]
+		builders := workflowsNamed(present).Builders("v1.0.0", "ghcr.io/org/app")
+		testkit.Equal(t, present, strings.Join(builders, " "), want)
+	}
+}
+
+func TestThePlanSaysWhoseRunsJudgeAnImage(t *testing.T) {
+	for _, c := range []struct{ via, present, named, workflows, notice string }{
+		{ViaTag, "app lint", "", "app", workflowGuessed},
+		{ViaTag, "lint", "", "", buildNotFollowed},
+		{ViaTag, "app lint", "lint", "lint", ""},
+		{ViaTag, "app", NoWorkflow, "", buildNotFollowed},
+		{ViaTag, "app", "misspelt", "", workflowMissing},
+		{ViaTag, "create", "create", "create", ""},
+		{ViaTag, "lint caller middle shared", "shared", "caller", ""},
+		{ViaTag, "lint shared", "shared", "", buildNotFollowed},
+		{ViaTag, "lint after", "after", "", buildNotFollowed},
+		{ViaDispatch, "main", "main", "main", ""},
+		{ViaDispatch, "main", "misspelt", "misspelt", workflowMissing},
+	} {
+		component := Component{Via: c.via, Tag: "v1.0.0", Image: "ghcr.io/org/app"}
+		component.ChooseWorkflows(workflowsNamed("script"), "") // An earlier choice leaves nothing behind.
+		component.ChooseWorkflows(workflowsNamed(c.present), c.named)
+		var notices string
+		for _, notice := range component.Notices {
+			notices += notice.Code
 		}
-		testkit.Equal(t, present, strings.Join(Builders(workflows, "v1.0.0", "ghcr.io/org/app"), " "), want)
+		got := []string{strings.Join(component.Workflows, " "), notices}
+		testkit.Equal(t, c.named+" among "+c.present, got, []string{c.workflows, c.notice})
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Identify sets the plan's id. It leaves out what the registry said, so that a plan
-// made while the registry was down keeps its id afterwards.
+// made while the registry was down keeps its id afterwards, but for an image that is taken without a run.
 //
 // Ids are stored and approved, so the hashed text must not change. It includes every field of inputs.Build,
 // and a new field of Targets must be left out of the JSON while it is empty.
@@ -28,10 +28,25 @@ func (p *Plan) Identify() {
 	p.ID = fmt.Sprintf("%x", hash.Sum(nil)[:8])
 }
 
+// HasID reports whether an id names the plan. That of a line's changes does too, though it
+// has only "the default branch" for a write-back to another repository, and not that branch's name.
+func (p Plan) HasID(id string) bool {
+	if id == p.ID || p.WriteBack == nil || !p.WriteBack.IsDefaultBranch {
+		return id == p.ID
+	}
+	p.WriteBack = &WriteBack{Via: p.WriteBack.Via}
+	p.Identify()
+	return id == p.ID
+}
+
 func (p *Plan) writeTargets(hash io.Writer) {
 	_ = json.NewEncoder(hash).Encode(p.Targets) // Plain values always encode.
 	for _, c := range p.Components {
-		fmt.Fprintf(hash, "%q %q %q %t\n", c.Via, c.Workflows, c.ConfigKey, c.Lead)
+		// Workflows follow from the commit and the target. A scan does not have them.
+		fmt.Fprintf(hash, "%q %q %t\n", c.Via, c.ConfigKey, c.Lead)
+		if p.Target(c.Name).HasRuns && c.IsBuiltAlready() {
+			fmt.Fprintf(hash, "%q\n", c.Existing)
+		}
 	}
 	if w := p.WriteBack; w != nil {
 		fmt.Fprintf(hash, "%q %q %t\n", w.Branch, w.Via, w.Follows != "")

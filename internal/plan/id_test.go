@@ -81,7 +81,8 @@ func TestAnIDCoversEveryTarget(t *testing.T) {
 		"needs":          func(_ *Plan, _ *Component, to *Target) { to.Needs = []string{"other"} },
 		"stamps":         func(_ *Plan, _ *Component, to *Target) { to.Stamps = []string{"other"} },
 		"via":            func(_ *Plan, c *Component, _ *Target) { c.Via = ViaReport },
-		"workflow":       func(_ *Plan, c *Component, _ *Target) { c.Workflows = []string{"other.yml"} },
+		"workflow":       func(_ *Plan, _ *Component, target *Target) { target.Workflow = "other.yml" },
+		"runs are read":  func(_ *Plan, _ *Component, target *Target) { target.HasRuns = true },
 		"configKey":      func(_ *Plan, c *Component, _ *Target) { c.ConfigKey = "other" },
 		"lead":           func(_ *Plan, c *Component, _ *Target) { c.Lead = true },
 		"GitHub release": func(p *Plan, _ *Component, _ *Target) { p.Targets.Announce = true },
@@ -97,5 +98,33 @@ func TestAnIDCoversEveryTarget(t *testing.T) {
 			t.Errorf("another %s gives the id of %s", name, other)
 		}
 		seen[id] = name
+	}
+}
+
+func TestAnIDCoversAnImageThatIsTakenWithoutARun(t *testing.T) {
+	with := func(existing string) string {
+		return idAfter(func(p *Plan, c *Component) {
+			p.Targets = &Targets{Components: []Target{{Name: c.Name, HasRuns: true}}}
+			c.Via = ViaDispatch
+			c.Existing = existing
+		})
+	}
+	testkit.Equal(t, "the same id", with("") == with("sha256:1"), false)
+}
+
+func TestOnlyADefaultBranchMayGoUnnamedInAnID(t *testing.T) {
+	planTo := func(w WriteBack) (p Plan) {
+		p.Targets = &Targets{}
+		p.WriteBack = &w
+		p.Identify()
+		return p
+	}
+	unnamed := planTo(WriteBack{Via: "commit"}).ID
+	for w, want := range map[WriteBack]bool{
+		{Via: "commit", Branch: "main", IsDefaultBranch: true}:       true,
+		{Via: "commit", Branch: "main"}:                              false,
+		{Via: "pull-request", Branch: "main", IsDefaultBranch: true}: false,
+	} {
+		testkit.Equal(t, w.Via, planTo(w).HasID(unnamed), want)
 	}
 }

@@ -93,6 +93,8 @@ type WriteBack struct {
 	Repo   string `json:"repo"`
 	Branch string `json:"branch"`
 	Via    string `json:"via"`
+	// IsDefaultBranch is set if the repository is not the lead's, and the configuration names no branch of it.
+	IsDefaultBranch bool `json:"isDefaultBranch,omitempty"`
 	// Diff is a preview, with zeros for the digests that are not built yet. It is "" if no file would change.
 	Diff string `json:"diff"`
 	Higher

@@ -29,6 +29,11 @@ type Target struct {
 	// From and Inputs are templates, as the lead's commit is not known until its write-back.
 	From   string            `json:"from,omitempty"`
 	Inputs map[string]string `json:"inputs,omitempty"`
+	// Workflow is publish.workflow. HasRuns is set if the image is built from the tag, and its runs can be read.
+	Workflow string `json:"workflow,omitempty"`
+	HasRuns  bool   `json:"hasRuns,omitempty"`
+	// WorkflowsUnknown is set in an older binary's plan until the commit's workflows have been read.
+	WorkflowsUnknown bool `json:"workflowsUnknown,omitempty"`
 
 	Needs   []string `json:"needs,omitempty"`
 	Stamps  []string `json:"stamps,omitempty"`

@@ -31,7 +31,7 @@ func authoriseForce(by access.Actor, project string, request plan.Request) error
 
 // admit refuses a plan that is not the one which was ordered, or that cannot be carried out.
 func admit(by access.Actor, p plan.Plan, order Order) error {
-	if order.PlanID != "" && order.PlanID != p.ID {
+	if order.PlanID != "" && !p.HasID(order.PlanID) {
 		return fault.Refused.Errorf("the plan %s no longer holds: a head, the baseline, a target or a flag "+
 			"has changed, and the plan is now %s; look at it again", order.PlanID, p.ID)
 	}
@@ -69,7 +69,7 @@ func (o Order) agreesWith(r *store.Release) bool {
 			return false
 		}
 	}
-	samePlan := o.PlanID == "" || o.PlanID == r.Plan.ID
+	samePlan := o.PlanID == "" || r.Plan.HasID(o.PlanID)
 	sameRefs := len(o.Refs) == 0 || maps.Equal(o.Refs, r.Request.Refs)
 	sameFrom := o.From == "" || o.From == r.Request.From
 	return samePlan && sameRefs && sameFrom

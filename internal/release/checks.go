@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/imageref"
@@ -125,8 +126,12 @@ func (r *run) checkCommitHeld(ctx context.Context, c plan.Component) error {
 	if holds || err != nil {
 		return err
 	}
-	return fault.Refused.Errorf("the planned commit %s is no longer on %s of %s, as after a force push; "+
-		"cancel this release, and plan again", commit, cmp.Or(ref, "any branch or tag"), c.Repo)
+	// The commit itself may have been given as the ref.
+	if strings.HasPrefix(c.Commit, strings.ToLower(ref)) {
+		ref = "any branch or tag"
+	}
+	return fault.Refused.Errorf("the planned commit %s is no longer on %s of %s, as after a force push, "+
+		"and must be pushed back for this plan to go on", commit, ref, c.Repo)
 }
 
 // checkSourceAnswers looks for the image to promote, or tries to read the runs that will build one.

@@ -38,6 +38,16 @@ func (c clients) Holds(ctx context.Context, repo config.Repository, ref, commit 
 	return holds, err
 }
 
+func (c clients) WorkflowFiles(
+	ctx context.Context, repo config.Repository, component plan.Component, named string,
+) (files plan.WorkflowFiles, err error) {
+	err = c.With(ctx, repo, func(mirror *gitrepo.Repo) (err error) {
+		files, err = watch.WorkflowFiles(mirror, component, named)
+		return err
+	})
+	return files, err
+}
+
 func (c clients) FindCandidate(
 	ctx context.Context, component *config.Component, planned, settled plan.Component,
 ) (*plan.Candidate, error) {

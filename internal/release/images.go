@@ -23,6 +23,9 @@ type publisher struct {
 
 // obtainImage takes the step of a component that is published.
 func (r *run) obtainImage(ctx context.Context, step *plan.Step) (err error) {
+	if err := r.findOldWorkflows(ctx, step.Component); err != nil {
+		return err
+	}
 	planned := *r.Plan.Component(step.Component)
 	component := r.live.Component(&r.Plan, step.Component)
 	p := &publisher{run: r, step: step, component: r.Progress.Settled(planned), frozen: component}
@@ -106,27 +109,41 @@ func (p *publisher) tagAndWait(ctx context.Context) error {
 		return err
 	}
 	// The runs of a tag that was there before the release may have expired.
-	isUnchecked := len(p.component.Workflows) == 0 || !built.seen && digest == p.component.Existing
+	isTakenAsIs := !built.seen && digest == p.component.Existing
+	isUnchecked := len(p.component.Workflows) == 0 || isTakenAsIs
+	workflows := strings.Join(p.component.Workflows, " or ")
 	switch {
 	case built.failure != "" && digest == "":
-		return fmt.Errorf("the build ended in %s, and pushed no image: %s", built.failure, built.url)
+		return p.withWayOut(fmt.Errorf("the build ended in %s, and pushed no image: %s", built.failure, built.url))
 	case built.failure != "":
-		return fmt.Errorf("the build ended in %s, so the image that it pushed does not count: "+
-			"run %s again until it succeeds, then retry the release", built.failure, built.url)
+		return p.withWayOut(fmt.Errorf("the build ended in %s, so the image that it pushed does not count: "+
+			"run %s again until it succeeds, then retry the release", built.failure, built.url))
 	case digest == "":
 		return p.awaitCI("push " + p.target().String())
+	case !built.seen && !isUnchecked:
+		return p.withWayOut(p.awaitCI(fmt.Sprintf("start a run of %s for %.10s", workflows, p.component.Commit)))
 	case !built.succeeded && !isUnchecked:
-		workflows := strings.Join(p.component.Workflows, " or ")
-		return p.awaitCI(fmt.Sprintf("finish a run of %s for %.10s", workflows, p.component.Commit))
+		return p.withWayOut(p.awaitCI(fmt.Sprintf("finish a run of %s for %.10s", workflows, p.component.Commit)))
 	}
 	kept, err := p.keepIfSame(ctx, plan.Candidate{Reference: p.target().String(), Digest: digest})
-	if kept || err != nil {
+	switch {
+	case kept || err != nil:
 		return err
-	}
-	if isUnchecked {
+	case isTakenAsIs:
+		return p.finishWith(ctx, digest, "taken as it was before the release (no run was checked)")
+	case isUnchecked:
 		return p.finishWith(ctx, digest, "built by CI (no run was checked)")
 	}
 	return p.finishWith(ctx, digest, "built by CI")
+}
+
+// withWayOut adds to a failure that rests on a guessed workflow how to correct the guess.
+func (p *publisher) withWayOut(failure error) error {
+	if failure == nil || p.Plan.Target(p.component.Name).Workflow != "" {
+		return failure
+	}
+	return fmt.Errorf("%w; it is a guess that %s must succeed: if it is wrong, set publish.workflow, "+
+		"then run \"holdfast replan %s\"", failure, strings.Join(p.component.Workflows, " and "), p.Version)
 }
 
 // keepIfSame ends the step with the baseline's digest if the new image would run

@@ -109,11 +109,12 @@ func (s *Service) oldTarget(c *plan.Component, project *config.Project) (target 
 	isWhole = now != nil && now.Publish.Via == c.Via
 	if isWhole {
 		target = now.Target()
-		hosted := s.Repos.Forge(s.Config.Live(project).Repository(repository))
-		isFollowed := c.Via == plan.ViaDispatch || c.Via == plan.ViaTag && hosted.Supports(forge.Workflows)
-		if isFollowed && now.Publish.Workflow != "" {
-			c.Workflows = []string{now.Publish.Workflow}
-		}
+	}
+	hosted := s.Repos.Forge(s.Config.Live(project).Repository(repository))
+	target.HasRuns = c.Action == plan.Publish && c.BuiltFromTag() && hosted.Supports(forge.Workflows)
+	target.WorkflowsUnknown = target.HasRuns && c.Via == plan.ViaTag
+	if isWhole && c.Via == plan.ViaDispatch {
+		c.Workflows = []string{target.Workflow}
 	}
 	target.Name = c.Name
 	target.Repository = repository
@@ -138,6 +139,21 @@ func keepServedMatrix(shipped []plan.Shipped, project *config.Project) {
 			shipped[i].Lead = component.Lead
 		}
 	}
+}
+
+// findOldWorkflows gives an older binary's plan the workflows that judge an image, which takes a look at its commit.
+func (r *run) findOldWorkflows(ctx context.Context, name string) error {
+	target := r.Plan.Target(name)
+	if !target.WorkflowsUnknown {
+		return nil
+	}
+	p, err := r.withWorkflows(ctx, r.Release, map[string]string{name: target.Workflow})
+	if err != nil {
+		return err
+	}
+	r.Plan = p
+	r.Replanned = true
+	return r.save(ctx)
 }
 
 func checkFrozen(r *store.Release) error {

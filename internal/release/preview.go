@@ -10,7 +10,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
-	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/version"
@@ -63,25 +62,26 @@ func (s *Service) plan(ctx context.Context, project *config.Project, request pla
 
 // freeze copies the project's targets into a plan, and notes what their forges cannot do.
 func (e *engine) freeze(project *config.Project, p *plan.Plan) {
-	p.Targets = project.Targets()
-	p.Targets.Announce = e.leadForge(p).Supports(forge.Releases)
+	e.freezeTargets(project, p)
 	for i := range p.Components {
 		c := &p.Components[i]
-		if c.Action != plan.Publish || !c.BuiltFromTag() {
+		if c.Action != plan.Publish || p.Target(c.Name).HasRuns {
 			continue
 		}
-		hasRuns := e.outside.Forge(e.repository(p, c.Name)).Supports(forge.Workflows)
-		switch {
-		case !hasRuns && c.Via == plan.ViaDispatch:
+		c.Workflows = nil
+		if c.Via == plan.ViaDispatch {
 			p.Gaps = append(p.Gaps, noForge(c.Name, "starting its workflow"))
-		case !hasRuns:
-			c.Workflows = nil
-		case len(c.Workflows) == 0:
-			c.Notify(inputs.Notice{
-				Code: "build-not-followed",
-				Message: "No workflow is known to build it from the tag, so any image under that tag counts. " +
-					"If one does, name it in publish.workflow.",
-			})
+		}
+	}
+}
+
+func (e *engine) freezeTargets(project *config.Project, p *plan.Plan) {
+	p.Targets = project.Targets()
+	p.Targets.Announce = e.leadForge(p).Supports(forge.Releases)
+	for i := range p.Targets.Components {
+		target := &p.Targets.Components[i]
+		if c := p.Component(target.Name); c.Action == plan.Publish && c.BuiltFromTag() {
+			target.HasRuns = e.outside.Forge(e.repository(p, c.Name)).Supports(forge.Workflows)
 		}
 	}
 }
@@ -101,6 +101,7 @@ func (s *Service) previewWriteBack(ctx context.Context, project *config.Project,
 		return nil
 	}
 	p.WriteBack = &plan.WriteBack{Repo: w.Repository.String(), Via: w.Via}
+	p.WriteBack.IsDefaultBranch = !w.InLead() && w.Branch == ""
 	if !s.WriteBack.CanWrite(w) {
 		p.Gaps = append(p.Gaps, noForge("", "the write-back's pull request"))
 	}

@@ -16,6 +16,7 @@ import (
 )
 
 // Replan freezes the lead again at its branch's head, after it moved under a write-back.
+// If the publish.workflow of an unfinished image has been corrected, it takes only that.
 // The other components keep their images, and approvals start over.
 // With dryRun it only shows the result; with a plan's id, it must give that plan.
 func (s *Service) Replan(
@@ -25,6 +26,18 @@ func (s *Service) Replan(
 		return View{}, err
 	}
 	return s.decide(ctx, by, project, name, func(e *engine, r *store.Release) error {
+		if corrected := correctedWorkflows(r, project); len(corrected) > 0 {
+			p, err := e.withWorkflows(ctx, r, corrected)
+			if err != nil {
+				return err
+			}
+			p.Identify()
+			if dryRun {
+				r.Plan = p
+				return nil
+			}
+			return e.rejudge(ctx, r, by, project, p, planID)
+		}
 		if err := checkReplannable(r); err != nil {
 			return err
 		}
@@ -58,8 +71,8 @@ func canReplan(r *store.Release) bool {
 
 func checkReplannable(r *store.Release) error {
 	if !canReplan(r) {
-		return fault.Refused.Errorf(
-			"only a failed release whose lead has no tag yet can be planned again, and %s is not one", r.Version)
+		return fault.Refused.Errorf("only a failed release whose lead has no tag yet can be planned again, "+
+			"or one whose publish.workflow has been corrected, and %s is not one", r.Version)
 	}
 	return checkFrozen(r)
 }

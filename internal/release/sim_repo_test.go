@@ -35,7 +35,6 @@ type simPull struct {
 
 type simRun struct {
 	forge.Run
-	trigger forge.Trigger
 	// image is "" for a run that builds none.
 	tag, image string
 }
@@ -71,8 +70,8 @@ func (r *simRepo) pull(number int) *simPull {
 }
 
 func (r *simRepo) start(workflow string, trigger forge.Trigger, tag, image string) {
-	run := forge.Run{ID: int64(len(r.runs) + 1), Workflow: workflow, Commit: r.tags[tag]}
-	r.runs = append(r.runs, &simRun{Run: run, trigger: trigger, tag: tag, image: image})
+	run := forge.Run{ID: int64(len(r.runs) + 1), Workflow: workflow, Trigger: trigger, Commit: r.tags[tag]}
+	r.runs = append(r.runs, &simRun{Run: run, tag: tag, image: image})
 }
 
 // work lets CI and the reviewers get on. A run pushes its image a while before it ends.
@@ -138,7 +137,8 @@ func (f simForge) Runs(
 		return nil, err
 	}
 	for _, run := range slices.Backward(f.runs) {
-		if run.tag == tag && run.trigger == trigger && (workflow == "" || run.Workflow == workflow) {
+		isOfTrigger := trigger == forge.OnAny || run.Trigger == trigger
+		if run.tag == tag && isOfTrigger && (workflow == "" || run.Workflow == workflow) {
 			runs = append(runs, run.Run)
 		}
 	}

@@ -259,6 +259,10 @@ func (w *world) ReadBefore(ctx context.Context, request writeback.Request, _ str
 	return w.Read(ctx, request)
 }
 
+func (w *world) WorkflowFiles(context.Context, config.Repository, plan.Component, string) (plan.WorkflowFiles, error) {
+	return plan.WorkflowFiles{"build.yml": "on: push"}, w.call()
+}
+
 func (w *world) FindCandidate(
 	_ context.Context, c *config.Component, _, settled plan.Component,
 ) (*plan.Candidate, error) {

@@ -52,7 +52,7 @@ func possibleActions(r *store.Release, reader access.Actor) (actions []access.Ac
 	if isDue(access.RetryRelease, r.State) {
 		actions = append(actions, access.RetryRelease)
 	}
-	if canReplan(r) {
+	if canReplan(r) || len(openBuilds(r)) > 0 {
 		actions = append(actions, access.ReplanRelease)
 	}
 	for _, ending := range []access.Action{access.CancelRelease, access.WithdrawRelease} {

@@ -57,6 +57,8 @@ func TestAnImageCountsOnlyByItsOwnRuns(t *testing.T) {
 	passed, failed := ended("build.yml", "success"), ended("build.yml", "timed_out")
 	elsewhere := passed
 	elsewhere.Commit = "earlier"
+	skippedOnCreate := ended("build.yml", "skipped")
+	skippedOnCreate.Trigger = forge.OnCreate
 	success := build{seen: true, succeeded: true, url: "success"}
 	failure := build{seen: true, url: "timed_out", failure: "timed_out"}
 	for name, c := range map[string]struct {
@@ -71,6 +73,7 @@ func TestAnImageCountsOnlyByItsOwnRuns(t *testing.T) {
 		"a run for another commit":     {[]forge.Run{elsewhere}, build{}},
 		"a success after a failure":    {[]forge.Run{passed, failed}, success},
 		"a failure after a success":    {[]forge.Run{failed, passed}, failure},
+		"skipped on its other trigger": {[]forge.Run{skippedOnCreate, passed}, success},
 		"a second builder still going": {[]forge.Run{passed, going}, build{seen: true, url: "going"}},
 		"a second builder skipped":     {[]forge.Run{ended("arm.yml", "skipped"), passed}, success},
 		"a second builder failed":      {[]forge.Run{ended("arm.yml", "timed_out"), passed}, failure},

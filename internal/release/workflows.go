@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/event"
+	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
@@ -15,6 +17,9 @@ import (
 
 // runAppears is how long a forge gets to list the run of a dispatch whose answer was lost.
 const runAppears = 10 * time.Second
+
+// tagTriggers are the events of a new tag.
+var tagTriggers = []forge.Trigger{forge.OnPush, forge.OnCreate}
 
 // build is what the runs of a tag show of an image.
 type build struct {
@@ -36,7 +41,8 @@ func (r *run) runsOf(ctx context.Context, c plan.Component) ([]forge.Run, error)
 		return hosted.Runs(ctx, c.Workflows[0], forge.OnDispatch, c.Tag)
 	}
 	// A list of all also works for a workflow that GitHub does not know before its first run.
-	return hosted.Runs(ctx, "", forge.OnPush, c.Tag)
+	runs, err := hosted.Runs(ctx, "", forge.OnAny, c.Tag)
+	return slices.DeleteFunc(runs, func(run forge.Run) bool { return !slices.Contains(tagTriggers, run.Trigger) }), err
 }
 
 // followBuild starts the build if Holdfast must, and judges its runs.
@@ -70,16 +76,22 @@ func (p *publisher) followDispatch(ctx context.Context, runs []forge.Run) (build
 		}
 	}
 	siblings := p.siblings()
-	isOfSibling := func(run forge.Run) bool {
-		return slices.ContainsFunc(siblings, func(step plan.Step) bool { return step.Run == run.ID })
-	}
 	awaitsRun := func(step plan.Step) bool {
 		return step.Status != plan.Done && step.Dispatch != nil && step.Run <= step.Dispatch.AfterRun
 	}
 	// A retry must not build again over an image that has arrived, or beside a run that is still going.
 	digest, err := p.outside.Digest(ctx, p.target())
-	if digest != "" || err != nil {
-		return judgeRuns(slices.DeleteFunc(runs, isOfSibling), p.component), err
+	if err != nil {
+		return build{}, err
+	}
+	if digest != "" {
+		built := judgeRuns(slices.DeleteFunc(runs, p.buildsSibling), p.component)
+		if built.seen || digest == p.component.Existing || slices.ContainsFunc(siblings, awaitsRun) {
+			return built, nil
+		}
+		return built, fault.Refused.Errorf("%s has appeared as %s, though no run of %s was started for it, "+
+			"and Holdfast does not build over an image: delete that image tag, or start the workflow at %s yourself",
+			p.target(), digest, p.component.Workflows[0], p.component.Tag)
 	}
 	if slices.ContainsFunc(runs, isUnfinished) || slices.ContainsFunc(siblings, awaitsRun) {
 		return build{}, nil
@@ -100,6 +112,16 @@ func (p *publisher) siblings() (steps []plan.Step) {
 		}
 	}
 	return steps
+}
+
+// buildsSibling reports whether a run was started for another component, with other inputs than this one's.
+func (p *publisher) buildsSibling(run forge.Run) bool {
+	c := p.component
+	own, _ := p.frozen.Inputs(c.Commit, c.Tag) // The templates were tried before they were frozen.
+	return slices.ContainsFunc(p.siblings(), func(step plan.Step) bool {
+		other, _ := p.live.Component(&p.Plan, step.Component).Inputs(c.Commit, c.Tag)
+		return step.Run == run.ID && !maps.Equal(own, other)
+	})
 }
 
 func isUnfinished(run forge.Run) bool { return !run.Finished }
@@ -132,10 +154,11 @@ func (p *publisher) dispatch(ctx context.Context, earlier []forge.Run) error {
 // such as a lint or one for an earlier tag of the same name, neither passes nor fails the image.
 func judgeRuns(runs []forge.Run, c plan.Component) build {
 	var own []forge.Run
-	for _, workflow := range c.Workflows {
-		at := slices.IndexFunc(runs, func(run forge.Run) bool { return run.Workflow == workflow && run.Commit == c.Commit })
-		if at >= 0 {
-			own = append(own, runs[at])
+	for _, run := range runs {
+		// One on both "push" and "create" runs twice for a tag, and either may be the one that pushes.
+		replaces := func(newer forge.Run) bool { return newer.Workflow == run.Workflow && newer.Trigger == run.Trigger }
+		if slices.Contains(c.Workflows, run.Workflow) && run.Commit == c.Commit && !slices.ContainsFunc(own, replaces) {
+			own = append(own, run)
 		}
 	}
 	if len(own) == 0 {

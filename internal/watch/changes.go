@@ -80,6 +80,7 @@ func (k knowledge) plan(project *config.Project, line *config.Line) plan.Plan {
 		if c.Action == plan.Publish {
 			c.Tag = next.String()
 		}
+		c.Alias = getsAlias(project, next, c)
 		observed = append(observed, plan.Observed{Component: c, RepoKey: project.Components[i].Repository.Key()})
 	}
 	return plan.Assemble(project.Name, line.Name, next, k.history, observed)

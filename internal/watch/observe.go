@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
@@ -39,6 +40,8 @@ type observation struct {
 	repo     *gitrepo.Repo
 	judge    *inputs.Judge
 	head     gitrepo.Commit
+	// hasRuns is set if the repository's forge can list the runs of its workflows.
+	hasRuns bool
 }
 
 // describe returns what the configuration alone says of a component.
@@ -75,6 +78,7 @@ func (s *Service) observe(
 	ctx context.Context, in scope, repo *gitrepo.Repo, c *config.Component,
 ) (plan.Observed, error) {
 	o := s.newObservation(in, repo, c)
+	o.hasRuns = s.Repos.Forge(c.Repository).Supports(forge.Workflows)
 	if err := o.findChanges(ctx); err != nil {
 		return plan.Observed{}, err
 	}
@@ -90,10 +94,15 @@ func (s *Service) observe(
 	if in.isScan {
 		return o.Observed, nil
 	}
-	wantsAlias := in.project.AliasUnchanged == config.AliasFinal && in.version.IsFinal() && !o.Lead
-	o.Alias = wantsAlias && (o.Action == plan.Reuse || o.MayKeepDigest())
+	o.Alias = getsAlias(in.project, in.version, o.Component)
 	err := o.checkTargets(ctx)
 	return o.Observed, cmp.Or(err, ctx.Err())
+}
+
+// getsAlias reports whether a digest that a component keeps also gets the version's tag.
+func getsAlias(project *config.Project, v version.Version, c plan.Component) bool {
+	isWanted := project.AliasUnchanged == config.AliasFinal && v.IsFinal() && !c.Lead
+	return isWanted && (c.Action == plan.Reuse || c.MayKeepDigest())
 }
 
 // findChanges finds the commit to release, the baseline, and what differs between them.

@@ -4,9 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
-	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
@@ -65,23 +66,34 @@ func (o *observation) findGitTag() error {
 	return nil
 }
 
-// findWorkflows notes whose runs build the image: the workflow that is configured, or else those that seem to.
+// findWorkflows notes whose runs build the image, where runs can be read.
 func (o *observation) findWorkflows() error {
-	if o.config.Repository.Forge == "" {
+	if !o.hasRuns {
 		return nil
 	}
-	if named := o.config.Publish.Workflow; named != "" {
-		o.Workflows = []string{named}
-		_, err := o.repo.ReadFile(o.head, ".github/workflows/"+named)
-		if fault.KindOf(err) == fault.NotFound {
-			message := "The commit has no workflow " + named + ", whose run the image waits for. Check publish.workflow."
-			o.Notify(inputs.Notice{Code: "workflow-missing", Message: message})
-		}
-		return nil
-	}
-	workflows, err := o.judge.Workflows(o.side())
-	o.Workflows = plan.Builders(workflows, o.Tag, o.Image)
+	named := o.config.Publish.Workflow
+	files, err := WorkflowFiles(o.repo, o.Component, named)
+	o.ChooseWorkflows(files, named)
 	return err
+}
+
+// WorkflowFiles returns the workflows of a component's commit. Unless one is named, those for other
+// Dockerfiles are left out.
+func WorkflowFiles(repo *gitrepo.Repo, c plan.Component, named string) (plan.WorkflowFiles, error) {
+	commit, err := repo.Commit(c.Commit)
+	if err != nil {
+		return nil, err
+	}
+	all, err := inputs.NewJudge(repo, inputs.Rules{}).AllWorkflows(inputs.Side{Tree: commit.Tree})
+	files := plan.WorkflowFiles{}
+	for name, text := range all {
+		// GitHub reads no other file there.
+		isWorkflow := path.Dir(name) == ".github/workflows" && slices.Contains([]string{".yml", ".yaml"}, path.Ext(name))
+		if isWorkflow && (named != "" || !inputs.BuildsOnlyOthers(text, c.Build)) {
+			files[path.Base(name)] = text
+		}
+	}
+	return files, err
 }
 
 func (o *observation) warnOfOverwrite() error {

@@ -19,6 +19,7 @@ type run struct {
 	URL        string `json:"html_url"`
 	Path       string `json:"path"`
 	Commit     string `json:"head_sha"`
+	Event      string `json:"event"`
 	Status     string `json:"status"`
 	Conclusion string `json:"conclusion"`
 }
@@ -30,7 +31,10 @@ func (r *Repo) Runs(ctx context.Context, workflow string, trigger forge.Trigger,
 		address = "repos/" + r.String() + "/actions/workflows/" + url.PathEscape(workflow) + "/runs"
 	}
 	// A run's "branch" is the tag that it ran for.
-	query := url.Values{"branch": {tag}, "event": {string(trigger)}}
+	query := url.Values{"branch": {tag}}
+	if trigger != forge.OnAny {
+		query.Set("event", string(trigger))
+	}
 	var runs []forge.Run
 	err := r.call(ctx, "listing the workflow runs of", "actions=read", func(api *github.Client) error {
 		listed, err := allPages(func(page github.ListOptions) ([]run, *github.Response, error) {
@@ -67,6 +71,7 @@ func (r run) plain(workflow string) forge.Run {
 		URL:        r.URL,
 		Workflow:   cmp.Or(workflow, strings.TrimPrefix(file, ".github/workflows/")),
 		Commit:     r.Commit,
+		Trigger:    forge.Trigger(r.Event),
 		Finished:   r.Status == "completed",
 		Conclusion: r.Conclusion,
 	}

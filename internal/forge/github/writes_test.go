@@ -266,7 +266,9 @@ func TestDispatchAndRuns(t *testing.T) {
 		tag, path string
 		want      []forge.Run
 	}{
-		{"", forge.OnPush, "v1", "runs", []forge.Run{{ID: 1, URL: address + "1", Workflow: "build.yml", Commit: f.second}}},
+		{"", forge.OnPush, "v1", "runs", []forge.Run{
+			{ID: 1, URL: address + "1", Workflow: "build.yml", Commit: f.second},
+		}},
 		{"", forge.OnPush, "v2", "runs", nil},
 		{"ci.yml", forge.OnDispatch, "v1", "workflows/ci.yml/runs", []forge.Run{
 			{ID: 4, URL: address + "4", Workflow: "ci.yml", Commit: f.second},
@@ -277,6 +279,9 @@ func TestDispatchAndRuns(t *testing.T) {
 		f.hub.Requests()
 		runs, err := f.repo.Runs(t.Context(), c.workflow, c.trigger, c.tag)
 		testkit.NoError(t, err)
+		for i := range c.want {
+			c.want[i].Trigger = c.trigger
+		}
 		testkit.Equal(t, "the runs", runs, c.want)
 		testkit.Equal(t, "the request", f.hub.Requests()[0], "GET /api/v3/repos/org/app/actions/"+c.path)
 	}

@@ -22,9 +22,14 @@ const workflows = ".github/workflows/"
 
 // AddRun records a run of a workflow file that a tag started. With no conclusion, it is still going.
 func (h *Hub) AddRun(repo, workflow, tag, conclusion string) {
+	h.AddRunOn("push", repo, workflow, tag, conclusion)
+}
+
+// AddRunOn is AddRun for any event.
+func (h *Hub) AddRunOn(event, repo, workflow, tag, conclusion string) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	call{Hub: h, repository: h.repository(repo)}.addRun(workflow, "push", tag, conclusion)
+	call{Hub: h, repository: h.repository(repo)}.addRun(workflow, event, tag, conclusion)
 }
 
 func (c call) run(event, tag string, inputs map[string]string) {
@@ -56,7 +61,8 @@ func listRuns(c call) (int, any) {
 	var runs []Run
 	for _, run := range c.Runs {
 		isOfFile := c.PathValue("file") == "" || run.Path == workflows+c.PathValue("file")
-		if run.Tag == c.FormValue("branch") && run.Event == c.FormValue("event") && isOfFile {
+		isOfEvent := c.FormValue("event") == "" || run.Event == c.FormValue("event")
+		if run.Tag == c.FormValue("branch") && isOfEvent && isOfFile {
 			runs = append(runs, run)
 		}
 	}

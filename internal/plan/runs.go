@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
+)
+
+// NoWorkflow in publish.workflow says that no run on GitHub builds the image.
+const NoWorkflow = "none"
+
+// The codes of the notices that say how an image's build is judged.
+const (
+	workflowGuessed  = "workflow-guessed"
+	workflowMissing  = "workflow-missing"
+	buildNotFollowed = "build-not-followed"
+	imageTakenAsIs   = "image-taken-as-is"
+)
+
+// ChooseWorkflows sets whose runs judge the image, from publish.workflow or else by a guess.
+// A notice tells of whatever is not as it was configured.
+func (c *Component) ChooseWorkflows(files WorkflowFiles, named string) {
+	const unchecked = ", so no run is checked, and any image under the tag counts."
+	c.forgetWorkflows()
+	_, exists := files[named]
+	switch {
+	case c.Via == ViaDispatch:
+		c.Workflows = []string{named}
+		if !exists {
+			c.notifyf(workflowMissing, "The commit has no workflow %s to start. Check publish.workflow.", named)
+		}
+	case named == NoWorkflow:
+		c.notifyf(buildNotFollowed, "publish.workflow is %s"+unchecked, named)
+	case named == "":
+		c.guessWorkflows(files)
+	case !exists:
+		c.notifyf(workflowMissing, "The commit has no workflow %s"+unchecked+" Check publish.workflow.", named)
+	default:
+		c.Workflows = files.Running(c.Tag, named)
+		if len(c.Workflows) == 0 {
+			// A workflow_run's runs are listed under the default branch and its head, whatever they build.
+			c.notifyf(buildNotFollowed, "The tag starts neither %s nor a workflow that calls it"+unchecked, named)
+		}
+	}
+}
+
+func (c *Component) guessWorkflows(files WorkflowFiles) {
+	c.Workflows = files.Builders(c.Tag, c.Image)
+	if len(c.Workflows) == 0 {
+		c.notifyf(buildNotFollowed, "No workflow is known to push it for the tag, so any image under that tag counts. "+
+			"If one does, name it in publish.workflow.")
+		return
+	}
+	c.notifyf(workflowGuessed, "It is a guess that %s must succeed for the image to count. "+
+		"Name the workflow that pushes it in publish.workflow.", strings.Join(c.Workflows, " and "))
+}
+
+// forgetWorkflows leaves the notices of a plan that this one was copied from as they are.
+func (c *Component) forgetWorkflows() {
+	c.Workflows = nil
+	kept := c.Notices[:0:0]
+	for _, notice := range c.Notices {
+		switch notice.Code {
+		case workflowGuessed, workflowMissing, buildNotFollowed:
+		default:
+			kept = append(kept, notice)
+		}
+	}
+	c.Notices = kept
+}
+
+// IsBuiltAlready reports whether the image that CI would build from the tag was there before the release.
+func (c Component) IsBuiltAlready() bool { return c.BuiltFromTag() && c.Existing != "" }
+
+// notifyOfExisting tells of an image that needs no run, as those of an old tag may have expired.
+func (c *Component) notifyOfExisting() {
+	if !c.IsBuiltAlready() {
+		return
+	}
+	message := "%s is there already, and is taken as it is, whoever pushed it."
+	if len(c.Workflows) > 0 {
+		message += " A run is checked only if GitHub has one for the tag."
+	}
+	c.notifyf(imageTakenAsIs, message, imageref.ByTag(c.Image, c.Tag))
+}
