@@ -57,8 +57,14 @@ func (p *page) imported(result release.Import, dryRun bool) {
 	if len(result.Withdrawn) > 0 {
 		p.line("Withdrawn, as their GitHub releases say: %s.", strings.Join(result.Withdrawn, ", "))
 	}
+	if len(result.Cancelled) > 0 {
+		p.line("Cancelled, as their GitHub releases say: %s.", strings.Join(result.Cancelled, ", "))
+	}
 	for _, doubt := range result.Doubts {
 		p.line("Cannot tell %s of %s: %s.", doubt.Component, doubt.Version, doubt.Reason)
+	}
+	for _, unknown := range result.Unknowns {
+		p.line("Cannot tell %s.", unknown.Message)
 	}
 	verb := "Imported"
 	if dryRun {

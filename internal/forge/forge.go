@@ -31,7 +31,7 @@ const (
 	PullRequests
 	// Workflows covers Runs and Dispatch.
 	Workflows
-	// Releases covers CreateRelease, RetractRelease, IsRetracted and MakeLatest.
+	// Releases covers CreateRelease, RetractRelease, ReleaseMark and MakeLatest.
 	Releases
 )
 
@@ -71,8 +71,8 @@ type Repo interface {
 	CreateRelease(context.Context, Release) (url string, made bool, err error)
 	// RetractRelease marks a tag's release as one not to use. The address is "" if the tag has none.
 	RetractRelease(context.Context, Retraction) (url string, made bool, err error)
-	// IsRetracted reports whether a tag has a release with a mark.
-	IsRetracted(ctx context.Context, tag, mark string) (bool, error)
+	// ReleaseMark reports whether a tag has a release, and returns the mark that it was retracted with, or "".
+	ReleaseMark(ctx context.Context, tag string) (mark string, exists bool, err error)
 	// MakeLatest makes a tag's release the latest, if it has one that can be.
 	MakeLatest(ctx context.Context, tag string) error
 }

@@ -42,5 +42,7 @@ func (none) CreateRelease(context.Context, Release) (string, bool, error) {
 func (none) RetractRelease(context.Context, Retraction) (string, bool, error) {
 	return "", false, ErrUnsupported
 }
-func (none) MakeLatest(context.Context, string) error                  { return ErrUnsupported }
-func (none) IsRetracted(context.Context, string, string) (bool, error) { return false, ErrUnsupported }
+func (none) MakeLatest(context.Context, string) error { return ErrUnsupported }
+func (none) ReleaseMark(context.Context, string) (string, bool, error) {
+	return "", false, ErrUnsupported
+}

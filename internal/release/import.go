@@ -8,7 +8,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
-	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/inputs"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/store"
@@ -25,6 +24,10 @@ type Import struct {
 	Doubts []watch.Doubt `json:"doubts"`
 	// Withdrawn are the new versions whose GitHub release is marked so. Tags alone do not show a withdrawal.
 	Withdrawn []string `json:"withdrawn,omitempty"`
+	// Cancelled are the same for a cancellation. They have no matrix, and so are not among Releases.
+	Cancelled []string `json:"cancelled,omitempty"`
+	// Unknowns are what neither tags nor GitHub show.
+	Unknowns []Unknown `json:"unknowns,omitempty"`
 	// Tags counts the new tags of components other than the lead, and UnchangedTags those that held no change.
 	Tags          int `json:"tags"`
 	UnchangedTags int `json:"unchangedTags"`
@@ -64,61 +67,68 @@ func (s *Service) Import(
 		if err != nil {
 			return err
 		}
-		past, skipped, err := s.Watch.Past(ctx, project, history, first)
-		if err != nil {
+		var records []*store.Release
+		result, records, err = s.readPast(ctx, by, project, history, first)
+		if dryRun || len(records) == 0 || err != nil {
 			return err
 		}
-		result = summariseImport(past, skipped, history)
-		s.findWithdrawals(ctx, project, &result)
-		unknown := slices.DeleteFunc(past, func(release watch.PastRelease) bool {
-			_, known := history.Find(release.Version)
-			return known
-		})
-		if dryRun || len(unknown) == 0 {
-			return nil
-		}
-		return s.storeImported(ctx, by, project, unknown, result.Withdrawn)
+		return s.storeImported(ctx, by, project, records)
 	})
 	return result, err
 }
 
-// findWithdrawals asks the lead's forge, if it has one, about each release that is new on record.
-func (s *Service) findWithdrawals(ctx context.Context, project *config.Project, result *Import) {
-	lead := project.Lead()
-	if lead == nil || !s.Repos.Forge(lead.Repository).Supports(forge.Releases) {
-		return
+// readPast returns what an import finds, and the records that it would add, lowest first.
+func (s *Service) readPast(
+	ctx context.Context, by access.Actor, project *config.Project, history plan.History, first version.Version,
+) (result Import, records []*store.Release, err error) {
+	past, skipped, err := s.Watch.Past(ctx, project, history, first)
+	if err != nil {
+		return Import{}, nil, err
 	}
-	for _, r := range result.Releases {
-		if r.Known {
-			continue
+	known, doubt := s.readFates(ctx, project, newAmong(past, history))
+	cancelled := known.among(past, plan.Cancelled)
+	if len(cancelled) > 0 {
+		// No later release can have shipped their tags, so the others are read again without them.
+		ended := slices.Clone(history)
+		for _, r := range cancelled {
+			ended = append(ended, plan.Past{Version: r.Version, State: plan.Cancelled})
 		}
-		isWithdrawn, err := s.Repos.Forge(lead.Repository).IsRetracted(ctx, r.Version, string(plan.Withdrawn))
-		if err != nil {
-			reason := "it or a later release may have been withdrawn: " + err.Error()
-			result.Doubts = append(result.Doubts, watch.Doubt{Version: r.Version, Component: lead.Name, Reason: reason})
-			return
-		}
-		if isWithdrawn {
-			result.Withdrawn = append(result.Withdrawn, r.Version)
+		if past, skipped, err = s.Watch.Past(ctx, project, plan.NewHistory(ended), first); err != nil {
+			return Import{}, nil, err
 		}
 	}
+	added := newAmong(past, history)
+	result = summariseImport(past, skipped, history)
+	result.Withdrawn = versionsOf(known.among(added, plan.Withdrawn))
+	result.Cancelled = versionsOf(cancelled)
+	result.Unknowns = unknownsOf(added, known, history, project.Lead() != nil)
+	if doubt != nil {
+		result.Doubts = append(result.Doubts, *doubt)
+	}
+	byVersion := func(a, b watch.PastRelease) int { return a.Version.Compare(b.Version) }
+	for _, r := range slices.SortedFunc(slices.Values(slices.Concat(added, cancelled)), byVersion) {
+		records = append(records, importedRecord(by, project, r, known[r.Plan.Version]))
+	}
+	return result, records, nil
+}
+
+func newAmong(past []watch.PastRelease, history plan.History) []watch.PastRelease {
+	return slices.DeleteFunc(slices.Clone(past), func(release watch.PastRelease) bool {
+		_, known := history.Find(release.Version)
+		return known
+	})
 }
 
 func (s *Service) storeImported(
-	ctx context.Context, by access.Actor, project *config.Project, past []watch.PastRelease, withdrawn []string,
+	ctx context.Context, by access.Actor, project *config.Project, records []*store.Release,
 ) error {
 	return s.Store.Transaction(ctx, func(tx *store.Store) error {
-		for _, release := range past {
-			r := importedRecord(by, project, release)
-			if slices.Contains(withdrawn, r.Version) {
-				r.State = plan.Withdrawn
-				r.Progress.Withdrawal = &plan.Decision{By: by.Name, At: store.Now(), Reason: "its GitHub release says so"}
-			}
+		for _, r := range records {
 			if err := tx.CreateRelease(ctx, r); err != nil {
 				return err
 			}
 		}
-		span := event.Subject{Name: fmt.Sprintf("%s to %s", past[0].Plan.Version, past[len(past)-1].Plan.Version)}
+		span := event.Subject{Name: fmt.Sprintf("%s to %s", records[0].Version, records[len(records)-1].Version)}
 		imported := event.Event{Kind: event.ReleasesImported, Actor: by.Name, Project: project.Name, Subject: span}
 		if err := tx.Audit(ctx, imported); err != nil {
 			return err
@@ -127,8 +137,10 @@ func (s *Service) storeImported(
 	})
 }
 
-func importedRecord(by access.Actor, project *config.Project, release watch.PastRelease) *store.Release {
-	return &store.Release{
+func importedRecord(
+	by access.Actor, project *config.Project, release watch.PastRelease, fate plan.State,
+) *store.Release {
+	r := &store.Release{
 		Project:      project.Name,
 		Version:      release.Plan.Version,
 		VersionKey:   release.Version.Key(),
@@ -144,6 +156,16 @@ func importedRecord(by access.Actor, project *config.Project, release watch.Past
 		CreatedAt:    release.Time,
 		PublishedAt:  &release.Time,
 	}
+	if fate == plan.Withdrawn {
+		r.State = plan.Withdrawn
+		r.Progress.Withdrawal = &plan.Decision{By: by.Name, At: store.Now(), Reason: "its GitHub release says so"}
+	}
+	if fate == plan.Cancelled {
+		r.State = plan.Cancelled
+		r.Shipped = nil
+		r.PublishedAt = nil
+	}
+	return r
 }
 
 func summariseImport(past []watch.PastRelease, skipped []watch.Skipped, history plan.History) Import {

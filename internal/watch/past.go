@@ -112,7 +112,7 @@ func (s *Service) pastVersions(
 			return nil, fmt.Errorf("%s: %w", component.Name, err)
 		}
 	}
-	return releases, nil
+	return s.addAliasedFinals(ctx, project, releases, wanted)
 }
 
 func isLead(c *config.Component) bool { return c.Lead }
@@ -176,6 +176,9 @@ func (r *PastRelease) add(past pastEntry, history plan.History) {
 		if own, found := known.Entry(c.Name); found && own.Digest == c.Digest && own.Tag == c.Tag {
 			entry = own // Holdfast published this image, so it is written by digest.
 		}
+	}
+	if len(past.aliases) > 0 {
+		entry.Aliases = past.aliases
 	}
 	r.Plan.Components = append(r.Plan.Components, c)
 	r.Shipped = append(r.Shipped, entry)

@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/config"
@@ -20,6 +21,8 @@ type pastEntry struct {
 	plan.Component
 	// since is the first release with its digest.
 	since string
+	// aliases are the finals so far that gave the digest their tag.
+	aliases []string
 	// doubt is why it may have had another image, or "".
 	doubt string
 	// mayHaveKept is set for a tag that CI built, and that only its image can show to have been shipped.
@@ -40,6 +43,10 @@ type chooser struct {
 	// digests and places remember answers, as most releases ask about the same tags.
 	digests map[string]string
 	places  map[[2]string]place
+	// aliases has those found so far, by digest.
+	aliases map[string][]string
+	// passedOver is the last tag that the consumer files of its own release did not name.
+	passedOver version.Version
 }
 
 func (s *Service) newChooser(
@@ -61,6 +68,7 @@ func (s *Service) newChooser(
 		tags:      slices.DeleteFunc(version.Among(repo.TagNames()), isUnpublished),
 		digests:   map[string]string{},
 		places:    map[[2]string]place{},
+		aliases:   map[string][]string{},
 	}
 }
 
@@ -90,6 +98,9 @@ func (c *chooser) entries(ctx context.Context) (entries []pastEntry, err error) 
 		entry.Action = plan.Publish
 		entry.ChangeSet = withoutBaseline()
 		if entry.Digest, err = c.digest(ctx, chosen.tag); err != nil {
+			return nil, err
+		}
+		if entry.aliases, err = c.aliasesAt(ctx, release, entry.Component); err != nil {
 			return nil, err
 		}
 		if previous != nil {
@@ -142,17 +153,39 @@ func (c *chooser) choose(ctx context.Context, release *PastRelease) (choice, err
 	if !c.component.Lead {
 		named := release.pinned.tags[c.component.Name]
 		if _, found, _ := c.repo.Tag(named); found && len(version.Among([]string{named})) > 0 {
-			return choice{tag: named}, nil
+			return c.fromFiles(release, named, hasOwn), nil
 		}
 		tag, err := c.byDigest(ctx, release, c.tags[:above], hasOwn)
-		if tag != "" || err != nil {
-			return choice{tag: tag}, err
+		if err != nil {
+			return choice{}, err
+		}
+		if release.pinned.digests[c.digests[tag]] {
+			return c.fromFiles(release, tag, hasOwn), nil
+		}
+		if tag != "" {
+			return choice{tag: tag}, nil
 		}
 	}
 	if hasOwn {
 		return choice{tag: c.tags[above-1].String(), isOwn: true}, nil
 	}
 	return c.inherit(release, lower)
+}
+
+// fromFiles takes the tag that a release's consumer files name. At the lead's tag they may be stale, as
+// nothing shows that a write-back kept them then. In another repository they are read at the write-back's commit.
+func (c *chooser) fromFiles(release *PastRelease, tag string, hasOwn bool) choice {
+	named := version.Among([]string{tag})[0]
+	if !c.project.WriteBack.InLead() {
+		return choice{tag: tag}
+	}
+	if hasOwn && named.Compare(release.Version) != 0 {
+		c.passedOver = release.Version
+	} else if c.passedOver.IsZero() || named.Compare(c.passedOver) >= 0 {
+		return choice{tag: tag}
+	}
+	const doubt = "%s was taken, as the write-back's files name it, but they may be stale: it also has the tag %s"
+	return choice{tag: tag, doubt: fmt.Sprintf(doubt, tag, c.passedOver)}
 }
 
 // maxTagsTried bounds the search for the tag of a digest.
@@ -163,9 +196,9 @@ func (c *chooser) byDigest(
 	ctx context.Context, release *PastRelease, tags []version.Version, hasOwn bool,
 ) (string, error) {
 	var alias string
-	if c.project.AliasUnchanged == config.AliasFinal && release.Version.IsFinal() && !hasOwn {
+	if !hasOwn {
 		var err error
-		if alias, err = c.digest(ctx, release.Version.String()); err != nil {
+		if alias, err = c.aliasOf(ctx, release); err != nil {
 			return "", err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -35,7 +36,7 @@ func (r *Repo) CreateRelease(ctx context.Context, release forge.Release) (url st
 // RetractRelease marks a tag's release as one not to use, unless it is marked already.
 // It becomes a pre-release, as GitHub never calls one of those the latest. Its assets and its address stay.
 func (r *Repo) RetractRelease(ctx context.Context, retraction forge.Retraction) (url string, made bool, err error) {
-	mark := suffixOf(retraction.Mark)
+	mark := " (" + retraction.Mark + ")"
 	url, err = r.editRelease(ctx, retraction.Tag, func(existing *github.RepositoryRelease) *github.RepositoryRelease {
 		if strings.HasSuffix(existing.GetName(), mark) {
 			return nil
@@ -51,12 +52,15 @@ func (r *Repo) RetractRelease(ctx context.Context, retraction forge.Retraction) 
 	return url, made && err == nil, err
 }
 
-func suffixOf(mark string) string { return " (" + mark + ")" }
+var markInTitle = regexp.MustCompile(` \((\w+)\)$`)
 
-// IsRetracted reports whether a tag has a release with a mark.
-func (r *Repo) IsRetracted(ctx context.Context, tag, mark string) (bool, error) {
+// ReleaseMark reports whether a tag has a release, and returns the mark that it was retracted with, or "".
+func (r *Repo) ReleaseMark(ctx context.Context, tag string) (mark string, exists bool, err error) {
 	existing, err := r.releaseOf(ctx, tag)
-	return strings.HasSuffix(existing.GetName(), suffixOf(mark)), err
+	if match := markInTitle.FindStringSubmatch(existing.GetName()); match != nil {
+		mark = match[1]
+	}
+	return mark, existing != nil, err
 }
 
 // releaseOf returns nil if a tag has no release.

@@ -1,0 +1,64 @@
+package watch
+
+import (
+	"context"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/version"
+)
+
+// addAliasedFinals adds the finals that were made from a candidate. With no lead, only their aliases show them.
+func (s *Service) addAliasedFinals(
+	ctx context.Context, project *config.Project, releases []*PastRelease, wanted func(version.Version) bool,
+) ([]*PastRelease, error) {
+	if project.Lead() != nil || project.AliasUnchanged != config.AliasFinal {
+		return releases, nil
+	}
+	// The last candidate comes first, and dates the final.
+	for _, candidate := range slices.Backward(slices.Clone(releases)) {
+		final := candidate.Version.Final()
+		at, found := findPast(releases, final)
+		if found || !wanted(final) {
+			continue
+		}
+		isAliased, err := s.hasImageTag(ctx, project, final.String())
+		if err != nil {
+			return nil, err
+		}
+		if isAliased {
+			empty := plan.Assemble(project.Name, project.LineOf(final).Name, final, nil, nil)
+			releases = slices.Insert(releases, at, &PastRelease{Version: final, Time: candidate.Time, Plan: empty})
+		}
+	}
+	return releases, nil
+}
+
+func (s *Service) hasImageTag(ctx context.Context, project *config.Project, tag string) (bool, error) {
+	for _, c := range project.Components {
+		digest, err := s.Registry.Digest(ctx, imageref.ByTag(c.Image, tag))
+		if digest != "" || err != nil {
+			return digest != "", err
+		}
+	}
+	return false, nil
+}
+
+// aliasOf returns the digest under a final's tag, if that may be an alias, or "".
+func (c *chooser) aliasOf(ctx context.Context, release *PastRelease) (string, error) {
+	if c.project.AliasUnchanged != config.AliasFinal || !release.Version.IsFinal() || c.component.Lead {
+		return "", nil
+	}
+	return c.digest(ctx, release.Version.String())
+}
+
+// aliasesAt returns the aliases that an image has by a release. Releases must be asked about in order.
+func (c *chooser) aliasesAt(ctx context.Context, release *PastRelease, image plan.Component) ([]string, error) {
+	alias, err := c.aliasOf(ctx, release)
+	if alias != "" && alias == image.Digest && image.Tag != release.Version.String() {
+		c.aliases[alias] = append(c.aliases[alias], release.Version.String())
+	}
+	return slices.Clone(c.aliases[image.Digest]), err
+}
