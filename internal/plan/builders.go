@@ -22,8 +22,9 @@ var (
 	// pushesNothing matches what would pass for a push: a cache, a dry run, and an action that says "push" either way.
 	pushesNothing = regexp.MustCompile(`(?im)cache-(from|to)[:= ]\s*\|?\s*\S+|^.*--(no-push|push=false).*$|` +
 		`build-push-action|\bgoreleaser (check|build)\b|^.*--snapshot.*$`)
-	pushesOnRequest = regexp.MustCompile(`\bpush:[ \t]*["']?\$\{\{\s*inputs\.`)
-	declinesPush    = regexp.MustCompile(`\bpush:[ \t]*["']?false`)
+	pushesOnCondition = regexp.MustCompile(`\bpush:[ \t]*["']?\$\{\{`)
+	pushesOnRequest   = regexp.MustCompile(`\bpush:[ \t]*["']?\$\{\{\s*inputs\.`)
+	declinesPush      = regexp.MustCompile(`\bpush:[ \t]*["']?false`)
 
 	// handsOver matches a step whose work is not in the file: a script, a make target, a shared workflow or action.
 	handsOver = regexp.MustCompile(`(?i)[\w./-]+\.(sh|py)\b|\b(make|task|just|mage)( +[\w.=/-]+)+|goreleaser|` +
@@ -38,24 +39,29 @@ var (
 // Builders guesses which of the workflows that a tag starts push an image. A missed one could let a failed build
 // pass, so one that may push is left out only if another is plainly for this image.
 func (w WorkflowFiles) Builders(tag, image string) []string {
-	namesImage := regexp.MustCompile(`/` + regexp.QuoteMeta(path.Base(image)) + `($|[^\w./-])`)
-	var own, unnamed, doubtful []string
+	// The owner may be a variable.
+	owner := `(` + regexp.QuoteMeta(path.Base(path.Dir(image))) + `|\}|\$\w+)`
+	namesImage := regexp.MustCompile(owner + `/` + regexp.QuoteMeta(path.Base(image)) + `($|[^\w./-])`)
+	var likely, doubtful []string
+	var isSettled bool
 	for _, name := range w.startedBy(tag) {
 		text := w.stepsOf(name)
 		pushes := pushesImage.MatchString(text)
 		switch {
 		case pushes && namesImage.MatchString(text):
-			own = append(own, name)
+			likely = append(likely, name)
+			// A condition may keep it from pushing for a tag.
+			isSettled = isSettled || !pushesOnCondition.MatchString(text)
 		case pushes && (ownRepository.MatchString(text) || hiddenName.MatchString(text)):
-			unnamed = append(unnamed, name)
+			likely = append(likely, name)
 		case pushes || mayPush(text):
 			doubtful = append(doubtful, name)
 		}
 	}
-	if len(own) > 0 {
-		doubtful = nil
+	if isSettled {
+		return likely
 	}
-	return slices.Sorted(slices.Values(slices.Concat(own, unnamed, doubtful)))
+	return slices.Sorted(slices.Values(slices.Concat(likely, doubtful)))
 }
 
 // mayPush reports whether a workflow hands over to something that is likely to push.
