@@ -110,8 +110,9 @@ func (s *Service) oldTarget(c *plan.Component, project *config.Project) (target 
 	if isWhole {
 		target = now.Target()
 	}
-	hosted := s.Repos.Forge(s.Config.Live(project).Repository(repository))
-	target.HasRuns = c.Action == plan.Publish && c.BuiltFromTag() && hosted.Supports(forge.Workflows)
+	if c.Action == plan.Publish && c.BuiltFromTag() {
+		target.HasRuns = s.Repos.Forge(s.Config.Live(project).Repository(repository)).Supports(forge.Workflows)
+	}
 	target.WorkflowsUnknown = target.HasRuns && c.Via == plan.ViaTag
 	if isWhole && c.Via == plan.ViaDispatch {
 		c.Workflows = []string{target.Workflow}
