@@ -73,7 +73,9 @@ func TestRolloutWithTwoControllersAtOnce(t *testing.T) {
 	testkit.Equal(t, "reason, held, restarted", []string{view.Reason, f.paused(), f.restarted()}, []string{"a quiet hour", "r1 r2 r3", ""})
 	contains(t, f.run("audit"), "overrode two-controllers: a quiet hour")
 	s.remote().run(inProd("rollout", "abort", "--no-wait")...)
-	f.eventually("the new controller has gone", func() bool { return f.running("controller:v1.2.0") == 0 })
+	f.eventually("its template is restored", func() bool {
+		return f.deployments()["controller"].Spec.Template.Spec.Containers[0].Image == old
+	})
 	f.cluster.Kubectl("patch", "deployment", "controller", "-p", `{"spec": {"minReadySeconds": 0}}`)
 	f.reaches(s, waves.Aborted)
 	testkit.Equal(t, "after the abort", fmt.Sprint(f.running(old), f.running("controller:v1.2.0"), f.paused(), f.restarted()), "1 0")
