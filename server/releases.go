@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"net/http"
 
 	"github.com/holdfast-release/holdfast/internal/access"
@@ -101,21 +100,21 @@ func (s *server) decisionRoutes() {
 		route: "POST /releases/{version}/approve", id: "approve-release", action: access.ApproveRelease,
 		summary: "Approve a proposed release",
 	}, func(c call, in *toRelease[Approval]) (*reply[release.View], error) {
-		body := cmp.Or(in.Body, &Approval{})
+		body := orZero(in.Body)
 		return replyWith(c.Releases.Approve(c.ctx, c.by, c.project, in.Version, body.Plan))
 	})
 	handleProject(s, operation{
 		route: "POST /releases/{version}/withdraw", id: "withdraw-release", action: access.WithdrawRelease,
 		summary: "Take a published release out of use", formerProjects: true,
 	}, func(c call, in *toRelease[Withdrawal]) (*reply[release.View], error) {
-		body := cmp.Or(in.Body, &Withdrawal{})
+		body := orZero(in.Body)
 		return replyWith(c.Releases.Withdraw(c.ctx, c.by, c.project, in.Version, body.Reason))
 	})
 	handleProject(s, operation{
 		route: "POST /releases/{version}/replan", id: "replan-release", action: access.ReplanRelease,
 		summary: "Take a corrected publish.workflow, or else freeze the lead again at its branch's head",
 	}, func(c call, in *toRelease[Replan]) (*reply[release.View], error) {
-		body := cmp.Or(in.Body, &Replan{})
+		body := orZero(in.Body)
 		return replyWith(c.Releases.Replan(c.ctx, c.by, c.project, in.Version, body.Plan, body.DryRun))
 	})
 	handleProject(s, operation{

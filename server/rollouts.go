@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -64,9 +63,6 @@ func (s *server) rolloutRoutes() {
 		return replyWith(c.Rollouts.Abort(c.ctx, c.by, c.project, in.Environment, orZero(in.Body)))
 	})
 }
-
-// orZero reads a body that may be left out.
-func orZero[T any](body *T) T { return *cmp.Or(body, new(T)) }
 
 func listRollouts(c call, in *rolloutsRequest) (*listReply[rollout.View], error) {
 	views, next, err := c.Rollouts.List(c.ctx, c.by, c.project, in.Environment, in.page())

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -100,6 +101,9 @@ type toProject[T any] struct {
 	InProject
 	Body T
 }
+
+// orZero reads a body that may be left out.
+func orZero[T any](body *T) T { return *cmp.Or(body, new(T)) }
 
 type reply[T any] struct{ Body T }
 

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -34,12 +35,12 @@ func (d deployment) view(pods []corev1.Pod, all *objects) (waves.Workload, error
 	w.Kind = waves.Deployment
 	w.Replicas = replicasOf(d.Spec.Replicas)
 	w.Paused = d.Spec.Paused
-	w.PausedByHoldfast = d.Spec.Paused && pausedByHoldfast(d.ObjectMeta)
 	w.ReplacesPods = true
 	w.MinReady = time.Duration(d.Spec.MinReadySeconds) * time.Second
 	w.Holder = d.Annotations[HolderAnnotation]
 	w.Saved = savedOn(d.ObjectMeta)
 	w.Managers = managersOf(d.ObjectMeta)
+	w.PausedByHoldfast = w.Paused && slices.ContainsFunc(w.Managers, waves.FieldManager.IsHoldfastsPause)
 	d.describeStrategy(&w)
 	d.describeStatus(&w)
 	for _, set := range all.replicaSetsByOwner[d.key()] {

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"encoding/json"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -39,21 +38,4 @@ func savedOn(meta metav1.ObjectMeta) map[string]string {
 		return map[string]string{}
 	}
 	return saved
-}
-
-// ownedFields is the part of an entry in managedFields that concerns a pause.
-type ownedFields struct {
-	Spec struct {
-		Paused *struct{} `json:"f:paused"`
-	} `json:"f:spec"`
-}
-
-func pausedByHoldfast(meta metav1.ObjectMeta) bool {
-	return slices.ContainsFunc(meta.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		if entry.Manager != fieldManager || entry.FieldsV1 == nil {
-			return false
-		}
-		var owned ownedFields
-		return json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec.Paused != nil
-	})
 }

@@ -66,10 +66,7 @@ func (e *engine) withWorkflows(ctx context.Context, r *store.Release, named map[
 func (e *engine) rejudge(
 	ctx context.Context, r *store.Release, by access.Actor, project *config.Project, p plan.Plan, planID string,
 ) error {
-	if err := admit(by, p, Order{PlanID: planID, Acknowledge: true}); err != nil {
-		return err
-	}
-	if err := e.checkResumable(ctx, project, r); err != nil {
+	if err := e.admitReplan(ctx, r, by, project, p, planID); err != nil {
 		return err
 	}
 	detail := "plan " + p.ID
@@ -84,9 +81,6 @@ func (e *engine) rejudge(
 		step.URL = ""
 		detail += fmt.Sprintf(", with %s judged by [%s]", c.Name, strings.Join(now, ", "))
 	}
-	r.Plan = p
-	r.Replanned = true
-	reset(r)
-	propose(r, by, project)
+	restart(r, by, project, p)
 	return e.keep(ctx, r, by, change{event.ReleaseReplanned, detail})
 }

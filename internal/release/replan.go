@@ -114,10 +114,7 @@ func writeBackRepo(p plan.Plan) string {
 func (e *engine) replan(
 	ctx context.Context, r *store.Release, by access.Actor, project *config.Project, p plan.Plan, planID string,
 ) error {
-	if err := admit(by, p, Order{PlanID: planID, Acknowledge: true}); err != nil {
-		return err
-	}
-	if err := e.checkResumable(ctx, project, r); err != nil {
+	if err := e.admitReplan(ctx, r, by, project, p, planID); err != nil {
 		return err
 	}
 	if step := r.Progress.Step(plan.WriteBackStep, ""); step != nil {
@@ -135,11 +132,26 @@ func (e *engine) replan(
 	}
 	lead := p.Lead()
 	*r.Progress.Step(plan.ImageStep, lead.Name) = plan.Step{Kind: plan.ImageStep, Component: lead.Name}
-	r.Plan = p
 	r.WriteBackKey = p.WriteBackKey()
+	restart(r, by, project, p)
+	detail := fmt.Sprintf("plan %s, with %s at %s", p.ID, lead.Name, lead.Commit)
+	return e.claim(ctx, r, by, change{event.ReleaseReplanned, detail})
+}
+
+// admitReplan refuses a new plan that is not the one that was shown, or a release that may not go on.
+func (e *engine) admitReplan(
+	ctx context.Context, r *store.Release, by access.Actor, project *config.Project, p plan.Plan, planID string,
+) error {
+	if err := admit(by, p, Order{PlanID: planID, Acknowledge: true}); err != nil {
+		return err
+	}
+	return e.checkResumable(ctx, project, r)
+}
+
+// restart gives a failed release a new plan, for which approvals start over.
+func restart(r *store.Release, by access.Actor, project *config.Project, p plan.Plan) {
+	r.Plan = p
 	r.Replanned = true
 	reset(r)
 	propose(r, by, project)
-	detail := fmt.Sprintf("plan %s, with %s at %s", p.ID, lead.Name, lead.Commit)
-	return e.claim(ctx, r, by, change{event.ReleaseReplanned, detail})
 }

@@ -46,7 +46,7 @@ func (s *Service) checkRivals(
 
 // sharedWith returns the objects of a rollout that a goal here has too.
 func (s *snapshot) sharedWith(r store.Rollout, goal waves.Goal) (shared []string) {
-	if r.Target.Server != s.client.Server && !r.Target.IsWitnessedBy(s.cluster) {
+	if !r.Target.IsIn(s.client.Server, s.cluster) {
 		return nil
 	}
 	if s.env.Scope().SharesConfigMap(r.Target.Scope) {

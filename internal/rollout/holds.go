@@ -34,15 +34,27 @@ const awaitsAnotherLook = "the cluster has been read again"
 func ReleaseHolds(
 	ctx context.Context, c *config.Config, project *config.Project, env *config.Environment, record Recorder,
 ) (Restoration, error) {
-	live, err := takeSnapshot(ctx, project, env, "")
-	if err := cmp.Or(needCluster(env), err); err != nil {
-		return Restoration{}, err
-	}
-	goal, err := live.recognisingGoal(nil)
+	live, goal, err := lookForMarks(ctx, project, env)
 	if err != nil {
 		return Restoration{}, err
 	}
-	target := targetOf(project, env, live.client, goal)
+	return undoFromMarks(ctx, c, live, goal, record)
+}
+
+// lookForMarks reads an environment's cluster, with a goal that only recognises the project's workloads.
+func lookForMarks(ctx context.Context, project *config.Project, env *config.Environment) (*snapshot, waves.Goal, error) {
+	live, err := takeSnapshot(ctx, project, env, "")
+	if err := cmp.Or(needCluster(env), err); err != nil {
+		return nil, waves.Goal{}, err
+	}
+	goal, err := live.recognisingGoal(nil)
+	return live, goal, err
+}
+
+func undoFromMarks(
+	ctx context.Context, c *config.Config, live *snapshot, goal waves.Goal, record Recorder,
+) (Restoration, error) {
+	target := targetOf(live.project, live.env, live.client, goal)
 	others := otherHolders(c, target.Holder)
 	lost, err := machine.FromMarks(target, goal, live.cluster, others)
 	if err != nil {
@@ -52,7 +64,8 @@ func ReleaseHolds(
 	if err != nil {
 		return Restoration{}, err
 	}
-	decision := machine.Step(lost, machine.Input{Now: time.Now(), Cluster: live.cluster, Leases: leases, OtherHolders: others})
+	input := machine.Input{Now: time.Now(), Cluster: live.cluster, Leases: leases, OtherHolders: others}
+	decision := machine.Step(lost, input)
 	if decision.Record.Condition == machine.Halted {
 		return Restoration{}, fault.Refused.Errorf("%s", decision.Record.Progress.Error)
 	}
@@ -95,10 +108,14 @@ func (s *Service) ReleaseHolds(
 			restoration, err = s.releaseHoldsOf(ctx, by, project, env, r)
 			return err
 		}
-		if err := s.checkMarksAreLost(ctx, project, env); err != nil {
+		live, goal, err := lookForMarks(ctx, project, env)
+		if err != nil {
 			return err
 		}
-		restoration, err = ReleaseHolds(ctx, s.Config, project, env, s.recorder(ctx, by, project, env.Name))
+		if err := s.checkMarksAreLost(ctx, live, goal); err != nil {
+			return err
+		}
+		restoration, err = undoFromMarks(ctx, s.Config, live, goal, s.recorder(ctx, by, project, env.Name))
 		if !restoration.Done {
 			return err
 		}
@@ -124,15 +141,7 @@ func (s *Service) releaseHoldsOf(
 }
 
 // checkMarksAreLost refuses to undo from its marks a rollout that another environment has on record.
-func (s *Service) checkMarksAreLost(ctx context.Context, project *config.Project, env *config.Environment) error {
-	live, err := takeSnapshot(ctx, project, env, "")
-	if err := cmp.Or(needCluster(env), err); err != nil {
-		return err
-	}
-	goal, err := live.recognisingGoal(nil)
-	if err != nil {
-		return err
-	}
+func (s *Service) checkMarksAreLost(ctx context.Context, live *snapshot, goal waves.Goal) error {
 	rivals, err := s.checkRivals(ctx, live, goal, nil)
-	return cmp.Or(err, rivals.Refusal("the holds in "+env.Name+" cannot be released"))
+	return cmp.Or(err, rivals.Refusal("the holds in "+live.env.Name+" cannot be released"))
 }

@@ -104,7 +104,7 @@ func (p *preview) repeatsLatest() bool {
 	if r == nil || r.Direction != machine.Forward || r.State() != waves.Completed || r.Version != p.target.Version {
 		return false
 	}
-	return !r.Target.IsFrozen() || r.Target.Server == p.place.Server || r.Target.IsWitnessedBy(p.cluster)
+	return !r.Target.IsFrozen() || r.Target.IsIn(p.place.Server, p.cluster)
 }
 
 // id covers what would be written, where, and at what pace. It leaves out the pods, which come and go by themselves.

@@ -46,7 +46,7 @@ func sharesAnImage(project *config.Project, goal waves.Goal) bool {
 
 // isPlaceOf reports whether the snapshot has a workload of a rollout.
 func (s *snapshot) isPlaceOf(r store.Rollout) bool {
-	sameCluster := r.Target.Server == s.client.Server || r.Target.IsWitnessedBy(s.cluster)
+	sameCluster := r.Target.IsIn(s.client.Server, s.cluster)
 	return slices.ContainsFunc(s.cluster.Workloads, func(w waves.Workload) bool {
 		_, seen := r.Notes.Seen[w.Key()]
 		return seen && sameCluster || w.Holder == holderOf(r.Project, r.Environment)

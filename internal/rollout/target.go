@@ -113,7 +113,7 @@ func reachBy(
 		return nil, waves.Cluster{}, err
 	}
 	cluster, err := client.Look(ctx)
-	if err == nil && client.Server != target.Server && !target.IsWitnessedBy(cluster) {
+	if err == nil && !target.IsIn(client.Server, cluster) {
 		err = fault.Refused.Errorf("the rollout was started in the cluster at %s, and the kubeconfig now leads to "+
 			"another, at %s: give the environment a kubeconfig for the first", target.Server, client.Server)
 	}

@@ -12,7 +12,7 @@ type FieldManager struct {
 	Name string
 	// Applies is set for server-side apply, and IsHoldfast for Holdfast's own writes.
 	Applies, IsHoldfast bool
-	// Fields is the JSON of what it owns. Only a preview decodes it.
+	// Fields is the JSON of what it owns. It is decoded on demand, as most looks need none of it.
 	Fields []byte
 }
 
@@ -28,6 +28,11 @@ var clientSideAppliers = []string{
 
 func (m FieldManager) appliesAgain() bool {
 	return !m.IsHoldfast && (m.Applies || slices.Contains(clientSideAppliers, m.Name))
+}
+
+// IsHoldfastsPause reports whether the entry is Holdfast's, and owns spec.paused.
+func (m FieldManager) IsHoldfastsPause() bool {
+	return m.IsHoldfast && m.owned()["f:spec"].has("paused")
 }
 
 // fieldSet is a tree of owned fields, in the API's spelling.

@@ -12,7 +12,7 @@ import (
 // Verb is something that a person tells a rollout.
 type Verb string
 
-// The verbs. A rollback is no verb, but a rollout of its own: see Begin.
+// The verbs. A rollback is no verb, but a rollout of its own: see BeginRollback.
 const (
 	Pause     Verb = "pause"
 	Resume    Verb = "resume"

@@ -50,9 +50,9 @@ type Limits struct{ Soak, Settle, Timeout time.Duration }
 // IsFrozen is false for a record of format 1, which has no target.
 func (t Target) IsFrozen() bool { return t.Holder != "" }
 
-// IsWitnessedBy reports whether a cluster has a workload that the rollout started with.
-func (t Target) IsWitnessedBy(cluster waves.Cluster) bool {
-	return slices.ContainsFunc(cluster.Workloads, func(w waves.Workload) bool {
+// IsIn reports whether a cluster is the rollout's: it has the same address, or a workload that the rollout started with.
+func (t Target) IsIn(server string, cluster waves.Cluster) bool {
+	return t.Server == server || slices.ContainsFunc(cluster.Workloads, func(w waves.Workload) bool {
 		return slices.Contains(t.Witnesses, w.UID)
 	})
 }
