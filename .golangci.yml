@@ -12,7 +12,7 @@ linters:
           list-mode: strict
           files:
             - "**/internal/{access,catalogue,compat,config,consumer,event,fault,imageref,inputs,kuberef}/**"
-            - "**/internal/{matrix,notes,paging,plan,repourl,tree,verification,version,waves,weblink,yamledit}/**"
+            - "**/internal/{manifests,matrix,notes,paging,plan,repourl,tree,verification,version,waves,weblink,yamledit}/**"
             - "**/internal/rollout/machine/**"
             - "!**/stagetest/**"
             - "!$test"
@@ -29,10 +29,15 @@ linters:
             - go.yaml.in/yaml
             - go/ # The standard parser. Beside the line above, $gostd does not match it.
             - golang.org/x/mod/modfile$
+            - k8s.io/api/ # Only types.
             - k8s.io/apimachinery/pkg/api/resource$
+            - k8s.io/apimachinery/pkg/runtime
             - k8s.io/apimachinery/pkg/util/validation$
+            - k8s.io/apimachinery/pkg/util/yaml$
+            - k8s.io/component-helpers/auth/rbac/validation$
             - mvdan.cc/sh/v3/expand$
             - mvdan.cc/sh/v3/syntax$
+            - sigs.k8s.io/yaml$
             - github.com/holdfast-release/holdfast/internal/access
             - github.com/holdfast-release/holdfast/internal/catalogue
             - github.com/holdfast-release/holdfast/internal/compat
@@ -43,6 +48,7 @@ linters:
             - github.com/holdfast-release/holdfast/internal/imageref
             - github.com/holdfast-release/holdfast/internal/inputs
             - github.com/holdfast-release/holdfast/internal/kuberef
+            - github.com/holdfast-release/holdfast/internal/manifests
             - github.com/holdfast-release/holdfast/internal/matrix
             - github.com/holdfast-release/holdfast/internal/notes
             - github.com/holdfast-release/holdfast/internal/paging
@@ -57,7 +63,7 @@ linters:
         deciding-packages-keep-off-the-system:
           files:
             - "**/internal/{access,catalogue,compat,config,consumer,event,fault,imageref,inputs,kuberef}/**"
-            - "**/internal/{matrix,notes,paging,plan,repourl,tree,verification,version,waves,weblink,yamledit}/**"
+            - "**/internal/{manifests,matrix,notes,paging,plan,repourl,tree,verification,version,waves,weblink,yamledit}/**"
             - "**/internal/rollout/machine/**"
             - "!$test"
           deny:

@@ -33,6 +33,8 @@ type Finding struct {
 	// Firm is set where going ahead cannot work, so that it cannot be overridden.
 	Firm       bool `json:"firm,omitempty"`
 	Overridden bool `json:"overridden,omitempty"`
+	// Awaited is set on an error that does not refuse a rollout: it starts, and waits until the error is mended.
+	Awaited bool `json:"awaited,omitempty"`
 }
 
 // objectsShown keeps a finding about a whole fleet readable; the JSON has every object.
@@ -49,6 +51,9 @@ func (f Finding) String() string {
 	if f.Remedy != "" {
 		text += "\n    Remedy: " + f.Remedy
 	}
+	if f.IsAwaited() {
+		text += "\n    A rollout waits for this."
+	}
 	if f.ID != "" && !f.Overridden {
 		text += "\n    To override it: --override " + f.ID
 	}
@@ -57,6 +62,9 @@ func (f Finding) String() string {
 
 // Blocks reports whether the finding stands in the way.
 func (f Finding) Blocks() bool { return f.Severity == Error && !f.Overridden }
+
+// IsAwaited reports whether a rollout waits until the finding is mended.
+func (f Finding) IsAwaited() bool { return f.Awaited && f.Blocks() }
 
 // Findings are the results of several checks.
 type Findings []Finding
