@@ -52,8 +52,8 @@ func (s *server) rolloutRoutes() {
 	})
 	handleProject(s, operation{
 		route: "POST /environments/{environment}/resume", id: "resume-rollout", action: access.ResumeRollout,
-		summary: "Go on after a pause, the gate or a halt",
-	}, func(c call, in *toEnvironment[*rollout.Shown]) (*reply[rollout.View], error) {
+		summary: "Go on after a pause, the gate or a halt, or override a wait for install manifests",
+	}, func(c call, in *toEnvironment[*rollout.ResumeOrder]) (*reply[rollout.View], error) {
 		return replyWith(c.Rollouts.Resume(c.ctx, c.by, c.project, in.Environment, orZero(in.Body)))
 	})
 	handleProject(s, operation{

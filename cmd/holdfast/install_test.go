@@ -61,10 +61,11 @@ rbac:
   namespaces: [default]
   configMaps: [{namespace: default, name: model-serving-config}]
   clusterPreview: true
+  manifests: true
   clusterRules: [{apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}]
 `: {
 			"ingress.networking.k8s.io/", "poddisruptionbudget.policy/", "\nrolebinding.", "clusterrolebinding.",
-			"holdfast-preview", "deployment.apps/",
+			"holdfast-preview", "holdfast-manifests", "deployment.apps/",
 		},
 	} {
 		manifests, err := chart(t, n.Name, values)

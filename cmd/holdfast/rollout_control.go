@@ -30,16 +30,19 @@ func (h *program) pauseCommand() *cobra.Command {
 }
 
 func (h *program) resumeCommand() *cobra.Command {
-	var shown rollout.Shown
+	var order rollout.ResumeOrder
 	command := &cobra.Command{
 		Use:   "resume --env E",
 		Short: "Go on after a pause, the gate or a halt, and wait; a halted abort stays an abort",
 		Args:  takes(),
 	}
-	rolloutFlag(command, &shown)
+	rolloutFlag(command, &order.Shown)
+	command.Flags().StringSliceVar(&order.Override, "override", nil,
+		"stop waiting for the install manifests: the `finding`'s id, or its rule; needs --reason")
+	command.Flags().StringVar(&order.Reason, "reason", "", "why the finding is overridden; it is stored")
 	noWait := noWaitFlag(command)
 	return h.inEnvironment(command, func(ctx context.Context, api environmentAPI, _ []string) error {
-		return h.control(ctx, api, "resume", shown, !*noWait)
+		return h.control(ctx, api, "resume", order, !*noWait)
 	})
 }
 

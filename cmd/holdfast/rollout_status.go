@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-release/holdfast/internal/client"
+	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/rollout"
 	"github.com/holdfast-release/holdfast/internal/rollout/machine"
@@ -170,6 +172,9 @@ func (h *program) printRollout(view rollout.View) error {
 		}
 		for _, event := range view.Events {
 			p.line("%s  %s", event.At.Format(time.DateTime), event.Message)
+		}
+		if at := slices.IndexFunc(view.Findings, compat.Finding.IsAwaited); at >= 0 && !view.State.HasEnded() {
+			p.findings(view.Findings[at : at+1])
 		}
 		if view.Error != "" {
 			p.line("\nError: %s", view.Error)

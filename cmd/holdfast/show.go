@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
@@ -80,6 +81,9 @@ func (p *page) plan(pl plan.Plan) {
 			p.line("  Its digest also gets the tag %s.", pl.Version)
 		}
 	}
+	for _, difference := range pl.Manifests {
+		p.manifests(difference)
+	}
 	if len(pl.Removed) > 0 {
 		p.line("\nNo longer in the project: %s", strings.Join(pl.Removed, ", "))
 	}
@@ -95,6 +99,16 @@ func (p *page) plan(pl plan.Plan) {
 	}
 	p.problems("Conflicts:", pl.Conflicts)
 	p.problems("Lacking before it can be released:", pl.Gaps)
+}
+
+func (p *page) manifests(d manifests.Difference) {
+	p.line("\nInstall manifests of %s: %s.", d.Component, d.Summary())
+	for _, change := range d.Changes {
+		p.line("  %s\t%s\t%s", change.Status, change.Ref.String(), change.File)
+	}
+	for _, problem := range d.Problems {
+		p.line("  Not compared: %s", problem)
+	}
 }
 
 func (p *page) problems(heading string, problems []plan.Problem) {

@@ -43,6 +43,8 @@ rbac:
   configMaps: []
   # Lets previews list workloads and PriorityClasses in the whole cluster, as deploy/rbac-cluster.yaml does.
   clusterPreview: false
+  # Lets Holdfast get the usual kinds of install manifests, as deploy/rbac-manifests.yaml does.
+  manifests: false
   # More rules in each of the namespaces, for gates and changedValues.
   extraRules: []
   # Rules for the whole cluster, such as "get" on customresourcedefinitions for a gate.

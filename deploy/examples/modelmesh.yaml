@@ -18,6 +18,19 @@ projects:
         - path: scripts/setup_user_namespaces.sh
           patterns: ['modelmesh_release="{{version}}"']
 
+    # What scripts/install.sh applies by default, beside the controller. A rollout waits for those that change.
+    # For --namespace-scope-mode, name rbac/namespace-scope, and exclude the CRD of ClusterServingRuntimes.
+    manifests:
+      - paths:
+          - config/crd/bases
+          - config/rbac/cluster-scope
+          - config/rbac/common
+          - config/webhook
+        # Its kustomization has these commented out.
+        exclude:
+          - config/rbac/common/auth_proxy_*
+          - config/rbac/common/*_{editor,viewer}_role.yaml
+
     components:
       - name: modelmesh
         repo: https://github.com/kserve/modelmesh

@@ -52,6 +52,7 @@ func (a *App) build(c *config.Config) *Services {
 	s.Rollouts = &rollout.Service{
 		Config:   c,
 		Store:    a.store,
+		Repos:    repos,
 		Runner:   s.Runner,
 		Queue:    a.Queue,
 		Evidence: s.Evidence,

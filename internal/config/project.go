@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
 
@@ -29,6 +30,7 @@ type Project struct {
 	Upgrades      compat.Upgrades       `yaml:"upgrades"`
 	RequiredTests []compat.Requirement  `yaml:"requiredTests"`
 	ChangedValues []compat.ChangedValue `yaml:"changedValues"`
+	Manifests     []manifests.Source    `yaml:"manifests"`
 
 	// Depths has each component deeper than those that it needs.
 	Depths map[string]int `yaml:"-"`
@@ -93,6 +95,9 @@ func (c *checker) project(at string, p *Project) {
 	if len(p.Components) > 0 {
 		c.rules(at, p)
 		c.order(at, p)
+		for i := range p.Manifests {
+			c.manifests(join(at, "manifests", i), p, &p.Manifests[i])
+		}
 	}
 	c.releaseLines(join(at, "lines"), p)
 	c.writeBack(join(at, "writeBack"), p)

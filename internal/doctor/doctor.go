@@ -87,6 +87,7 @@ func Examine(ctx context.Context, setup Setup, progress func(format string, args
 		checks = append(checks, repositoryChecks(setup.Repos, project)...)
 		checks = append(checks, imageChecks(setup.Registry, project)...)
 		checks = append(checks, environmentChecks(setup.Whole, project)...)
+		checks = append(checks, manifestChecks(setup.Repos, project)...)
 	}
 	checks = append(checks, overlapChecks(setup.Config)...)
 	progress("Running %d checks.", len(checks))

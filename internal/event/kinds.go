@@ -39,15 +39,16 @@ const (
 
 // The events of a rollout.
 const (
-	RolloutStarted   Kind = "rollout.start"
-	RolloutPaused    Kind = "rollout.pause"
-	RolloutResumed   Kind = "rollout.resume"
-	RolloutAborting  Kind = "rollout.abort"
-	RolloutMoved     Kind = "rollout.move"
-	RolloutGated     Kind = "rollout.gated"
-	RolloutHalted    Kind = "rollout.halted"
-	RolloutAborted   Kind = "rollout.aborted"
-	RolloutCompleted Kind = "rollout.completed"
+	RolloutStarted    Kind = "rollout.start"
+	RolloutPaused     Kind = "rollout.pause"
+	RolloutResumed    Kind = "rollout.resume"
+	RolloutAborting   Kind = "rollout.abort"
+	RolloutOverridden Kind = "rollout.override"
+	RolloutMoved      Kind = "rollout.move"
+	RolloutGated      Kind = "rollout.gated"
+	RolloutHalted     Kind = "rollout.halted"
+	RolloutAborted    Kind = "rollout.aborted"
+	RolloutCompleted  Kind = "rollout.completed"
 )
 
 // The writes to a cluster.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
 )
@@ -23,6 +24,8 @@ type Section struct {
 	// RepoURL is the repository's web address, or "".
 	RepoURL string
 	Commits []plan.Change
+	// Manifests is nil if it has no install manifests.
+	Manifests *manifests.Difference
 }
 
 const (
@@ -46,7 +49,12 @@ func Render(since string, sections []Section) string {
 		fmt.Fprintf(&out, "| %s | `%s` | %s |\n", Escape(s.Name), imageref.ByTag(s.Image, s.Tag), state)
 	}
 	for _, s := range sections {
-		s.write(&out, maxLength/len(sections))
+		var objects strings.Builder
+		if s.Manifests != nil {
+			writeManifests(&objects, *s.Manifests)
+		}
+		s.write(&out, maxLength/len(sections)-objects.Len())
+		out.WriteString(objects.String())
 	}
 	return out.String()
 }

@@ -10,7 +10,10 @@
 // releases on record.
 package plan
 
-import "github.com/holdfast-release/holdfast/internal/inputs"
+import (
+	"github.com/holdfast-release/holdfast/internal/inputs"
+	"github.com/holdfast-release/holdfast/internal/manifests"
+)
 
 // The ways in which a changed component gets its image.
 const (
@@ -81,6 +84,8 @@ type Plan struct {
 	// Removed are the components of the baseline that the project no longer has.
 	Removed   []string   `json:"removed"`
 	WriteBack *WriteBack `json:"writeBack,omitempty"`
+	// Manifests has an entry for each component with install manifests. A scan has none.
+	Manifests []manifests.Difference `json:"manifests,omitempty"`
 	// Targets is nil in what a scan shows, which is never carried out.
 	Targets *Targets `json:"targets,omitempty"`
 	// Conflicts refuse the release for good. Gaps delay it until something outside is fixed or arrives.

@@ -1,5 +1,7 @@
 package plan
 
+import "github.com/holdfast-release/holdfast/internal/manifests"
+
 // Targets are the settings that a release is carried out with, beside those in its components and its WriteBack.
 // They are copied from the configuration, so that no later edit can redirect a plan that was shown.
 // They hold no credential and no time limit.
@@ -40,6 +42,9 @@ type Target struct {
 	Include []string `json:"include,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`
 	Strict  bool     `json:"strict,omitempty"`
+
+	// Manifests are the install manifests that the notes compare.
+	Manifests []manifests.Source `json:"manifests,omitempty"`
 }
 
 // WriteBackTarget is the files that a write-back edits.

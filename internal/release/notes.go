@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/notes"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/version"
@@ -38,6 +39,7 @@ func (r *run) writeNotes(ctx context.Context) error {
 	var sections []notes.Section
 	for _, entry := range r.Progress.Entries(r.Plan) {
 		query := notesQuery{history: history, version: v, entry: entry, planned: *r.Plan.Component(entry.Name)}
+		query.manifests = r.Plan.Target(entry.Name).Manifests
 		section, err := r.outside.NotesSection(ctx, r.repository(&r.Plan, entry.Name), query)
 		if err != nil {
 			return fmt.Errorf("%s: writing the notes: %w", entry.Name, err)
@@ -54,12 +56,17 @@ type notesQuery struct {
 	version version.Version
 	entry   plan.Shipped
 	planned plan.Component
+	// manifests are the component's install manifests.
+	manifests []manifests.Source
 }
 
 func (q notesQuery) section(repo *gitrepo.Repo) (section notes.Section, err error) {
-	before, found := previousForNotes(q.history, q.version).Entry(q.entry.Name)
+	previous := previousForNotes(q.history, q.version)
+	since := previous.Version.String()
+	before, found := previous.Entry(q.entry.Name)
 	if !found {
 		before.Tag = previousTag(repo.TagNames(), q.history, q.version)
+		since = before.Tag
 		before.Commit = "refs/tags/" + before.Tag
 		if baseline := q.planned.Baseline; baseline != nil && baseline.Tag == before.Tag {
 			before.Digest = baseline.Digest
@@ -68,8 +75,22 @@ func (q notesQuery) section(repo *gitrepo.Repo) (section notes.Section, err erro
 	section = notes.Section{Component: q.entry.Component, RepoURL: q.planned.RepoURL, Since: before.Tag}
 	section.Kept = before.Tag == q.entry.Tag || before.Digest == q.entry.Digest
 	section.Forced = q.planned.Reason == plan.Forced
+	section.Manifests = q.compareManifests(repo, since, before)
 	section.Commits, err = mainline(repo, cmp.Or(before.Reviewed, before.Commit), q.entry.Reviewed)
 	return section, err
+}
+
+// compareManifests returns nil for a component without any. Since is "" if nothing came before.
+func (q notesQuery) compareManifests(repo *gitrepo.Repo, since string, before plan.Shipped) *manifests.Difference {
+	if len(q.manifests) == 0 {
+		return nil
+	}
+	reader := watch.NewManifestReader(repo, q.manifests)
+	var earlier manifests.Set
+	if since != "" {
+		earlier = reader.At(reader.CommitOf(since, before))
+	}
+	return new(manifests.Compare(q.entry.Name, since, earlier, reader.At(q.entry.Reviewed)))
 }
 
 // previousTag stands in for the previous release, for a component that was not in it.

@@ -51,6 +51,9 @@ func (s *Service) plan(ctx context.Context, project *config.Project, request pla
 	}
 	e := s.engine(project)
 	e.freeze(project, &p)
+	if p.Manifests, err = s.Watch.CompareManifests(ctx, project, p); err != nil {
+		return plan.Plan{}, err
+	}
 	if err := s.previewWriteBack(ctx, project, &p, catalogue.Expected(project, p)); err != nil {
 		return plan.Plan{}, err
 	}
@@ -80,6 +83,7 @@ func (e *engine) freezeTargets(project *config.Project, p *plan.Plan) {
 	p.Targets.Announce = e.leadForge(p).Supports(forge.Releases)
 	for i := range p.Targets.Components {
 		target := &p.Targets.Components[i]
+		target.Manifests = project.ManifestsOf(target.Name)
 		if c := p.Component(target.Name); c.Action == plan.Publish && c.BuiltFromTag() {
 			target.HasRuns = e.outside.Forge(e.repository(p, c.Name)).Supports(forge.Workflows)
 		}

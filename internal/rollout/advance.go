@@ -140,6 +140,11 @@ func (r *run) read(ctx context.Context, client *kube.Client, in machine.Input) (
 	if err != nil {
 		return in, err
 	}
+	if r.AwaitsManifests() && r.Condition == machine.Running {
+		if in.Lacks, err = client.Lacks(ctx, r.Notes.Manifests.Wants); err != nil {
+			return in, err
+		}
+	}
 	in.Missing = found.missing
 	in.StartAfter = found.startAfter
 	if r.Progress.Current() == nil {

@@ -116,6 +116,9 @@ func (s *Service) examine(ctx context.Context, p *preview) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	if err := s.checkManifests(ctx, p); err != nil {
+		return Report{}, err
+	}
 	from := p.releases.Mix(p.goal.Uses(p.cluster), p.running)
 	to := compat.MixOf(p.target)
 	var report Report
@@ -131,6 +134,7 @@ func (s *Service) examine(ctx context.Context, p *preview) (Report, error) {
 	report.PartWay = steps
 	findings = append(findings, partWay...)
 	findings = append(findings, p.checkUpgradePath(&report)...)
+	findings = append(findings, p.manifests.findings...)
 	findings = append(findings, p.impact.Findings...)
 	live, err := p.inspect(ctx, s.Config, from, to)
 	rivals, rivalsErr := s.checkRivals(ctx, p.snapshot, p.goal, p.latest)

@@ -43,21 +43,24 @@ type command struct {
 	verb   machine.Verb
 	action access.Action
 	kind   event.Kind
+	// consent has what a resume overrides.
+	consent Consent
 }
 
 // Pause lets the current wave finish, and starts no other.
 func (s *Service) Pause(
 	ctx context.Context, by access.Actor, project *config.Project, environment string, shown Shown,
 ) (View, error) {
-	c := command{shown, machine.Pause, access.PauseRollout, event.RolloutPaused}
+	c := command{Shown: shown, verb: machine.Pause, action: access.PauseRollout, kind: event.RolloutPaused}
 	return s.control(ctx, by, project, environment, c)
 }
 
 // Resume goes on after a pause, the gate or a halt, in the direction that the rollout had.
 func (s *Service) Resume(
-	ctx context.Context, by access.Actor, project *config.Project, environment string, shown Shown,
+	ctx context.Context, by access.Actor, project *config.Project, environment string, order ResumeOrder,
 ) (View, error) {
-	c := command{shown, machine.Resume, access.ResumeRollout, event.RolloutResumed}
+	c := command{Shown: order.Shown, verb: machine.Resume, action: access.ResumeRollout, kind: event.RolloutResumed}
+	c.consent = Consent{Override: order.Override, Reason: order.Reason}
 	return s.control(ctx, by, project, environment, c)
 }
 
@@ -66,7 +69,7 @@ func (s *Service) Resume(
 func (s *Service) Abort(
 	ctx context.Context, by access.Actor, project *config.Project, environment string, order AbortOrder,
 ) (View, error) {
-	c := command{order.Shown, machine.AbortNow, access.AbortRollout, event.RolloutAborting}
+	c := command{Shown: order.Shown, verb: machine.AbortNow, action: access.AbortRollout, kind: event.RolloutAborting}
 	if order.Abandon {
 		c.verb = machine.Abandon
 		c.kind = event.RolloutAborted
@@ -78,7 +81,7 @@ func (s *Service) Abort(
 func (s *Service) control(
 	ctx context.Context, by access.Actor, project *config.Project, environment string, c command,
 ) (view View, err error) {
-	if err := by.Authorise(c.action, project.Name); err != nil {
+	if err := cmp.Or(by.Authorise(c.action, project.Name), c.consent.check(by, project)); err != nil {
 		return View{}, err
 	}
 	err = s.exclusively(ctx, project, environment, func(env *config.Environment, r *store.Rollout) error {
@@ -87,6 +90,9 @@ func (s *Service) control(
 		}
 		if !isActive(r) {
 			return fault.Refused.Errorf("no rollout is under way in %s, so there is none to %s", environment, c.verb)
+		}
+		if _, err := s.setAside(ctx, by, r, c.consent); err != nil {
+			return err
 		}
 		err := s.obey(ctx, by, project, env, r, c)
 		view = viewOfNewest(r, by)

@@ -62,7 +62,7 @@ func TestACommandReachesOnlyTheRolloutThatItNames(t *testing.T) {
 
 	stale := Shown{ended.ID}
 	_, pauseErr := s.Pause(t.Context(), access.System, project, "prod", stale)
-	_, resumeErr := s.Resume(t.Context(), access.System, project, "prod", stale)
+	_, resumeErr := s.Resume(t.Context(), access.System, project, "prod", ResumeOrder{Shown: stale})
 	_, abortErr := s.Abort(t.Context(), access.System, project, "prod", AbortOrder{Shown: stale})
 	_, rollbackErr := s.Rollback(t.Context(), access.System, project, "prod", RollbackOrder{Shown: stale})
 	_, impactErr := s.Impact(t.Context(), access.System, project, "prod", ImpactRequest{Rollback: true, Shown: stale})

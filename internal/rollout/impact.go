@@ -41,7 +41,12 @@ func (s *Service) Impact(
 	if err != nil {
 		return Impact{}, err
 	}
+	if err := s.checkManifests(ctx, p); err != nil {
+		return Impact{}, err
+	}
+	p.manifests.findings.Identify()
 	impact := p.view()
+	impact.Findings = append(impact.Findings, p.manifests.findings...)
 	impact.Findings = append(impact.Findings, p.checkManagers()...)
 	if p.client == nil {
 		return impact, nil
@@ -77,6 +82,9 @@ type Examination struct {
 	// Errors stand in the way. Firm is set if one of them cannot be overridden.
 	Errors compat.Findings
 	Firm   bool
+	// Awaited are errors that let it start, and that it then waits for. MayOverride is set if the reader can spare it that.
+	Awaited     compat.Findings
+	MayOverride bool
 	// MayStart is set if the reader's role is enough to start it, with those overrides.
 	MayStart bool
 }
@@ -104,13 +112,16 @@ func (s *Service) Examine(
 
 func (e *Examination) judgeFor(reader access.Actor, start access.Action, project string) {
 	for _, finding := range e.Checks {
-		if !finding.Blocks() {
-			continue
+		switch {
+		case finding.IsAwaited():
+			e.Awaited = append(e.Awaited, finding)
+		case finding.Blocks():
+			e.Firm = e.Firm || finding.Firm
+			e.Errors = append(e.Errors, finding)
 		}
-		e.Firm = e.Firm || finding.Firm
-		e.Errors = append(e.Errors, finding)
 	}
-	mayPass := len(e.Errors) == 0 || reader.Can(access.OverrideFinding, project)
+	e.MayOverride = reader.Can(access.OverrideFinding, project)
+	mayPass := len(e.Errors) == 0 || e.MayOverride
 	e.MayStart = mayPass && reader.Can(start, project)
 }
 

@@ -26,6 +26,8 @@ type preview struct {
 	settings        waves.Settings
 	impact          waves.Impact
 	prerequisites   prerequisites
+	// manifests is nil until checkManifests has run, as that takes a look at the repositories.
+	manifests *manifestCheck
 	// place is where it would write.
 	place machine.Target
 	// latest is the environment's newest rollout or nil, and undoes the one that a rollback undoes.

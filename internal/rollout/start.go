@@ -3,10 +3,12 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/catalogue"
+	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
@@ -72,7 +74,7 @@ func (s *Service) start(
 ) (*store.Rollout, error) {
 	repeats := latest != nil && latest.Direction == machine.Forward && catalogue.SameVersion(latest.Version, order.Version)
 	if isActive(latest) && repeats {
-		return latest, nil
+		return latest, s.startAgain(ctx, by, project, env, latest, order.Consent)
 	}
 	if isActive(latest) {
 		return nil, errBusy(latest)
@@ -84,7 +86,10 @@ func (s *Service) start(
 	if err != nil {
 		return nil, err
 	}
-	if repeats && p.isAsLeftBy(latest) {
+	if err := s.checkManifests(ctx, p); err != nil {
+		return nil, err
+	}
+	if repeats && p.isAsLeftBy(latest) && (p.manifests.findings.OK() || overrodeManifests(latest)) {
 		return latest, nil
 	}
 	return s.begin(ctx, by, p, order.Consent)
@@ -105,7 +110,7 @@ func (s *Service) begin(
 		detail := r.Title()
 		if len(consent.Override) > 0 {
 			r.Progress.Reason = consent.Reason
-			detail += fmt.Sprintf("; overrode %s: %s", strings.Join(consent.Override, ", "), consent.Reason)
+			detail += "; " + consent.describe()
 		}
 		return s.Store.Transaction(ctx, func(tx *store.Store) error {
 			if isActive(p.latest) {
@@ -139,6 +144,10 @@ func (s *Service) admit(ctx context.Context, by access.Actor, p *preview, consen
 	r.Record, _ = p.records()
 	r.Progress.Findings = report.Findings
 	r.Undoes = p.undoesID()
+	if slices.ContainsFunc(report.Findings, compat.Finding.IsAwaited) {
+		r.Notes.Manifests = p.manifests.awaited
+	}
+	obstacles := slices.DeleteFunc(slices.Clone(report.Findings), compat.Finding.IsAwaited)
 	refusal := fmt.Sprintf("%s cannot be rolled out to %s, and nothing was changed", r.Title(), r.Environment)
-	return r, report.Findings.Refusal(refusal)
+	return r, obstacles.Refusal(refusal)
 }

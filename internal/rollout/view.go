@@ -74,6 +74,9 @@ func possibleActions(r *store.Rollout) (actions []access.Action) {
 	case waves.Paused, waves.Gated, waves.Halted:
 		actions = append(actions, access.ResumeRollout, access.AbortRollout)
 	}
+	if r.AwaitsManifests() {
+		actions = append(actions, access.OverrideFinding)
+	}
 	isHaltedAbort := r.Direction == machine.Abort && r.Condition == machine.Halted
 	if r.Direction == machine.Forward || isHaltedAbort || r.State() == waves.Aborted && r.CanRollBack() {
 		actions = append(actions, access.RollBack)

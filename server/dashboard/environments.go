@@ -50,7 +50,8 @@ func (d *Dashboard) environmentRoutes() {
 		return r.toRollout(r.Rollouts.Pause(r.ctx, r.by, r.project, r.Param("environment"), r.shown()))
 	})
 	d.form("~/environments/:environment/resume", func(r *request) (string, error) {
-		return r.toRollout(r.Rollouts.Resume(r.ctx, r.by, r.project, r.Param("environment"), r.shown()))
+		order := rollout.ResumeOrder{Shown: r.shown(), Override: r.PostFormArray("override"), Reason: r.PostForm("reason")}
+		return r.toRollout(r.Rollouts.Resume(r.ctx, r.by, r.project, r.Param("environment"), order))
 	})
 	d.form("~/environments/:environment/abort", func(r *request) (string, error) {
 		order := rollout.AbortOrder{Shown: r.shown(), Abandon: r.Request.FormValue("abandon") != ""}

@@ -63,6 +63,21 @@ subjects:
 - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
 {{- end -}}
 
+{{/* The same as deploy/rbac-manifests.yaml: for the cluster, and for each namespace. */}}
+{{- define "holdfast.manifestClusterRules" -}}
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
+- {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles, clusterrolebindings], verbs: [get]}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  verbs: [get]
+{{- end -}}
+
+{{- define "holdfast.manifestRules" -}}
+- {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get]}
+- {apiGroups: [""], resources: [serviceaccounts, services], verbs: [get]}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get]}
+{{- end -}}
+
 {{- define "holdfast.configMapRules" -}}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ .name | quote }}], verbs: [get, patch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [create]}

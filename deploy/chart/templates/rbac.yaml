@@ -4,6 +4,11 @@ metadata:
   {{- include "holdfast.metadata" . | nindent 2 }}
   annotations: {{- toYaml .Values.serviceAccount.annotations | nindent 4 }}
 {{- $rules := concat (include "holdfast.workloadRules" . | fromYamlArray) .Values.rbac.extraRules }}
+{{- if .Values.rbac.manifests }}
+{{- $rules = concat $rules (include "holdfast.manifestRules" . | fromYamlArray) }}
+{{- $clusterRules := include "holdfast.manifestClusterRules" . | fromYamlArray }}
+{{- include "holdfast.grant" (dict "root" $ "namespace" "" "suffix" "-manifests" "rules" $clusterRules) }}
+{{- end }}
 {{- range .Values.rbac.namespaces }}
 {{- include "holdfast.grant" (dict "root" $ "namespace" . "suffix" "" "rules" $rules) }}
 {{- end }}

@@ -23,6 +23,9 @@ func (s *step) apply() error {
 			return s.checkNotWithdrawn()
 		}
 	}
+	if waits, err := s.awaitManifests(); waits {
+		return err
+	}
 	s.Progress.Phase = waves.Resuming
 	return nil
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"time"
 
+	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
@@ -24,6 +25,8 @@ type Notes struct {
 	Ahead  []string `json:",omitempty"`
 	// ConfigVersion is the ConfigMap's last version that had the references, which spares parsing it again.
 	ConfigVersion string `json:",omitempty"`
+	// Manifests is what the cluster must have first. It is dropped once it has, or a manager has overridden that.
+	Manifests *manifests.Expectation `json:",omitempty"`
 
 	// Seen has every workload met so far, and whether its template has been at the goal.
 	Seen map[string]bool

@@ -29,7 +29,8 @@ func (r Record) Origin() Origin {
 
 func (r Record) ownOrigin() Origin {
 	n := r.Notes
-	return Origin{From: r.Progress.From, Before: n.Before, Previous: n.Previous, WritesConfig: n.WritesConfig, Sick: n.Sick}
+	writesConfig := n.WritesConfig && !r.isUntouched()
+	return Origin{From: r.Progress.From, Before: n.Before, Previous: n.Previous, WritesConfig: writesConfig, Sick: n.Sick}
 }
 
 // GoalBack returns the goal of rolling a rollout back. Each workload keeps the role that it had in that.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
@@ -19,6 +20,8 @@ type Input struct {
 	// and when the last appeared that it reads only at its start.
 	Missing    map[string][]config.Gate
 	StartAfter map[string]time.Time
+	// Lacks are those of the awaited install manifests that the cluster was not seen to have.
+	Lacks manifests.Lacks
 	// Withdrawn is set if the release has been withdrawn.
 	Withdrawn bool
 	// OtherHolders are the marks of the other environments.
@@ -119,6 +122,11 @@ func (s *step) run() error {
 	s.takeStock()
 	if s.Direction == Abort && s.Condition == Running {
 		return s.abort()
+	}
+	if s.isUntouched() {
+		if waits, err := s.awaitManifests(); waits {
+			return err
+		}
 	}
 	s.maintainHolds()
 	if s.writes() || s.Condition == Halted {

@@ -18,6 +18,7 @@ type WaitCode string
 
 // The reasons to wait, in a rollout or a rollback.
 const (
+	WaitForManifests      WaitCode = "manifests"
 	WaitForController     WaitCode = "controller"
 	WaitForLeader         WaitCode = "leader"
 	WaitForTemplates      WaitCode = "templates"
