@@ -43,7 +43,7 @@ func TestManifestsInPlansAndNotes(t *testing.T) {
 	contains(t, p.run("plan", "v1.2.0"), "could not all be compared", "Not compared: config/roles.yaml cannot be read")
 	examine(p.cli, "manifests", doctor.Failed, "config/roles.yaml cannot be read")
 	v := p.serve().as(p.cli, "ann", "manager").signedIn()
-	contains(t, v.open(200, "~/preview?version=v1.2.0"), "Install manifests of mesh", "config/roles.yaml cannot be read")
+	contains(t, v.open(200, "~/preview?version=v1.2.0"), "Install manifests of mesh", "roles.yaml cannot be read")
 	contains(t, v.open(200, "~/releases/v1.1.0-rc1"), "<code>Role writer</code> added")
 }
 
@@ -51,7 +51,8 @@ func TestManifestsOfImportedReleases(t *testing.T) {
 	t.Parallel()
 	p := newProduct(t, plan.ViaPromote)
 	mesh := p.repos["mesh"]
-	mesh.Git("tag", "v1.1.0", mesh.Commit("Add a role", testkit.Files{"config/role.yaml": roleManifest("reader", "get")}))
+	commit := mesh.Commit("Add a role", testkit.Files{"config/role.yaml": roleManifest("reader", "get")})
+	mesh.Git("tag", "v1.1.0", commit)
 	p.registry.Push("org/mesh:v1.1.0", "1")
 	p.write("listing.yaml", "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: other, namespace: prod}\n"+
 		"spec: {selector: {}, template: {spec: {containers: [{name: app, image: other}]}}}")

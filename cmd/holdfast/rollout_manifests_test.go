@@ -135,6 +135,7 @@ func TestRolloutWaitsForManifests(t *testing.T) {
 	f.startRollout("v1.2.0", "--override", "manifests:00000000", "--reason", "Stale").exits(3, "has changed")
 	f.rollOut("v1.2.0", "--override", manifestFinding(t, f.check(3, "v1.2.0").Findings).ID, "--reason", "Next week")
 	contains(t, f.run("audit"), "rollout.override", "Next week")
+	testkit.Equal(t, "asked again", f.rollOut("v1.2.0").Reason, "Next week")
 
 	// What is still lacking is only a warning now. A rollback warns too, and does not wait.
 	f.environment("", key)

@@ -9,7 +9,8 @@ import (
 const secondComponent = "      - {name: controller, repo: ../controller, image: org/controller"
 
 func TestManifestsAreTheLeadsByDefault(t *testing.T) {
-	config, err := Parse("holdfast.yaml", []byte(minimal+secondComponent+", lead: true}\n    manifests: [{paths: [crd]}]"))
+	text := minimal + secondComponent + ", lead: true}\n    manifests: [{paths: [crd]}]"
+	config, err := Parse("holdfast.yaml", []byte(text))
 	testkit.NoError(t, err)
 	project := config.Projects[0]
 	testkit.Equal(t, "the lead's", project.ManifestsOf("controller")[0].Paths, []string{"crd"})

@@ -94,8 +94,11 @@ func objectsIn(doc document) (objects []Object, err error) {
 	if ref.Name == "" {
 		return nil, fmt.Errorf("the name of a %s is empty, or needs quotes", ref.Kind)
 	}
-	if ref.APIVersion == "" {
-		return nil, fmt.Errorf("%s has no apiVersion", ref)
+	if ref.APIVersion == "" || strings.Count(ref.APIVersion, "/") > 1 {
+		return nil, fmt.Errorf("%s has no apiVersion, or one that is not GROUP/VERSION", ref)
+	}
+	if strings.ContainsAny(ref.Name+ref.Namespace, "/%{") || strings.Trim(ref.Name, ".") == "" {
+		return nil, fmt.Errorf("no cluster takes the name of %s", ref)
 	}
 	if ref.Namespace == placeholderNamespace || placeholder.MatchString(ref.Namespace) {
 		ref.Namespace = ""

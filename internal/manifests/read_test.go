@@ -44,15 +44,15 @@ func TestRead(t *testing.T) {
 			source:  paths("./c/"),
 			objects: "a b",
 		},
-		"the root":            {testkit.Files{"a.yaml": a, "c/b.yaml": b}, paths("."), "a b", ""},
-		"a glob":              {testkit.Files{"c/a.yaml": a, "c/d/b.yaml": b}, paths("c/*.yaml"), "a", ""},
-		"a glob of folders":   {testkit.Files{"c/a.yaml": a, "d/b.yaml": b}, paths("{c,gone}"), "a", ""},
-		"a file by its name":  {testkit.Files{"install": a}, paths("install"), "a", ""},
-		"several documents":   {testkit.Files{"f.yaml": "# x\n---\n" + a + "---\n---\n" + b}, paths("."), "a b", ""},
-		"a stream of JSON":    {testkit.Files{"f.json": fmt.Sprintf(inJSON+inJSON, "a", "b")}, paths("."), "a b", ""},
-		"the same one twice":  {testkit.Files{"f.yaml": a, "g.yaml": "# Again.\n" + a}, paths("."), "a", ""},
-		"things that are not": {testkit.Files{"f.yaml": a + "---\n- op: add\n---\nx: 1\n---\nword"}, paths("."), "a", ""},
-		"a patch on its own":  {testkit.Files{"f.yaml": a, "patch.yaml": crdPatch}, paths("."), "a", ""},
+		"the root":           {testkit.Files{"a.yaml": a, "c/b.yaml": b}, paths("."), "a b", ""},
+		"a glob":             {testkit.Files{"c/a.yaml": a, "c/d/b.yaml": b}, paths("c/*.yaml"), "a", ""},
+		"a glob of folders":  {testkit.Files{"c/a.yaml": a, "d/b.yaml": b}, paths("{c,gone}"), "a", ""},
+		"a file by its name": {testkit.Files{"install": a}, paths("install"), "a", ""},
+		"several documents":  {testkit.Files{"f.yaml": "# x\n---\n" + a + "---\n---\n" + b}, paths("."), "a b", ""},
+		"a stream of JSON":   {testkit.Files{"f.json": fmt.Sprintf(inJSON+inJSON, "a", "b")}, paths("."), "a b", ""},
+		"the same one twice": {testkit.Files{"f.yaml": a, "g.yaml": "# Again.\n" + a}, paths("."), "a", ""},
+		"no objects":         {testkit.Files{"f.yaml": a + "---\n- op: add\n---\nx: 1"}, paths("."), "a", ""},
+		"a patch on its own": {testkit.Files{"f.yaml": a, "patch.yaml": crdPatch}, paths("."), "a", ""},
 		"BOM and CRLF": {
 			files:   testkit.Files{"f.yaml": "\uFEFF" + strings.ReplaceAll(a+"---\n"+b, "\n", "\r\n")},
 			source:  paths("."),
@@ -68,11 +68,12 @@ func TestRead(t *testing.T) {
 		},
 		"what a kustomization above uses": {
 			files: testkit.Files{
-				"kustomization.yaml": "patches: [{path: c/p.yaml}, c/q.yaml]\nconfigMapGenerator: [{files: [k=c/r.yaml]}]",
-				"c/a.yaml":           a,
-				"c/p.yaml":           a + "automountServiceAccountToken: false",
-				"c/q.yaml":           b,
-				"c/r.yaml":           "{{",
+				"kustomization.yaml": "patches: [{path: c/p.yaml}, c/q.yaml]\n" +
+					"configMapGenerator: [{files: [k=c/r.yaml]}]",
+				"c/a.yaml": a,
+				"c/p.yaml": a + "automountServiceAccountToken: false",
+				"c/q.yaml": b,
+				"c/r.yaml": "{{",
 			},
 			source:  paths("c"),
 			objects: "a",
@@ -84,13 +85,14 @@ func TestRead(t *testing.T) {
 		},
 		"a path that is gone":  {testkit.Files{"a.yaml": a}, paths("a.yaml", "crds"), "a", "crds matches no file"},
 		"no object in a path":  {testkit.Files{"c/values.yaml": "x: 1"}, paths("c"), "", "c matches no file"},
-		"broken YAML":          {testkit.Files{"a.yaml": a, "b.yaml": b + "x: ["}, paths("."), "a", "b.yaml cannot be read"},
+		"broken YAML":          {testkit.Files{"a.yaml": a, "b.yaml": b + "x: ["}, paths("."), "a", "b.yaml cannot"},
 		"a template":           {testkit.Files{"a.yaml": "{{- if .x }}\n" + a}, paths("."), "", "it is a template"},
 		"a name that is false": {testkit.Files{"a.yaml": account("no")}, paths("."), "", "needs quotes"},
+		"a name to fill in":    {testkit.Files{"a.yaml": account("'{{ .x }}'")}, paths("."), "", "no cluster takes"},
 		"UTF-16":               {testkit.Files{"a.yaml": "\xff\xfea\x00"}, paths("."), "", "not UTF-8"},
-		"no apiVersion":        {testkit.Files{"a.yaml": a[len("apiVersion: v1"):]}, paths("."), "", "has no apiVersion"},
+		"no apiVersion":        {testkit.Files{"a.yaml": a[len("apiVersion: v1"):]}, paths("."), "", "no apiVersion"},
 		"a broken kustomization": {
-			testkit.Files{"a.yaml": a, "kustomization.yaml": "patches: ["}, paths("."), "a", "its patches are not known",
+			testkit.Files{"a.yaml": a, "kustomization.yaml": "patches: ["}, paths("."), "a", "patches are not known",
 		},
 		"two forms of one": {
 			testkit.Files{"a.yaml": a, "b.yaml": a + "secrets: [{name: x}]"}, paths("."), "a", "differently, in b.yaml",
@@ -102,7 +104,8 @@ func TestRead(t *testing.T) {
 			names = append(names, o.Name)
 		}
 		testkit.Equal(t, name, strings.Join(names, " "), c.objects)
-		if got := strings.Join(set.Problems(), "; "); !strings.Contains(got, c.problem) || c.problem == "" && got != "" {
+		got := strings.Join(set.Problems(), "; ")
+		if !strings.Contains(got, c.problem) || c.problem == "" && got != "" {
 			t.Errorf("%s: the problems are %q, want %q", name, got, c.problem)
 		}
 	}

@@ -36,7 +36,7 @@ func (r Ref) kind() schema.GroupVersionKind {
 // isBuiltIn reports whether the kind is Kubernetes' own, so that the names of its fields have known meanings.
 func (r Ref) isBuiltIn() bool { return r.Kind == crdKind || builtIn().Recognizes(r.kind()) }
 
-// asStored spells a manifest as the API server would return it: "0.5" CPUs are "500m", and "hostNetwork: false" is gone.
+// asStored spells a manifest as the API server returns it: 0.5 CPUs are "500m", and "hostNetwork: false" is gone.
 // One that does not fit its type, as with a variable in place of a number, stays as it is.
 func asStored(ref Ref, doc document) document {
 	typed, err := builtIn().New(ref.kind())

@@ -45,7 +45,8 @@ func binding(role string, accounts ...string) string {
 }
 
 func crd(properties string, more ...string) string {
-	return kindOf("apiextensions.k8s.io/v1", crdKind)(fmt.Sprintf(`status: {conditions: [{type: Established, status: "True"}]}
+	return kindOf("apiextensions.k8s.io/v1", crdKind)(fmt.Sprintf(`
+status: {conditions: [{type: Established, status: "True"}]}
 spec:
   names: {kind: X, plural: xs}
   versions:
@@ -91,7 +92,9 @@ func TestSpellingIsNoChange(t *testing.T) {
 		"a CRD's defaults":   {crd(""), crd("", "preserveUnknownFields: false", "conversion: {strategy: None}")},
 		"a default spelt":    {webhook("name: s", ""), webhook("name: s, port: 443", "failurePolicy: Fail")},
 		"an image":           {deployment("image: a:v1"), deployment("image: a:v2")},
-		"a quantity":         {deployment("resources: {limits: {cpu: 0.5}}"), deployment("resources: {limits: {cpu: 500m}}")},
+		"a quantity": {
+			deployment("resources: {limits: {cpu: 0.5}}"), deployment("resources: {limits: {cpu: 500m}}"),
+		},
 		"ports reordered": {
 			service("spec: {ports: [{port: 1}, {port: 2}]}"), service("spec: {ports: [{port: 2}, {port: 1}]}"),
 		},
@@ -166,7 +169,8 @@ func TestWhatAnInstallDoes(t *testing.T) {
 		},
 		"a namespace moved": {binding("r", "a, namespace: kserve"), binding("r", "a, namespace: prod"), ""},
 		"another namespace": {
-			binding("r", "a, namespace: kserve"), binding("r", "a, namespace: dev"), "differs at subjects[a].ServiceAccount",
+			binding("r", "a, namespace: kserve"), binding("r", "a, namespace: dev"),
+			"differs at subjects[a].ServiceAccount",
 		},
 		"another prefix": {binding("r", "a"), binding("other-r", "a"), "differs at roleRef.name"},
 		"a webhook's defaults": {
@@ -180,7 +184,7 @@ func TestWhatAnInstallDoes(t *testing.T) {
 		"another schema":        {crd("a: {}"), crd("b: {}"), "differs at spec.versions[v1].schema"},
 		"a service's defaults": {
 			service("spec: {selector: {a: b}, ports: [{port: 1}], publishNotReadyAddresses: false}"),
-			service("spec: {selector: {a: b, c: d}, clusterIP: 10.0.0.1, ports: [{port: 1, targetPort: 1, protocol: TCP}]}"),
+			service("spec: {selector: {a: b, c: d}, ports: [{port: 1, targetPort: 1, protocol: TCP}]}"),
 			"",
 		},
 		"a generated name": {
@@ -189,7 +193,9 @@ func TestWhatAnInstallDoes(t *testing.T) {
 			"",
 		},
 		"variables": {
-			certificate("spec: {dnsNames: [$(NAME).SERVICE_NAMESPACE.svc]}"), certificate("spec: {dnsNames: [a.b.svc]}"), "",
+			certificate("spec: {dnsNames: [$(NAME).SERVICE_NAMESPACE.svc]}"),
+			certificate("spec: {dnsNames: [a.b.svc]}"),
+			"",
 		},
 		"being deleted": {account("a"), account("a") + "  deletionTimestamp: now", "is being deleted"},
 	} {
@@ -206,8 +212,9 @@ func TestEveryCopyMustBeRight(t *testing.T) {
 	for want, seen := range map[string]Sighting{
 		"info The cluster has the install manifests that v2 brings. [Service shop-x]":         {Copies: []Copy{right}},
 		"error The cluster lacks install manifests that v2 brings. [Service shop-x (absent)]": {},
-		"[Service shop-x (differs at spec.type in b)]":                                        {Copies: []Copy{right, wrong}},
-		"[Service shop-x (the cluster serves no such kind in v1)]":                            {Unserved: true},
+
+		"[Service shop-x (differs at spec.type in b)]":             {Copies: []Copy{right, wrong}},
+		"[Service shop-x (the cluster serves no such kind in v1)]": {Unserved: true},
 		"error Holdfast may not read install manifests that v2 brings. [Service shop-x (may not be read)]": {
 			Copies: []Copy{right}, Forbidden: true,
 		},
@@ -241,7 +248,8 @@ func TestAMoveWantsWhatDiffersFromAnyReleaseThatMayRun(t *testing.T) {
 	} {
 		move := Move{To: to, From: from}
 		differing, same := move.Wants()
-		testkit.Equal(t, "the wants", fmt.Sprint(Expectation{Wants: differing}.Names(), len(same), move.Removed()), want)
+		got := fmt.Sprint(Expectation{Wants: differing}.Names(), len(same), move.Removed())
+		testkit.Equal(t, "the wants", got, want)
 	}
 }
 

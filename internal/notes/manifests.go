@@ -11,13 +11,15 @@ import (
 const maxObjects = 50
 
 func writeManifests(out *strings.Builder, d manifests.Difference) {
-	fmt.Fprintf(out, "\n### Install manifests\n\n%s.\n", Escape(strings.ToUpper(d.Summary()[:1])+d.Summary()[1:]))
+	summary := d.Summary()
+	fmt.Fprintf(out, "\n### Install manifests\n\n%s.\n", Escape(strings.ToUpper(summary[:1])+summary[1:]))
 	var lines []string
 	for _, problem := range d.Problems {
 		lines = append(lines, "Not compared: "+Escape(fmt.Sprintf("%.*s", maxSubject, problem)))
 	}
 	for _, change := range d.Changes {
-		lines = append(lines, fmt.Sprintf("%s: %s, in %s", Escape(change.Ref.String()), change.Status, Escape(change.File)))
+		name := Escape(change.Ref.String())
+		lines = append(lines, fmt.Sprintf("%s: %s, in %s", name, change.Status, Escape(change.File)))
 	}
 	if len(lines) > 0 {
 		out.WriteString("\n")

@@ -161,7 +161,7 @@ func (r *run) Outage() runner.Outage {
 // Save implements runner.Work.
 func (r *run) Save(ctx context.Context, outcome runner.Outcome) (time.Duration, error) {
 	backOff := r.takeOutcome(outcome)
-	if r.IsIdle() {
+	if r.IsIdle() || r.Notes.WaitingFor.Code == machine.WaitForManifests {
 		backOff = max(backOff, idlePause)
 	}
 	pause := runner.Bounded(max(pauseFactor*r.readingTook, backOff))

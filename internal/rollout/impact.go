@@ -82,7 +82,7 @@ type Examination struct {
 	// Errors stand in the way. Firm is set if one of them cannot be overridden.
 	Errors compat.Findings
 	Firm   bool
-	// Awaited are errors that let it start, and that it then waits for. MayOverride is set if the reader can spare it that.
+	// Awaited are errors that let it start, and that it then waits for, unless the reader MayOverride and does.
 	Awaited     compat.Findings
 	MayOverride bool
 	// MayStart is set if the reader's role is enough to start it, with those overrides.

@@ -75,8 +75,13 @@ func (p *preview) judgeManifests(ctx context.Context, needs manifestNeeds) (chec
 	version := p.target.Version
 	add := func(severity compat.Severity, objects []string, message, remedy string) {
 		if len(objects) > 0 {
-			f := compat.Finding{Rule: manifests.Rule, Severity: severity, Objects: objects, Message: message, Remedy: remedy}
-			check.findings = append(check.findings, f)
+			check.findings = append(check.findings, compat.Finding{
+				Rule:     manifests.Rule,
+				Severity: severity,
+				Objects:  objects,
+				Message:  message,
+				Remedy:   remedy,
+			})
 		}
 	}
 	add(compat.Error, needs.problems,
@@ -87,7 +92,7 @@ func (p *preview) judgeManifests(ctx context.Context, needs manifestNeeds) (chec
 		"Delete them once nothing needs them.")
 	if p.client == nil {
 		add(compat.Error, needs.Names(),
-			fmt.Sprintf("%s brings install manifests, and a listing does not show whether the cluster has them.", version),
+			fmt.Sprintf("%s brings install manifests, and a listing does not show if the cluster has them.", version),
 			"Check against the cluster itself. "+needs.Remedy())
 		return check, nil
 	}
@@ -102,8 +107,13 @@ func (p *preview) judgeManifests(ctx context.Context, needs manifestNeeds) (chec
 		check.awaited = &needs.Expectation
 	}
 	older, err := p.client.Lacks(ctx, needs.same)
-	add(compat.Warning, older.Explained(),
-		fmt.Sprintf("These install manifests do not change with %s, but the cluster was not seen to have them.", version),
+	unconfirmed := older.Explained()
+	// Nothing waits for these, so an API that is down for one of them stops nothing.
+	if err != nil {
+		unconfirmed = []string{err.Error()}
+	}
+	add(compat.Warning, unconfirmed,
+		fmt.Sprintf("%s does not change these install manifests, but the cluster was not seen to have them.", version),
 		strings.TrimSuffix(needs.Remedy(), ".")+", or list under \"ignore\" those that you install differently.")
-	return check, inEnvironment(p.env, err)
+	return check, nil
 }

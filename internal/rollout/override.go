@@ -10,7 +10,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
-	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/rollout/machine"
 	"github.com/holdfast-release/holdfast/internal/store"
 )
@@ -55,8 +54,15 @@ func (s *Service) startAgain(
 	return s.obey(ctx, by, project, env, r, command{verb: machine.Resume, kind: event.RolloutResumed})
 }
 
-func overrodeManifests(r *store.Rollout) bool {
-	return slices.ContainsFunc(r.Progress.Findings, func(f compat.Finding) bool {
-		return f.Rule == manifests.Rule && f.Overridden
-	})
+// wasAcceptedIn reports whether a rollout has overridden all that stands in the way now.
+func (c manifestCheck) wasAcceptedIn(r *store.Rollout) bool {
+	for _, now := range c.findings {
+		isAccepted := func(f compat.Finding) bool {
+			return f.Rule == now.Rule && f.Awaited == now.Awaited && f.Overridden
+		}
+		if now.Blocks() && !slices.ContainsFunc(r.Progress.Findings, isAccepted) {
+			return false
+		}
+	}
+	return true
 }

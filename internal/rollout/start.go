@@ -89,7 +89,7 @@ func (s *Service) start(
 	if err := s.checkManifests(ctx, p); err != nil {
 		return nil, err
 	}
-	if repeats && p.isAsLeftBy(latest) && (p.manifests.findings.OK() || overrodeManifests(latest)) {
+	if repeats && p.isAsLeftBy(latest) && p.manifests.wasAcceptedIn(latest) {
 		return latest, nil
 	}
 	return s.begin(ctx, by, p, order.Consent)

@@ -50,7 +50,11 @@ func (d *Dashboard) environmentRoutes() {
 		return r.toRollout(r.Rollouts.Pause(r.ctx, r.by, r.project, r.Param("environment"), r.shown()))
 	})
 	d.form("~/environments/:environment/resume", func(r *request) (string, error) {
-		order := rollout.ResumeOrder{Shown: r.shown(), Override: r.PostFormArray("override"), Reason: r.PostForm("reason")}
+		order := rollout.ResumeOrder{
+			Shown:    r.shown(),
+			Override: r.PostFormArray("override"),
+			Reason:   r.PostForm("reason"),
+		}
 		return r.toRollout(r.Rollouts.Resume(r.ctx, r.by, r.project, r.Param("environment"), order))
 	})
 	d.form("~/environments/:environment/abort", func(r *request) (string, error) {

@@ -30,7 +30,8 @@ func (s *story) writesNothing() {
 func TestItWaitsForManifestsAndGoesOn(t *testing.T) {
 	s, install := newWaitingStory(t)
 	s.writesNothing()
-	testkit.Equal(t, "the detail", s.Progress.Detail, "Waiting until the cluster has the install manifests CRD x (absent).")
+	const detail = "Waiting until the cluster has the install manifests CRD x (absent)."
+	testkit.Equal(t, "the detail", s.Progress.Detail, detail)
 	s.stops(waves.Halted, "timed out", "CRD x")
 	s.writesNothing()
 	s.obey(Resume)
@@ -74,6 +75,18 @@ func TestASyncIsHeldBeforeItsManifestsAreAwaited(t *testing.T) {
 	s.until(func() bool { return s.Progress.Phase == waves.Applying })
 	s.shows("a* b* c*")
 	testkit.Equal(t, "still to wait", s.AwaitsManifests(), true)
+}
+
+func TestASyncWithoutNewImagesStillWaitsForManifests(t *testing.T) {
+	s := newStory(t, sidecar)
+	s.start(oneAtATime)
+	s.Goal.External = true
+	s.Notes.Manifests = &manifests.Expectation{Version: "v2"}
+	s.amend = func(in *Input) { in.Lacks = manifests.Lacks{{Object: "CRD x", Reason: "absent"}} }
+	s.stops(waves.Halted, "timed out", "CRD x")
+	s.amend = func(*Input) {}
+	s.obey(Resume)
+	s.stops(waves.Completed, "now has the install manifests")
 }
 
 func TestOverridingTheWait(t *testing.T) {

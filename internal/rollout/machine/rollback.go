@@ -29,8 +29,13 @@ func (r Record) Origin() Origin {
 
 func (r Record) ownOrigin() Origin {
 	n := r.Notes
-	writesConfig := n.WritesConfig && !r.isUntouched()
-	return Origin{From: r.Progress.From, Before: n.Before, Previous: n.Previous, WritesConfig: writesConfig, Sick: n.Sick}
+	return Origin{
+		From:         r.Progress.From,
+		Before:       n.Before,
+		Previous:     n.Previous,
+		WritesConfig: n.WritesConfig && !r.isUntouched(),
+		Sick:         n.Sick,
+	}
 }
 
 // GoalBack returns the goal of rolling a rollout back. Each workload keeps the role that it had in that.
