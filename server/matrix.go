@@ -18,6 +18,7 @@ type matrixRequest struct {
 	Version     string `query:"version" doc:"Default: the highest published."`
 	Format      string `query:"format" default:"json" enum:"json,yaml,modelmesh,kustomize,helm,env,markdown,text"`
 	Pin         string `query:"pin" enum:"digest,tag" doc:"Write every reference this way."`
+	Traces      bool   `query:"traces" doc:"Adds each image's mirrors and upstream, and its other tags and digests."`
 	IfNoneMatch string `header:"If-None-Match"`
 }
 
@@ -43,7 +44,11 @@ func (s *server) matrixRoutes() {
 }
 
 func getMatrix(c call, in *matrixRequest) (*matrixReply, error) {
-	m, err := c.Releases.Matrix(c.ctx, c.by, c.project, in.Version)
+	get := c.Releases.Matrix
+	if in.Traces {
+		get = c.Releases.TracedMatrix
+	}
+	m, err := get(c.ctx, c.by, c.project, in.Version)
 	if err != nil {
 		return nil, err
 	}

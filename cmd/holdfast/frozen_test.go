@@ -80,7 +80,7 @@ func TestAHotfixLeavesTheLeadsBranchToAHigherRelease(t *testing.T) {
 	p.release("v1.1.0")
 	p.release("v1.0.1", "--ref", "proxy=v1.0.0")
 	contains(t, lead.Git("show", "main:pod.yaml"), digest)
-	contains(t, lead.Git("show", "v1.0.1:pod.yaml"), ":v1.0.0")
+	contains(t, lead.Git("show", "v1.0.1:pod.yaml"), p.registry.Digest("org/proxy:v1.0.0"))
 
 	fresh := p.with("HOLDFAST_DATABASE_URL=" + testkit.DatabaseURL(t))
 	fresh.run("import")

@@ -3,103 +3,105 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast-release/holdfast/internal/app"
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/pinfiles"
 )
 
+type pinFlags struct {
+	version           string
+	pin               pinFlag
+	patterns, exclude []string
+	dryRun, check     bool
+}
+
 func (h *program) pinCommand() *cobra.Command {
-	var version string
-	var pin pinFlag
-	var patterns []string
-	var dryRun bool
+	var flags pinFlags
 	command := &cobra.Command{
-		Use:   "pin FILE",
-		Short: "Write a release's images into a file, and change nothing else",
-		Long: `Write a release's images into a file. It may be ModelMesh's ConfigMap or config-defaults.yaml,
-KServe's inferenceservice-config, a kustomization, Helm values or manifests; with --pattern, any text.
-A reference that already names the right tag or digest is left as it is.`,
+		Use:   "pin FILE|FOLDER...",
+		Short: "Write a release's images into files, and change nothing else",
+		Long: `Write a release's images into files: manifests, Helm values, kustomizations, scripts, any text.
+Each mention of a component's image is edited, is right already, is left for a reason that is given,
+or is an error. After an error, no file is written. "# holdfast:ignore" on a line, or above it, leaves it.`,
 		Example: "  holdfast pin model-serving-config.yaml\n" +
+			"  holdfast pin deploy --check\n" +
 			"  holdfast pin install.sh --pattern 'PROXY_VERSION={{rest-proxy.tag}}'",
-		Args: takes("FILE"),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("pin takes FILE|FOLDER..., but was given 0")
+			}
+			return nil
+		},
 		RunE: h.inProject(func(ctx context.Context, api projectAPI, args []string) error {
-			options := consumer.Options{Pin: pin.Pin, Convert: pin.Pin != matrix.PinAuto}
-			for _, text := range patterns {
-				pattern, err := consumer.ParsePattern(text)
-				if err != nil {
-					return fault.Invalid.Errorf("%w", err)
-				}
-				options.Patterns = append(options.Patterns, pattern)
-			}
-			m, err := apiGet[matrix.Matrix](ctx, api, api.path("matrix")+"?version="+url.QueryEscape(version))
-			if err != nil {
-				return err
-			}
-			if m.Withdrawn != "" {
-				h.progress("Warning: %s was withdrawn: %s", m.Version, m.Withdrawn)
-			}
-			return h.pinFile(args[0], m, options, dryRun)
+			return h.pin(ctx, api, args, flags)
 		}),
 	}
-	command.Flags().StringVar(&version, "release", "", "the release's `VERSION` (default: the highest published)")
-	command.Flags().Var(&pin, "pin", "write every reference this way, even a current one, which restarts its pods")
-	command.Flags().StringArrayVar(&patterns, "pattern", nil,
-		"treat the file as text, and replace the placeholder in this `text`")
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "show the changes, and leave the file as it is")
+	set := command.Flags()
+	set.StringVar(&flags.version, "release", "", "the release's `VERSION` (default: the highest published)")
+	set.Var(&flags.pin, "pin", "write every reference this way, even a current one, which restarts its pods")
+	set.StringArrayVar(&flags.patterns, "pattern", nil, "also replace the placeholder in this `text`")
+	set.StringArrayVar(&flags.exclude, "exclude", nil, "in a folder, pass over what matches this `glob`")
+	set.BoolVar(&flags.dryRun, "dry-run", false, "show the diff, and leave the files as they are")
+	set.BoolVar(&flags.check, "check", false, "change nothing, and exit with 3 if anything is stale")
 	return command
 }
 
-func (h *program) pinFile(file string, m matrix.Matrix, options consumer.Options, dryRun bool) error {
-	content, err := os.ReadFile(file)
-	if err != nil {
-		return fault.Invalid.Errorf("%w", err)
-	}
-	pinned, err := consumer.Pin(file, string(content), m, options)
-	if err == nil && !dryRun && pinned.Text != string(content) {
-		err = replaceFile(file, pinned.Text)
-	}
-	if err != nil {
-		return err
-	}
-	result := struct {
-		File    string            `json:"file"`
-		Version string            `json:"version"`
-		Changes []consumer.Change `json:"changes"`
-	}{file, m.Version, pinned.Changes}
-	return h.print(result, func(p *page) {
-		for _, change := range pinned.Changes {
-			p.line("%s\t%s\t->\t%s", cmp.Or(change.Component, "version"), cmp.Or(change.From, "(none)"), change.To)
+func (f pinFlags) options() (consumer.Options, error) {
+	options := consumer.Options{Pin: f.pin.Pin, Convert: f.pin.Pin != matrix.PinAuto}
+	for _, text := range f.patterns {
+		pattern, err := consumer.ParsePattern(text)
+		if err != nil {
+			return options, fault.Invalid.Errorf("%w", err)
 		}
-		if len(pinned.Changes) == 0 {
-			p.line("%s already matches %s.", file, m.Version)
-		}
-	})
+		options.Patterns = append(options.Patterns, pattern)
+	}
+	return options, nil
 }
 
-// replaceFile swaps a file whole, so that a full disk cannot leave half of it. A link and the mode stay.
-func replaceFile(file, text string) error {
-	file, err := filepath.EvalSymlinks(file)
+func (h *program) pin(ctx context.Context, api projectAPI, paths []string, flags pinFlags) error {
+	options, err := flags.options()
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(file)
+	options.LookUp = consumer.Asking(ctx, app.Registry().Digest)
+	query := url.Values{"version": {flags.version}, "traces": {"true"}}
+	m, err := apiGet[matrix.Matrix](ctx, api, api.path("matrix")+"?"+query.Encode())
 	if err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(file), "."+filepath.Base(file)+".*")
+	if m.Withdrawn != "" {
+		h.progress("Warning: %s was withdrawn: %s", m.Version, m.Withdrawn)
+	}
+	request := pinfiles.Request{Paths: paths, Exclude: flags.exclude, Config: h.configFile, Options: options}
+	edit, err := pinfiles.Prepare(m, request)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(text)
-	if err := cmp.Or(err, draft.Chmod(info.Mode()), draft.Sync(), draft.Close()); err != nil {
-		return err
+	report := newPinReport(paths, m.Version, edit)
+	if !flags.dryRun && !flags.check && edit.Unresolved == nil {
+		if err := edit.Write(); err != nil {
+			return err
+		}
+		report.Written = len(report.Changes) > 0
 	}
-	return os.Rename(draft.Name(), file)
+	printErr := h.print(report, func(p *page) { p.pinned(report, flags) })
+	if flags.dryRun && h.output != "json" {
+		h.printDiffs(edit)
+	}
+	switch {
+	case flags.check && report.Stale:
+		stale := fault.Refused.Errorf("not everything matches %s: \"holdfast pin\" without --check edits what it can",
+			m.Version)
+		return fault.Refused.Errorf("%w", errors.Join(edit.Unresolved, stale))
+	case edit.Unresolved != nil:
+		return fault.Invalid.Errorf("%w\n%s\nNo file was written.", edit.Unresolved, consumer.MarkerHint)
+	}
+	return cmp.Or(printErr, ctx.Err())
 }

@@ -245,8 +245,8 @@ func TestWriteBackThatCannotBeMadeStopsTheReleaseFirst(t *testing.T) {
 	t.Parallel()
 	h := newHosted(t)
 	h.repos["proxy"].Commit("Change", testkit.Files{"app": "2"})
-	h.repos["controller"].Commit("Share the tag", testkit.Files{"config/defaults.yaml": "tag: &tag v1.0.0\nrestProxy:\n  image:\n    tag: *tag\n"})
-	h.start("release", "v1.1.0", "--yes").exits(3, "config/defaults.yaml: line 4: this value is an alias")
+	h.repos["controller"].Commit("Share the tag", testkit.Files{"config/defaults.yaml": "modelMeshImage: {tag: &tag v1.0.0}\nrestProxy:\n  image:\n    tag: *tag\n"})
+	h.start("release", "v1.1.0", "--yes").exits(3, "config/defaults.yaml", "line 4", "this value is shared with line 1")
 	testkit.Equal(t, "the proxy's tags", h.tags()["proxy"], untouched)
 }
 

@@ -27,7 +27,7 @@ func TestOnlyWhatChangedIsReleased(t *testing.T) {
 	p := newProduct(t, plan.ViaPromote)
 	p.write("config.yaml", fmt.Sprintf("kind: ConfigMap\nmetadata: {name: model-serving-config}\ndata:\n  config.yaml: |\n"+
 		"    podsPerRuntime: 4 # ours\n    modelMeshImage: {name: %s, tag: v1.0.0}\n    storageHelperImage:\n      tag: v1.0.0\n"+
-		"    restProxy:\n      enabled: true\n      image:\n        tag: v1.0.0\n", p.image("mesh")))
+		"    restProxy:\n      enabled: true\n      image:\n        name: %s\n        tag: v1.0.0\n", p.image("mesh"), p.image("proxy")))
 	own := p.read("config.yaml")
 
 	// A first release in which nothing changed alters no reference.

@@ -61,6 +61,9 @@ func (p *page) release(view release.View) {
 	for _, step := range view.Steps {
 		p.line("  %s\t%s\t%s", step.Name(), step.Status, step.Detail)
 	}
+	if step := view.Step(plan.WriteBackStep, ""); step != nil {
+		p.remarks(step.Remarks)
+	}
 	for _, approval := range view.Approvals {
 		p.line("\nApproved by %s.", approval.By)
 	}

@@ -97,6 +97,9 @@ func (p *page) plan(pl plan.Plan) {
 			}
 		}
 	}
+	if w := pl.WriteBack; w != nil {
+		p.remarks(w.Remarks)
+	}
 	p.problems("Conflicts:", pl.Conflicts)
 	p.problems("Lacking before it can be released:", pl.Gaps)
 }
@@ -108,6 +111,15 @@ func (p *page) manifests(d manifests.Difference) {
 	}
 	for _, problem := range d.Problems {
 		p.line("  Not compared: %s", problem)
+	}
+}
+
+func (p *page) remarks(remarks []string) {
+	if len(remarks) > 0 {
+		p.line("\nIn the write-back's files:")
+	}
+	for _, remark := range remarks {
+		p.line("  %s", remark)
 	}
 }
 

@@ -56,6 +56,7 @@ func (a *App) build(c *config.Config) *Services {
 		Runner:   s.Runner,
 		Queue:    a.Queue,
 		Evidence: s.Evidence,
+		Registry: a.registry,
 		Log:      a.Log,
 	}
 	s.Auth = &auth.Service{

@@ -27,10 +27,11 @@ type Catalogue struct {
 // New returns the catalogue of a project's history.
 func New(project *config.Project, history plan.History) Catalogue {
 	c := Catalogue{history: history}
+	unusual := unusualTags(project, history)
 	for _, past := range history {
 		if len(past.Shipped) > 0 {
 			m := Matrix(project.Name, past.Version.String(), past.Shipped)
-			c.Matrices = append(c.Matrices, placed(project, m))
+			c.Matrices = append(c.Matrices, placed(project, m, unusual))
 		}
 	}
 	return c

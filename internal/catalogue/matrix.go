@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/config"
@@ -20,11 +21,13 @@ func Matrix(project, version string, shipped []plan.Shipped) matrix.Matrix {
 
 // placed gives a matrix today's configKeys and lead, for use on a cluster. They say where its controller reads an
 // image, and a release with a misspelt key could otherwise never be rolled out.
-func placed(project *config.Project, m matrix.Matrix) matrix.Matrix {
+func placed(project *config.Project, m matrix.Matrix, unusualTags map[string][]string) matrix.Matrix {
+	m = WithNames(m, project)
 	for i, entry := range m.Components {
 		if component, err := project.Component(entry.Name); err == nil {
 			m.Components[i].ConfigKey = component.ConfigKey
 			m.Components[i].Lead = component.Lead
+			m.Components[i].OtherTags = unusualTags[entry.Name]
 		}
 	}
 	return m
@@ -41,9 +44,13 @@ func Expected(project *config.Project, p plan.Plan) matrix.Matrix {
 		if c.Action == plan.Publish {
 			digest = cmp.Or(c.Digest, unbuilt)
 		}
-		entries = append(entries, c.Entry(digest))
+		entry := c.Entry(digest)
+		if c.Alias {
+			entry.Aliases = append(slices.Clone(entry.Aliases), p.Version)
+		}
+		entries = append(entries, entry)
 	}
-	return Matrix(project.Name, p.Version, entries)
+	return WithNames(Matrix(project.Name, p.Version, entries), project)
 }
 
 // Configured returns the project's images as far as the configuration alone knows them.
@@ -51,5 +58,5 @@ func Configured(project *config.Project) (components []matrix.Component) {
 	for _, c := range project.Components {
 		components = append(components, matrix.Component{Name: c.Name, Image: c.Image, ConfigKey: c.ConfigKey})
 	}
-	return components
+	return WithNames(matrix.Matrix{Components: components}, project).Components
 }

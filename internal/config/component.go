@@ -30,6 +30,9 @@ type Component struct {
 	Controller bool     `yaml:"controller"`
 	Needs      []string `yaml:"needs"`
 	Gates      []Gate   `yaml:"gates"`
+	// Mirrors are the names of the image's copies, and Upstream that of the image which it is a fork of.
+	Mirrors  []string `yaml:"mirrors"`
+	Upstream string   `yaml:"upstream"`
 
 	// Repository is Repo and Auth, parsed.
 	Repository Repository `yaml:"-"`
@@ -53,6 +56,7 @@ func (c *checker) component(taken claims, at string, component *Component) {
 		component.Repository = c.repository(at, component.Repo, &component.Auth)
 	}
 	c.image(taken, join(at, "image"), component.Image)
+	c.otherNames(taken, at, component)
 	c.configKey(taken, join(at, "configKey"), component.ConfigKey)
 	c.build(join(at, "build"), &component.Build)
 	c.globs(join(at, "include"), component.Include)
@@ -72,6 +76,19 @@ func (c *checker) image(taken claims, at, image string) {
 	}
 	c.check(at, imageref.CheckName(image))
 	c.unique(taken, at, "image", image, imageref.Repository(image))
+}
+
+// otherNames lets a name stand for only one component. An upstream that is the image itself waits for a fork.
+func (c *checker) otherNames(taken claims, at string, component *Component) {
+	for i, mirror := range component.Mirrors {
+		c.check(join(at, "mirrors", i), imageref.CheckName(mirror))
+		c.unique(taken, join(at, "mirrors", i), "image", mirror, imageref.Repository(mirror))
+	}
+	upstream := component.Upstream
+	if upstream != "" && imageref.Repository(upstream) != imageref.Repository(component.Image) {
+		c.check(join(at, "upstream"), imageref.CheckName(upstream))
+		c.unique(taken, join(at, "upstream"), "image", upstream, imageref.Repository(upstream))
+	}
 }
 
 func (c *checker) configKey(taken claims, at, key string) {

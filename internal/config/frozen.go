@@ -36,6 +36,8 @@ func (c *Component) Target() plan.Target {
 		Include:    c.Include,
 		Exclude:    c.Exclude,
 		Strict:     *c.Strict,
+		Mirrors:    c.Mirrors,
+		Upstream:   c.Upstream,
 	}
 }
 

@@ -16,7 +16,7 @@ func TestErrorsInTheReleaseProcessAndSignIn(t *testing.T) {
 		project("writeBack: {files: [{path: a}]}"):                                                "7: writeBack needs a repository",
 		project("writeBack: {repo: a, files: [{path: a}]}"):                                       "7: a pull request needs a repository on GitHub",
 		project("writeBack: {repo: a, via: commit, files: [{path: ../a}]}"):                       "7: this file needs a path",
-		project("writeBack: {repo: a, files: [{path: a, patterns: [v]}]}"):                        `7: the pattern "v" needs some text around`,
+		project("writeBack: {repo: a, files: [{path: a, patterns: [v]}]}"):                        `7: the pattern "v" needs exactly one of`,
 		component("publish: {via: dispatch}"):                                                     "7: workflow must be the name of a file",
 		component("publish: {via: dispatch, workflow: a.yml}"):                                    `7: "via: dispatch" needs a repository on GitHub`,
 		component("lead: true") + "      - {name: b, repo: b, image: o/b, lead: true}":            "8: a project has one lead",

@@ -51,6 +51,8 @@ var hints = map[string]hint{
 	"Component.branch":       {about: "By default, the repository's default branch."},
 	"Component.auth":         {about: "Where the repository's credentials are; never the credentials themselves."},
 	"Component.configKey":    {about: "The image's place in the controller's configuration, such as restProxy.image."},
+	"Component.mirrors":      {about: "Names under which copies of the image are kept. A file keeps such a name."},
+	"Component.upstream":     {about: "The image that this one is a fork of. Files that name it get this one."},
 	"Component.include":      {about: "Globs of files that always count."},
 	"Component.exclude":      {about: "Globs of files that never count, unless included."},
 	"Component.strict":       {about: "Counts housekeeping files wherever a build step may read them."},

@@ -1,17 +1,27 @@
 // Package consumer writes a release's image references into other people's files.
 //
-// It recognises each YAML document by its shape. A reference that already names
-// the component's tag or digest is left exactly as it is, since any other
-// spelling restarts pods, and a mirror's image name is kept.
+// It does not go by a file's format. It first finds every mention of a component,
+// and each one then ends as edited, current, left for a reason, or an error.
 //
-// document.go chooses the format of a document, and each format has a file of
-// its own. A format finds the component's references and asks pinner.next what
-// to write in their place, so all formats agree on when a reference is current.
+//	read      cuts the file into words, through YAML, JSON and the documents in their strings,
+//	          and groups the words that stand together (read.go, word.go, assignment.go)
+//	find      puts a name together with its tag and its digest, wherever they are
+//	          (find.go, pair.go, nameless.go, kustomize.go, modelmesh.go)
+//	decide    says whether a reference is stale, and what replaces it (decide.go)
+//	apply     makes the edits, unless an alias would carry one further (write.go, apply.go)
+//
+// The result is then read again, and each mirror is asked for what will be pulled from it.
+// A registry's answer can refuse an edit and never shapes one, so a file always gives the same text.
+//
+// A reference that already names the component's tag or digest is left exactly as it is,
+// since any other spelling restarts pods.
 package consumer
 
 import (
 	"errors"
-	"maps"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/matrix"
@@ -19,54 +29,82 @@ import (
 
 // Options say how a file is pinned.
 type Options struct {
-	// Pin is how changed references are written; PinAuto leaves it to the kind of file.
+	// Pin is how changed references are written; PinAuto leaves it to their place.
 	Pin matrix.Pin
 	// Convert also rewrites references that are current but written the other way.
 	Convert bool
-	// Patterns make the file plain text.
+	// Patterns reach what no name leads to.
 	Patterns []Pattern
+	// Found is set for a file that nobody named, such as one in a folder.
+	// No pattern need match it, and a lone version in it is not taken for the release's.
+	Found bool
+	// LookUp is nil if no mirror is to be asked.
+	LookUp LookUp
 }
 
-// Change is one reference that was rewritten.
-type Change struct {
-	Component string `json:"component"`
-	From      string `json:"from"`
-	To        string `json:"to"`
-}
-
-// Result is a pinned file.
-type Result struct {
-	Text    string
-	Changes []Change
-}
-
-// maxFileSize is above the largest install bundles, whose CRDs run to several megabytes.
-const maxFileSize = 16 << 20
+// MaxFileSize is above the largest install bundles, whose CRDs run to several megabytes.
+const MaxFileSize = 16 << 20
 
 // ErrNoReference is a file in which no component's image was found.
 var ErrNoReference = errors.New("it names none of the release's images")
 
-// Pin brings a file's references to a release. The name is only for errors.
+// ErrUnresolved is a file with a mention that cannot be pinned.
+var ErrUnresolved = errors.New("it cannot be pinned")
+
+// Pin brings a file's references to a release. Its name says whether it must be YAML.
+// With ErrUnresolved and ErrNoReference, the result still has the mentions.
 func Pin(name, text string, m matrix.Matrix, options Options) (Result, error) {
-	if len(text) > maxFileSize {
-		return Result{}, fault.Invalid.Errorf("%s is larger than %d MB", name, maxFileSize>>20)
+	p := &pinner{Options: options, matrix: m, name: name}
+	result, err := p.pin(text)
+	if err == nil {
+		err = result.check()
 	}
-	p := &pinner{Options: options, matrix: m, Result: Result{Text: text, Changes: []Change{}}}
-	if err := p.pinFile(); err != nil {
-		return Result{}, fault.Invalid.Errorf("%s: %w", name, err)
+	if err != nil {
+		result.Text = text
+		return result, fault.Invalid.Errorf("%s: %w", name, err)
 	}
-	return p.Result, nil
+	return result, nil
 }
 
-// Tags returns the tag that a YAML file names for each component, or nil if the file cannot be read as YAML.
-func Tags(text string, components []matrix.Component, options Options) map[string]string {
-	if len(options.Patterns) > 0 {
+func (r Result) check() error {
+	if !slices.ContainsFunc(r.Mentions, func(m Mention) bool { return !m.isGuess }) {
+		return fmt.Errorf("%w: check the components' image and configKey, or give a pattern%s",
+			ErrNoReference, listed(r.Mentions))
+	}
+	if unresolved := r.With(Unresolved); len(unresolved) > 0 {
+		return fmt.Errorf("%w:%s", ErrUnresolved, listed(unresolved))
+	}
+	return nil
+}
+
+// maxListed keeps an error readable.
+const maxListed = 20
+
+func listed(mentions []Mention) string {
+	var text strings.Builder
+	for _, m := range mentions[:min(len(mentions), maxListed)] {
+		text.WriteString("\n  " + m.String())
+	}
+	if more := len(mentions) - maxListed; more > 0 {
+		fmt.Fprintf(&text, "\n  and %d more", more)
+	}
+	return text.String()
+}
+
+// Tags returns the first tag that a file names for each component, or nil if the file cannot be read.
+func Tags(name, text string, components []matrix.Component) map[string]string {
+	p := &pinner{matrix: matrix.Matrix{Components: components}, name: name}
+	file, err := p.open(text)
+	if err != nil {
 		return nil
 	}
-	p := &pinner{matrix: matrix.Matrix{Components: components}, Result: Result{Text: text}, tags: map[string]string{}}
-	if err := p.pinYAML(); err != nil {
-		return nil
+	tags := map[string]string{}
+	marks := findMarks(text)
+	for _, r := range slices.Backward(inFileOrder(find(components, file, "").references)) {
+		isRead := r.left == "" && r.form != nameless && !r.isMarked(marks) && !IsVariant(r.Ref, r.component)
+		if isRead && r.Tag != "" && !strings.Contains(r.Tag, variableMark) {
+			tags[r.component.Name] = r.Tag
+		}
 	}
-	maps.DeleteFunc(p.tags, func(_, tag string) bool { return tag == "" })
-	return p.tags
+	return tags
 }

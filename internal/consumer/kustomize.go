@@ -2,52 +2,83 @@ package consumer
 
 import (
 	"cmp"
-	"errors"
+	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/imageref"
-	"github.com/holdfast-release/holdfast/internal/matrix"
-	"github.com/holdfast-release/holdfast/internal/yamledit"
 )
 
-// isKustomizeImages judges a list by its first item. One with a "tag" is from Helm values: Kustomize has "newTag".
-func isKustomizeImages(list *yamledit.Value) bool {
-	for key, item := range list.Children() {
-		return key == "" && item.Get("name") != nil && item.Get("tag") == nil
+// field returns the word under a key of a mapping, or nil.
+func (g *group) field(key string) *word {
+	value := g.mapping.Get(key)
+	if value == nil {
+		return nil
 	}
-	return false
+	at := slices.IndexFunc(g.words, func(w *word) bool { return w.in == value.Content() })
+	if at < 0 {
+		return nil
+	}
+	return g.words[at]
 }
 
-// pinKustomization pins Kustomize's own file, and Flux's Kustomization, which has its images under spec.
-func (p *pinner) pinKustomization(root *yamledit.Value) error {
-	return errors.Join(p.pinKustomizeImages(root.Get("images")), p.pinKustomizeImages(root.Get("spec", "images")))
-}
-
-func (p *pinner) pinKustomizeImages(images *yamledit.Value) error {
-	for _, image := range images.Children() {
-		if err := p.pinKustomizeImage(image); err != nil {
-			return err
+// isKustomized reports whether a group is an entry under "images" of a kustomization, wherever that stands.
+// Helm values have such lists too, with "tag" for "newTag".
+func isKustomized(g *group) bool {
+	entry := g.mapping
+	if entry.Get("name") == nil || g.key.text != "" || g.outer.key.text != "images" {
+		return false
+	}
+	for _, value := range entry.Entries() {
+		if !slices.Contains([]string{"name", "newName", "newTag", "digest", "tagSuffix"}, value.Key().Text()) {
+			return false
 		}
 	}
-	return nil
+	return true
 }
 
-func (p *pinner) pinKustomizeImage(image *yamledit.Value) error {
-	name := imageref.Split(image.Get("name").Text()).Name
-	newName := image.Get("newName").Text()
-	// newName decides whose entry it is, unless it is no component's image.
-	owner, found := Owner(p.matrix.Components, newName)
-	if !found {
-		owner, found = Owner(p.matrix.Components, name)
+// findKustomized reports whether a group is an entry of a kustomization's images, and adds it if it is a component's.
+func (f *finder) findKustomized(g *group) bool {
+	if !isKustomized(g) {
+		return false
 	}
-	if !found || owner.Name != p.component.Name {
+	selector, newName := g.field("name"), g.field("newName")
+	if newName.read() == "" {
+		newName = nil
+	}
+	r := &reference{form: kustomized, group: g}
+	r.name = cmp.Or(newName, selector)
+	r.Name = imageref.Split(r.name.read()).Name
+	r.setVersion(g.field("newTag"), g.field("digest"))
+	r.match = bestMatch(f.components, r.Name)
+	selected := bestMatch(f.components, imageref.Split(selector.read()).Name)
+	if r.name != nil {
+		f.identifyByVersion(r)
+	}
+	switch {
+	case r.relation != unrelated:
+		r.noteSettings()
+	case selected.relation != unrelated && hasHad(selected.component, r.Ref):
+		r.match = matchAnyway(selected.component, r.Name)
+	case selected.relation != unrelated:
+		r.component = selected.component
+		r.left = "the kustomization swaps it for another image; if that is a copy, name it under mirrors"
+	default:
+		r = f.asNamesakeEntry(r)
+	}
+	for _, w := range g.words {
+		f.used[w.place()] = true
+		if r == nil && w.key.holdsVersion() {
+			f.foreign[w.place()] = w
+		}
+	}
+	if r != nil {
+		f.add(r)
+	}
+	return true
+}
+
+func (f *finder) asNamesakeEntry(r *reference) *reference {
+	if r.name == nil {
 		return nil
 	}
-	if p.isFormerName(cmp.Or(newName, name)) {
-		return image.Errorf("the image has moved to %s: set newName here first", p.component.Image)
-	}
-	want, change := p.next(readFields(image.Get("newTag"), image.Get("digest")), false, matrix.PinAuto)
-	if !change {
-		return nil
-	}
-	return p.setFields(image, "newTag", want, "")
+	return f.asNamesake(r)
 }

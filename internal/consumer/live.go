@@ -1,155 +1,171 @@
 package consumer
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/yamledit"
 )
 
+// inlineReference reads a text that is known to be a component's reference.
+func inlineReference(c matrix.Component, text string) *reference {
+	ref := imageref.Split(text)
+	return &reference{match: matchAnyway(c, ref.Name), Ref: ref}
+}
+
 // PinReference returns what a reference to a component becomes in a release.
-func PinReference(c matrix.Component, text string) string {
-	p := &pinner{component: c}
-	return p.pinnedString(text)
+// With byTag, it is for a place that has no room for a digest.
+func PinReference(c matrix.Component, text string, byTag bool) string {
+	r := inlineReference(c, text)
+	r.takesNoDigest = byTag
+	if d := (Options{}).decide(r); d.outcome == Edited {
+		return r.spell(d.want).String()
+	}
+	return text
+}
+
+// Entry is a reference in the controller's ConfigMap. It lacks any part that is left to the controller's defaults.
+type Entry struct {
+	imageref.Ref
+	// ByTag is set if it has no place for a digest.
+	ByTag bool
+}
+
+// setting is one value of a ConfigMap, with the references that a rollout may write.
+type setting struct {
+	*finder
+	file    *yamledit.File
+	written []*reference
+}
+
+func readSetting(components []matrix.Component, key, text string) (setting, error) {
+	s := setting{file: yamledit.Plain(text)}
+	if err := parseDocuments(s.file); err != nil && key == SettingsKey && !errors.Is(err, errNoDocument) {
+		return s, fmt.Errorf("its %s is not valid YAML: %w", key, err)
+	}
+	s.finder = find(components, s.file, key)
+	marks := findMarks(text)
+	for _, r := range inFileOrder(s.references) {
+		// The way back must find the same places, so none counts that only the release's own tag or digest shows.
+		isSure := r.form != nameless && !r.isGuess && r.relation != unknownHost
+		isLiteral := !strings.Contains(r.String(), variableMark)
+		if isSure && isLiteral && r.left+r.problem == "" && !r.isMarked(marks) {
+			s.written = append(s.written, r)
+		}
+	}
+	return s, nil
+}
+
+// settingKeys returns the keys of a ConfigMap that are no documentation, with that of the settings first.
+func settingKeys(data map[string]string) []string {
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(data)), func(key string) bool {
+		return isDocumentation(key) || key == SettingsKey
+	})
+	if _, found := data[SettingsKey]; found {
+		return append([]string{SettingsKey}, keys...)
+	}
+	return keys
 }
 
 // References returns, by component, the different references in the data of a controller's ConfigMap.
-// A reference lacks any part that the ConfigMap leaves to the controller's defaults.
-func References(components []matrix.Component, data map[string]string) (map[string][]imageref.Ref, error) {
-	found := map[string][]imageref.Ref{}
-	for _, key := range slices.Sorted(maps.Keys(data)) {
-		collect := collectImageStrings
-		if key == SettingsKey {
-			collect = collectConfigKeys
-		} else if !isJSONSetting(key, data[key]) {
-			continue
-		}
-		file, err := yamledit.Parse(data[key])
-		if err != nil && key == SettingsKey {
-			return nil, fmt.Errorf("its %s is not valid YAML: %w", key, err)
-		}
+// It has a variant only at a configKey, which is then the component's one setting.
+func References(components []matrix.Component, data map[string]string) (map[string][]Entry, error) {
+	found := map[string][]Entry{}
+	for _, key := range settingKeys(data) {
+		s, err := readSetting(components, key, data[key])
 		if err != nil {
-			continue // It only looked like JSON.
+			return nil, err
 		}
-		for _, root := range file.Documents() {
-			collect(found, components, root)
+		for _, r := range s.written {
+			entry := Entry{Ref: r.asRun(), ByTag: !r.hasPlaceForDigest()}
+			isOther := IsVariant(r.Ref, r.component) && r.form != controllerSetting
+			if name := r.component.Name; !isOther && !slices.Contains(found[name], entry) {
+				found[name] = append(found[name], entry)
+			}
 		}
 	}
 	return found, nil
 }
 
-// collectConfigKeys finds the reference at each component's configKey.
-func collectConfigKeys(found map[string][]imageref.Ref, components []matrix.Component, root *yamledit.Value) {
-	for _, c := range components {
-		image := root.Get(keyPath(c)...)
-		if c.ConfigKey == "" || !image.IsMapping() {
-			continue
-		}
-		ref := imageref.Ref{Name: image.Get("name").Text(), Digest: image.Get("digest").Text()}
-		if ref.Digest == "" {
-			ref.Tag = image.Get("tag").Text()
-		}
-		found[c.Name] = []imageref.Ref{ref}
+// asRun returns the reference that pods get. Where a digest has a key of its own, the tag is ignored.
+func (r *reference) asRun() imageref.Ref {
+	ref := r.Ref
+	if ref.Digest != "" && r.form != inline && !r.hasDigestInTag() {
+		ref.Tag = ""
 	}
-}
-
-// collectImageStrings finds, at any depth, the references under keys that end in "image".
-func collectImageStrings(found map[string][]imageref.Ref, components []matrix.Component, v *yamledit.Value) {
-	for key, child := range v.Children() {
-		ref := imageref.Split(child.Text())
-		owner, owned := Owner(components, ref.Name)
-		if !owned || !isImageKey(key) || ref.IsBare() {
-			collectImageStrings(found, components, child)
-		} else if !slices.Contains(found[owner.Name], ref) {
-			found[owner.Name] = append(found[owner.Name], ref)
-		}
-	}
+	return ref
 }
 
 // SetReferences returns the data of a controller's ConfigMap with references, by component, written exactly as given.
 func SetReferences(components []matrix.Component, data, references map[string]string) (map[string]string, error) {
 	edited := map[string]string{}
 	maps.Copy(edited, data)
-	for i, c := range components {
-		if references[c.Name] == "" {
+	for _, key := range settingKeys(data) {
+		text, err := setInSetting(components, key, data[key], references)
+		if err != nil {
+			return nil, err
+		}
+		edited[key] = text
+	}
+	for _, c := range components {
+		if c.ConfigKey == "" || references[c.Name] == "" {
 			continue
 		}
-		// A pinner writes only what a release ships, so it gets a release that ships this reference.
-		release := matrix.Matrix{Components: slices.Clone(components)}
-		release.Components[i] = withReference(c, imageref.Split(references[c.Name]))
-		p := &pinner{matrix: release, component: release.Components[i]}
-		pin := p.pinJSONSettings
-		if c.ConfigKey != "" {
-			pin = p.pinConfigKey
-		}
-		if err := pin(edited); err != nil {
+		want := imageref.Split(references[c.Name])
+		c.Digest = "" // The release's digest need not be that of this reference.
+		text, err := withSetting(edited[SettingsKey], c, want)
+		if err != nil {
 			return nil, fmt.Errorf("%s cannot be written to it: %w", c.Name, err)
 		}
+		edited[SettingsKey] = text
 	}
 	return edited, nil
 }
 
-// withReference returns a component that ships a reference. Its own name becomes a former one, so that it is replaced.
-func withReference(c matrix.Component, ref imageref.Ref) matrix.Component {
-	return matrix.Component{
-		Name:         c.Name,
-		ConfigKey:    c.ConfigKey,
-		Image:        ref.Name,
-		Tag:          ref.Tag,
-		Digest:       ref.Digest,
-		FormerImages: append([]string{c.Image}, c.FormerImages...),
-	}
-}
-
-func (p *pinner) pinConfigKey(data map[string]string) error {
-	text, err := p.pinnedSettings(data[SettingsKey])
+func setInSetting(components []matrix.Component, key, text string, references map[string]string) (string, error) {
+	s, err := readSetting(components, key, text)
 	if err != nil {
-		return err
+		return "", err
 	}
-	data[SettingsKey], err = editText(text, p.setName)
-	return err
+	var all []*settled
+	for _, r := range s.references {
+		want := imageref.Split(references[r.component.Name])
+		d := decision{outcome: Edited, want: want}
+		isOther := IsVariant(r.Ref, r.component) && r.form != controllerSetting
+		if want.IsBare() || isOther || want == r.asRun() || !slices.Contains(s.written, r) {
+			d.outcome = Left
+		}
+		r.component.Digest = "" // As in SetReferences.
+		all = append(all, &settled{reference: r, decision: d})
+	}
+	s.apply(all)
+	for _, one := range all {
+		if one.outcome == Unresolved {
+			return "", fmt.Errorf("%s cannot be written to its %s: %s", one.component.Name, key, one.located())
+		}
+	}
+	return s.file.Text()
 }
 
-func (p *pinner) pinJSONSettings(data map[string]string) error {
-	for key, text := range data {
-		if !isJSONSetting(key, text) {
-			continue
-		}
-		if _, err := yamledit.Parse(text); err != nil {
-			continue // It only looked like JSON.
-		}
-		pinned, err := editText(text, p.pinNested)
+// Unreached returns, by key, the mentions in a ConfigMap's data that are stale, and the variants.
+func Unreached(components []matrix.Component, data map[string]string) map[string][]Mention {
+	p := &pinner{}
+	unreached := map[string][]Mention{}
+	for _, key := range settingKeys(data) {
+		s, err := readSetting(components, key, data[key])
 		if err != nil {
-			return err
+			continue // References reports it.
 		}
-		data[key] = pinned
+		for _, m := range p.settle(s.finder, findMarks(data[key])) {
+			if m.IsStale() || m.Note == variantNote {
+				unreached[key] = append(unreached[key], m)
+			}
+		}
 	}
-	return nil
-}
-
-// setName writes the image's name even where it is the default, as the next controller may have another default.
-func (p *pinner) setName(root *yamledit.Value) error {
-	image := root.Get(keyPath(p.component)...)
-	name := image.Get("name")
-	switch {
-	case name == nil:
-		return image.Add(yamledit.Entry{Key: "name", Text: p.component.Image})
-	case name.Text() != p.component.Image:
-		return name.Set(p.component.Image)
-	}
-	return nil
-}
-
-func editText(text string, edit func(root *yamledit.Value) error) (string, error) {
-	file, err := yamledit.Parse(text)
-	if err != nil {
-		return "", err
-	}
-	if err := edit(file.Documents()[0]); err != nil {
-		return "", err
-	}
-	return file.Text()
+	return unreached
 }

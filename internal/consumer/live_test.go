@@ -2,9 +2,12 @@ package consumer
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
@@ -50,10 +53,11 @@ func TestPinReference(t *testing.T) {
 		"docker.io/org/app@sha256": "docker.io/org/app@sha256:2",
 		"org/old:v2":               "org/app@sha256:2",
 	} {
-		testkit.Equal(t, before, PinReference(c, before), want)
+		testkit.Equal(t, before, PinReference(c, before, false), want)
 	}
 	c.Lead = true
-	testkit.Equal(t, "the lead", PinReference(c, "org/app:v1@sha256:1"), "org/app:v2")
+	testkit.Equal(t, "the lead", PinReference(c, "org/app:v1", false), "org/app:v2")
+	testkit.Equal(t, "its digest", PinReference(c, "org/app@sha256:1", false), "org/app@sha256:2")
 }
 
 func TestADigestAloneReplacesATagAndADigest(t *testing.T) {
@@ -62,4 +66,32 @@ func TestADigestAloneReplacesATagAndADigest(t *testing.T) {
 	got, err := SetReferences(components, data, map[string]string{"agent": "kserve/agent@sha256:1"})
 	testkit.NoError(t, err)
 	testkit.Equal(t, "setting", got["agent"], `{"image": "kserve/agent@sha256:1"}`)
+}
+
+func TestEveryValueOfAConfigMapIsRead(t *testing.T) {
+	marked := map[string]string{
+		"plain":     "«org/proxy:v1.0.0→org/proxy:v1.1.0»",
+		"injector":  "containers:\n- image: org/proxy:«v1.0.0→v1.1.0»\n- image: org/proxy:v1.0.0-gpu\n",
+		"explainer": `{"art": {"image": "org/proxy", "defaultImageVersion": "«v1.0.0→v1.1.0»"}}`,
+		"script":    "run org/proxy:$TAG\nrun org/proxy:v0.1.0 # holdfast:ignore\n",
+	}
+	before, after := map[string]string{}, map[string]string{}
+	for key, text := range marked {
+		before[key] = editMarkup.ReplaceAllString(text, "$1")
+		after[key] = editMarkup.ReplaceAllString(text, "$2")
+	}
+	components := []matrix.Component{release.Components[0]}
+	components[0].ConfigKey = ""
+
+	found, err := References(components, before)
+	testkit.NoError(t, err)
+	old := imageref.ByTag("org/proxy", "v1.0.0")
+	testkit.Equal(t, "entries", found["proxy"], []Entry{{Ref: old, ByTag: true}, {Ref: old}})
+	got, err := SetReferences(components, before, map[string]string{"proxy": "org/proxy:v1.1.0"})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "data", got, after)
+
+	unreached := Unreached(components, got)
+	testkit.Equal(t, "keys", slices.Sorted(maps.Keys(unreached)), []string{"injector", "script"})
+	testkit.Equal(t, "the variant", unreached["injector"][0].Line, 3)
 }

@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,90 +15,155 @@ const SettingsKey = "config.yaml"
 
 func keyPath(c matrix.Component) []string { return strings.Split(c.ConfigKey, ".") }
 
-// isControllerConfig reports whether any component's configKey leads to an image in the controller's form.
-func (p *pinner) isControllerConfig(root *yamledit.Value) bool {
-	return slices.ContainsFunc(p.matrix.Components, func(c matrix.Component) bool {
-		return isNamedImage(root.Get(keyPath(c)...))
+// isControllerImage tells the controller's {name, tag, digest} from the image mappings of Helm values.
+func isControllerImage(image *yamledit.Value) bool {
+	isHelms := func(key string) bool { return image.Get(key) != nil }
+	return image.IsMapping() && !slices.ContainsFunc([]string{"repository", "image", "registry"}, isHelms)
+}
+
+// findControllerImage adds the group if it is the controller's entry at a configKey. Its place says whose it is.
+func (f *finder) findControllerImage(g *group) bool {
+	if !isControllerImage(g.mapping) {
+		return false
+	}
+	path, root := g.path()
+	at := slices.IndexFunc(f.components, func(c matrix.Component) bool {
+		return c.ConfigKey != "" && strings.EqualFold(c.ConfigKey, path)
+	})
+	if at < 0 || root.kind != "" {
+		return false
+	}
+	r := &reference{form: controllerDefault, group: g}
+	if root.key.text == SettingsKey {
+		r.form = controllerSetting
+	}
+	if name := g.field("name"); name.read() != "" {
+		r.name = name
+		r.Name = name.text
+	}
+	r.match = matchAnyway(f.components[at], r.Name)
+	if r.form == controllerDefault && r.relation == onDockerHub && !strings.Contains(r.Name, "/") {
+		// Helm values name an image so, and have its registry elsewhere.
+		return false
+	}
+	r.setVersion(g.field("tag"), g.field("digest"))
+	f.add(r)
+	return true
+}
+
+// controllerConfigMaps returns the ConfigMaps of a file that hold the controller's settings.
+func controllerConfigMaps(components []matrix.Component, objects []*yamledit.Value) (found []*yamledit.Value) {
+	for _, object := range objects {
+		switch object.Get("kind").Text() {
+		case "List":
+			var items []*yamledit.Value
+			for _, item := range object.Get("items").Children() {
+				items = append(items, item)
+			}
+			found = append(found, controllerConfigMaps(components, items)...)
+		case "ConfigMap":
+			isNamed := object.Get("metadata", "name").Text() == "model-serving-config"
+			if isNamed || hasControllerImage(components, object.Get("data", SettingsKey).Text()) {
+				found = append(found, object)
+			}
+		}
+	}
+	return found
+}
+
+func hasControllerImage(components []matrix.Component, settings string) bool {
+	file, err := yamledit.Parse(settings)
+	if err != nil || len(file.Documents()) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(components, func(c matrix.Component) bool {
+		return c.ConfigKey != "" && isControllerImage(file.Documents()[0].Get(keyPath(c)...))
 	})
 }
 
-// isNamedImage tells the controller's {name, tag, digest} from the image mappings of Helm values.
-func isNamedImage(image *yamledit.Value) bool {
-	return image.IsMapping() && image.Get("repository") == nil && image.Get("image") == nil
-}
-
-func (p *pinner) isControllerConfigMap(root *yamledit.Value) bool {
-	if root.Get("metadata", "name").Text() == "model-serving-config" {
-		return true
-	}
-	settings, err := yamledit.Parse(root.Get("data", SettingsKey).Text())
-	return err == nil && slices.ContainsFunc(settings.Documents(), p.isControllerConfig)
-}
-
-func (p *pinner) pinControllerConfigMap(root *yamledit.Value) error {
-	if p.component.ConfigKey == "" {
-		return nil
-	}
-	if settings := root.Get("data", SettingsKey); settings != nil {
-		return settings.Edit(p.pinSettings)
-	}
-	text, err := p.pinnedSettings("")
-	if err != nil {
-		return err
-	}
-	return root.Put([]string{"data"}, yamledit.Entry{Key: SettingsKey, Text: text})
-}
-
-// pinSettings pins the settings in the ConfigMap, and adds the component if they lack it.
-func (p *pinner) pinSettings(settings *yamledit.File) error {
-	c := p.component
-	for _, root := range settings.Documents() {
-		if image := root.Get(keyPath(c)...); image.IsMapping() {
-			return p.pinNamedImage(image, matrix.PinAuto, c.Digest)
+// addSettings gives the controller's ConfigMaps in a text the components that they leave to its defaults.
+func (p *pinner) addSettings(text string) (string, []Mention, error) {
+	var added []Mention
+	for _, c := range p.matrix.Components {
+		if c.ConfigKey == "" || !strings.Contains(text, "ConfigMap") || !p.mayHaveSettings(text) {
+			continue
+		}
+		// What is added has no position, so each component gets a parse of its own.
+		file, err := yamledit.Parse(text)
+		if err != nil {
+			return text, nil, nil //nolint:nilerr // A template or a script has no ConfigMap to add to.
+		}
+		want := imageref.Ref{Name: c.Image, Tag: c.WrittenTag()}
+		if p.prefersDigest(c, matrix.PinAuto) {
+			want = imageref.ByDigest(c.Image, c.Digest)
+		}
+		marks := findMarks(text)
+		for _, configMap := range controllerConfigMaps(p.matrix.Components, file.Documents()) {
+			data := configMap.Get("data")
+			if marks.cover(configMap.Line()) || data.Get(SettingsKey) != nil && marks.cover(data.Get(SettingsKey).Line()) {
+				continue
+			}
+			wasAdded, err := addToConfigMap(configMap, c, want)
+			if err != nil {
+				return "", nil, err
+			}
+			if wasAdded {
+				added = append(added, Mention{Line: configMap.Line(), Component: c.Name, Outcome: Edited, To: want.String()})
+			}
+		}
+		if text, err = file.Text(); err != nil {
+			return "", nil, err
 		}
 	}
-	want, _ := p.next(imageref.Ref{}, false, matrix.PinAuto)
-	field := yamledit.Entry{Key: "digest", Text: want.Digest}
-	if want.Digest == "" {
-		field = yamledit.Entry{Key: "tag", Text: want.Tag, Comment: c.Digest}
-	}
-	return settings.Put(keyPath(c), yamledit.Entry{Key: "name", Text: c.Image}, field)
+	return text, added, nil
 }
 
-// pinControllerDefaults writes tags: a digest in the defaults makes the controller ignore its users' tags.
-func (p *pinner) pinControllerDefaults(root *yamledit.Value) error {
-	if image := root.Get(keyPath(p.component)...); isNamedImage(image) {
-		return p.pinNamedImage(image, matrix.PinTag, "")
-	}
-	// Helm values look the same where they override only a tag, and may name the other images in full.
-	return p.pinNested(root)
+// mayHaveSettings spares a large bundle from being parsed once for each component.
+func (*pinner) mayHaveSettings(text string) bool {
+	return strings.Contains(text, "model-serving-config") || strings.Contains(text, SettingsKey)
 }
 
-func (p *pinner) pinNamedImage(image *yamledit.Value, defaultPin matrix.Pin, comment string) error {
-	name := image.Get("name")
-	renamed := p.isFormerName(name.Text())
-	current := imageref.Ref{Tag: image.Get("tag").Text(), Digest: image.Get("digest").Text()}
-	want, change := p.next(current, renamed, defaultPin)
-	if !change {
-		return nil
+func addToConfigMap(configMap *yamledit.Value, c matrix.Component, want imageref.Ref) (added bool, err error) {
+	value := configMap.Get("data", SettingsKey)
+	if value == nil {
+		text, err := withSetting("", c, want)
+		if err != nil {
+			return false, err
+		}
+		return true, configMap.Put([]string{"data"}, yamledit.Entry{Key: SettingsKey, Text: text})
 	}
-	if err := p.setFields(image, "tag", want, comment); err != nil {
-		return err
+	if !value.IsScalar() {
+		return false, value.Errorf("this value should be text")
 	}
-	if renamed {
-		return name.Set(p.component.Image)
+	settings := value.Content()
+	if err := settings.Parse(); err != nil {
+		return false, value.Errorf("the text in this value is not valid YAML (%v)", err)
 	}
-	return nil
+	return addSetting(settings, c, want)
 }
 
-// pinnedSettings returns the text of the controller's settings with the component pinned.
-func (p *pinner) pinnedSettings(text string) (string, error) {
-	file, err := yamledit.Parse(text)
+// withSetting returns the controller's settings with an entry for a component, if they lack one.
+func withSetting(text string, c matrix.Component, want imageref.Ref) (string, error) {
+	settings, err := yamledit.Parse(text)
 	if err != nil {
+		return "", fmt.Errorf("its %s is not valid YAML: %w", SettingsKey, err)
+	}
+	if _, err := addSetting(settings, c, want); err != nil {
 		return "", err
 	}
-	if err := p.pinSettings(file); err != nil {
-		return "", err
+	return settings.Text()
+}
+
+func addSetting(settings *yamledit.File, c matrix.Component, want imageref.Ref) (added bool, err error) {
+	for _, root := range settings.Documents() {
+		if image := root.Get(keyPath(c)...); image.Get("name") != nil || image.Get("tag") != nil ||
+			image.Get("digest") != nil {
+			return false, nil
+		}
 	}
-	return file.Text()
+	version := yamledit.Entry{Key: "digest", Text: want.Digest}
+	if want.Digest == "" {
+		version = yamledit.Entry{Key: "tag", Text: want.Tag, Comment: c.Digest}
+	}
+	return true, settings.Put(keyPath(c), yamledit.Entry{Key: "name", Text: want.Name}, version)
 }

@@ -2,72 +2,215 @@ package consumer
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
 
-	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/yamledit"
 )
 
-// pinner pins one file, a component at a time.
+// pinner pins one file.
 type pinner struct {
 	Options
-	Result
 	matrix matrix.Matrix
-	// component is the one being pinned.
-	component matrix.Component
-	// found is set once the file is seen to name any component.
-	found bool
-	// tags collects each component's first tag. It is nil unless the file is only being read.
-	tags map[string]string
+	name   string
 }
 
-func (p *pinner) onlyReads() bool { return p.tags != nil }
+func (p *pinner) pin(original string) (Result, error) {
+	if err := checkReadable(original); err != nil {
+		return Result{}, err
+	}
+	if !p.Found && len(p.Patterns) == 0 && onlyVersion.MatchString(original) {
+		p.Patterns = []Pattern{wholeFileVersion}
+	}
+	isEncrypted := encrypted.MatchString(original)
+	if isEncrypted && !p.Found {
+		return Result{}, ErrEncrypted
+	}
+	result, err := p.edit(original)
+	if err != nil {
+		return Result{}, err
+	}
+	if isEncrypted && result.IsStale() {
+		return Result{}, errors.New(ErrEncrypted.Error()) // Unlike one that shows nothing, it cannot be passed over.
+	}
+	if isEncrypted {
+		return Result{}, ErrEncrypted
+	}
+	if result.IsStale() && len(result.With(Unresolved)) == 0 {
+		if err := p.readAgain(&result); err != nil {
+			return Result{}, err
+		}
+	}
+	confirmCopies(result.Mentions, p.LookUp)
+	slices.SortStableFunc(result.Mentions, func(a, b Mention) int { return a.Line - b.Line })
+	return result, nil
+}
 
-func (p *pinner) pinFile() error {
-	pin := p.pinYAML
-	if len(p.Patterns) > 0 {
-		pin = p.pinPlainText
-	}
-	if err := pin(); err != nil {
-		return err
-	}
-	if !p.found {
-		return fmt.Errorf("%w: check the components' image and configKey, or give a pattern", ErrNoReference)
+// These files cannot be looked into.
+var (
+	ErrTooLarge  = fmt.Errorf("it is larger than %d MB", MaxFileSize>>20)
+	ErrUTF16     = errors.New("it is UTF-16: save it as UTF-8")
+	ErrEncrypted = errors.New("it is encrypted with SOPS, and an edit would break its checksum: " +
+		"decrypt it, pin it, and encrypt it again")
+)
+
+// encrypted matches the checksum that SOPS writes, in YAML, JSON, dotenv and INI.
+var encrypted = regexp.MustCompile(`mac["']?\s*[:=]\s*["']?ENC\[AES256_GCM,`)
+
+func checkReadable(text string) error {
+	switch {
+	case len(text) > MaxFileSize:
+		return ErrTooLarge
+	case strings.HasPrefix(text, "\xff\xfe"), strings.HasPrefix(text, "\xfe\xff"):
+		return ErrUTF16
 	}
 	return nil
 }
 
-// next returns the tag and the digest to write in place of a reference to the component, and records the change.
-// It returns false if the reference is to stay. With renamed, the reference has a former name, so it cannot stay.
-func (p *pinner) next(current imageref.Ref, renamed bool, defaultPin matrix.Pin) (imageref.Ref, bool) {
-	c := p.component
-	p.found = true
-	if p.onlyReads() {
-		p.tags[c.Name] = cmp.Or(p.tags[c.Name], current.Tag)
-		return current, false
+// edit goes through a text once.
+func (p *pinner) edit(text string) (Result, error) {
+	text, matched, err := p.pinPatterns(text)
+	if err != nil {
+		return Result{}, err
 	}
-	want := imageref.Ref{Tag: c.WrittenTag()}
-	if p.writesDigest(defaultPin) {
-		want.Digest = c.Digest
+	result, err := p.pinMentions(text)
+	if err != nil {
+		return Result{}, err
 	}
-	changesForm := (current.Digest == "") != (want.Digest == "")
-	converts := p.Convert && changesForm
-	if IsCurrent(current, c) && !renamed && !converts {
-		return current, false
+	// What a pattern has just written is no mention of its own.
+	result.Mentions = slices.DeleteFunc(result.Mentions, func(m Mention) bool {
+		isOnLine := func(other Mention) bool { return other.Line == m.Line }
+		return !m.IsStale() && m.copied == nil && slices.ContainsFunc(matched, isOnLine)
+	})
+	var added []Mention
+	if len(result.With(Unresolved)) == 0 {
+		result.Text, added, err = p.addSettings(result.Text)
 	}
-	p.Changes = append(p.Changes, Change{Component: c.Name, From: digestOrTag(current), To: digestOrTag(want)})
-	return want, true
+	result.Mentions = slices.Concat(matched, result.Mentions, added)
+	return result, err
 }
 
-// writesDigest reports whether the component is written by digest. The default is that of the file's format.
-func (p *pinner) writesDigest(defaultPin matrix.Pin) bool {
-	c := p.component
-	if c.PinTag != "" && !p.Convert {
-		// Pods already run it by that tag, and going to its digest would restart them.
-		return false
+// readAgain looks at the edited text as if it were new. Whatever is stale then, the edits did not reach or undid.
+func (p *pinner) readAgain(result *Result) error {
+	again, err := p.edit(result.Text)
+	if err != nil {
+		return fmt.Errorf("once edited, it could not be read again: %w", err)
 	}
-	return c.Digest != "" && c.ByDigest(cmp.Or(p.Pin, defaultPin))
+	reported := map[int]bool{}
+	// Where a pattern and a reference undo each other, the reference says more, and comes later.
+	for _, m := range slices.Backward(again.Mentions) {
+		if m.Outcome == Edited {
+			m.Outcome = Unresolved
+			m.Note = "after the edit this is still not the release's " + m.To + ": correct the pattern, or write that here"
+		}
+		if m.Outcome == Unresolved && !reported[m.Line] {
+			reported[m.Line] = true
+			result.Mentions = append(result.Mentions, m)
+		}
+	}
+	return nil
 }
 
-// digestOrTag returns the part of a reference that decides what runs.
-func digestOrTag(r imageref.Ref) string { return cmp.Or(r.Digest, r.Tag) }
+// open parses a text if it is YAML or JSON. A file that is named so must be, unless it is a template.
+func (p *pinner) open(text string) (*yamledit.File, error) {
+	file := yamledit.Plain(text)
+	err := parseDocuments(file)
+	isNamedYAML := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(p.name)))
+	switch {
+	case err == nil, errors.Is(err, errNoDocument):
+	case errors.Is(err, yamledit.ErrTooManyMerges):
+		return nil, err
+	case !isNamedYAML, len(p.Patterns) > 0, template.MatchString(text):
+	case json.Valid([]byte(strings.TrimPrefix(text, "\uFEFF"))):
+		// JSON has escapes that the YAML parser lacks.
+	default:
+		return nil, fmt.Errorf("%w: it is not valid YAML; for plain text, give a pattern", err)
+	}
+	return file, nil
+}
+
+var template = regexp.MustCompile(`\{\{|\{%|\$\{`)
+
+func (p *pinner) pinMentions(text string) (Result, error) {
+	file, err := p.open(text)
+	if err != nil && p.Found && !newReader(p.matrix.Components, 0).mayName(text) {
+		// Another's broken file is not for Holdfast to judge.
+		file, err = yamledit.Plain(text), nil
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	f := find(p.matrix.Components, file, "")
+	marks := findMarks(text)
+	result := Result{Text: text, Mentions: p.settle(f, marks)}
+	for _, encoded := range f.encoded {
+		result.Mentions = append(result.Mentions, p.readEncoded(encoded, marks)...)
+	}
+	if len(result.With(Unresolved)) == 0 {
+		result.Text, err = file.Text()
+	}
+	return result, err
+}
+
+// settle decides on each reference that was found, and makes the edits.
+func (p *pinner) settle(f *finder, marks marks) (mentions []Mention) {
+	var all []*settled
+	for _, r := range inFileOrder(f.references) {
+		s := &settled{reference: r, decision: p.decide(r)}
+		if r.form == inline {
+			s.want = r.spell(s.want)
+		}
+		if r.isMarked(marks) {
+			s.decision = leave(markedNote)
+		}
+		all = append(all, s)
+	}
+	f.apply(all)
+	for _, s := range all {
+		// A digest in a comment beside a tag is Holdfast's own, and follows the tag.
+		if s.form != nameless || s.digest == nil || !s.digest.inComment || !isTagOnLine(all, s.line()) {
+			mentions = append(mentions, s.located())
+		}
+	}
+	return mentions
+}
+
+func isTagOnLine(all []*settled, line int) bool {
+	return slices.ContainsFunc(all, func(s *settled) bool {
+		return s.form != inline && s.tag != nil && !s.tag.inComment && s.tag.line() == line
+	})
+}
+
+func (r *reference) isMarked(m marks) bool {
+	return m.cover(r.line()) || slices.ContainsFunc(r.words(), func(w *word) bool { return m.cover(w.line()) })
+}
+
+func inFileOrder(references []*reference) []*reference {
+	slices.SortStableFunc(references, func(a, b *reference) int { return cmp.Compare(a.line(), b.line()) })
+	return references
+}
+
+// readEncoded reports the mentions in a value in base64, which a diff could not show.
+func (p *pinner) readEncoded(encoded encodedText, marks marks) []Mention {
+	file := yamledit.Plain(encoded.text)
+	_ = parseDocuments(file) // Anything else is read as plain text.
+	mentions := p.settle(find(p.matrix.Components, file, ""), marks.of(encoded.line))
+	// The rest of a secret must not be shown, so only what is surely a component's is.
+	mentions = slices.DeleteFunc(mentions, func(m Mention) bool { return m.isGuess })
+	for i := range mentions {
+		m := &mentions[i]
+		m.Line = encoded.line
+		if m.IsStale() {
+			m.Outcome = Unresolved
+			m.Note = "it is in base64: write the value as text, such as under stringData"
+			m.copied = nil
+		}
+	}
+	return mentions
+}

@@ -14,6 +14,9 @@ import (
 func imageChecks(images *registry.Client, project *config.Project) (checks []check) {
 	for _, c := range project.Components {
 		checks = append(checks, readCheck(images, c.Image))
+		for _, mirror := range c.Mirrors {
+			checks = append(checks, mirrorCheck(images, mirror))
+		}
 		promotes := c.Publish.Via == plan.ViaPromote
 		if candidate, err := c.Candidate(strings.Repeat("0", 40)); promotes && err == nil {
 			if name := imageref.Repository(candidate.Name); name != imageref.Repository(c.Image) {
@@ -40,6 +43,21 @@ func readCheck(images *registry.Client, image string) check {
 		}
 		return outcome(err, "can be read",
 			"Check the name, and run \"docker login\" as this user, or set DOCKER_CONFIG to a folder with a config.json.")
+	}}
+}
+
+// mirrorCheck only warns, as a mirror may be out of reach of all but its cluster.
+func mirrorCheck(images *registry.Client, mirror string) check {
+	return check{"mirror-read", mirror, func(ctx context.Context) Finding {
+		found, err := images.HasImages(ctx, mirror)
+		switch {
+		case err != nil:
+			remedy := "Until it can be read from here, references to it are written without a look."
+			return Finding{Status: Warning, Message: err.Error(), Remedy: remedy}
+		case !found:
+			return Finding{Status: Warning, Message: "has no image yet", Remedy: "Copy the image there, or check the name."}
+		}
+		return outcome(nil, "can be read", "")
 	}}
 }
 

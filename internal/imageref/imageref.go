@@ -72,11 +72,16 @@ func (r Ref) IsBare() bool { return r.Tag == "" && r.Digest == "" }
 
 const dockerHub = "docker.io"
 
+// HasHost reports whether an image name starts with its registry.
+func HasHost(image string) bool {
+	host, _, found := strings.Cut(image, "/")
+	return found && (strings.ContainsAny(host, ".:") || host == "localhost")
+}
+
 // HostAndPath returns the registry and the path that an image name stands for, by Docker's rules.
 func HostAndPath(image string) (host, path string) {
-	host, path, found := strings.Cut(image, "/")
-	isHost := strings.ContainsAny(host, ".:") || host == "localhost"
-	if !found || !isHost {
+	host, path, _ = strings.Cut(image, "/")
+	if !HasHost(image) {
 		host, path = dockerHub, image
 	}
 	if host == "index."+dockerHub {

@@ -39,6 +39,20 @@ type Component struct {
 	// FormerImages are names that the image had before, which must not be taken for mirrors.
 	FormerImages []string `json:"formerImages,omitempty" yaml:"formerImages,omitempty"`
 	Lead         bool     `json:"lead,omitempty" yaml:"lead,omitempty"`
+
+	// Traces are no part of a release. They are added for whoever looks for the image in a file or a cluster.
+	Traces `yaml:",inline"`
+}
+
+// Traces are the other names, tags and digests by which a component's image can be recognised.
+type Traces struct {
+	// Mirrors are names under which copies of the image are kept.
+	Mirrors []string `json:"mirrors,omitempty" yaml:"mirrors,omitempty"`
+	// Upstream is the image of the project that this one is a fork of.
+	Upstream string `json:"upstream,omitempty" yaml:"upstream,omitempty"`
+	// OtherTags and OtherDigests are those of other releases.
+	OtherTags    []string `json:"otherTags,omitempty" yaml:"otherTags,omitempty"`
+	OtherDigests []string `json:"otherDigests,omitempty" yaml:"otherDigests,omitempty"`
 }
 
 // Pin says how a reference is written.

@@ -120,11 +120,11 @@ func TestOnlyADefaultBranchMayGoUnnamedInAnID(t *testing.T) {
 		return p
 	}
 	unnamed := planTo(WriteBack{Via: "commit"}).ID
-	for w, want := range map[WriteBack]bool{
+	for w, want := range map[*WriteBack]bool{
 		{Via: "commit", Branch: "main", IsDefaultBranch: true}:       true,
 		{Via: "commit", Branch: "main"}:                              false,
 		{Via: "pull-request", Branch: "main", IsDefaultBranch: true}: false,
 	} {
-		testkit.Equal(t, w.Via, planTo(w).HasID(unnamed), want)
+		testkit.Equal(t, w.Via, planTo(*w).HasID(unnamed), want)
 	}
 }

@@ -102,6 +102,8 @@ type WriteBack struct {
 	IsDefaultBranch bool `json:"isDefaultBranch,omitempty"`
 	// Diff is a preview, with zeros for the digests that are not built yet. It is "" if no file would change.
 	Diff string `json:"diff"`
+	// Remarks are the mentions that it would leave, and what else a person should know.
+	Remarks []string `json:"remarks,omitempty"`
 	Higher
 }
 

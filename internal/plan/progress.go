@@ -60,6 +60,8 @@ type Step struct {
 	Commit      string `json:"commit,omitempty"`
 	Diff        string `json:"diff,omitempty"`
 	PullRequest int    `json:"pullRequest,omitempty"`
+	// Remarks are the mentions that a write-back left, and the mirrors that it could not ask.
+	Remarks []string `json:"remarks,omitempty"`
 	// Landed is the commit by which a write-back reached its branch.
 	Landed string `json:"landed,omitempty"`
 }

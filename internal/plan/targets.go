@@ -43,6 +43,10 @@ type Target struct {
 	Exclude []string `json:"exclude,omitempty"`
 	Strict  bool     `json:"strict,omitempty"`
 
+	// Mirrors and Upstream decide whose name a write-back keeps.
+	Mirrors  []string `json:"mirrors,omitempty"`
+	Upstream string   `json:"upstream,omitempty"`
+
 	// Manifests are the install manifests that the notes compare.
 	Manifests []manifests.Source `json:"manifests,omitempty"`
 }

@@ -63,7 +63,7 @@ type outside interface {
 	Forge(config.Repository) forge.Repo
 
 	Write(context.Context, writeback.Request) (writeback.Result, error)
-	Follow(ctx context.Context, request writeback.Request, pull int) (writeback.Result, error)
+	Follow(ctx context.Context, request writeback.Request, pull int, diff string) (writeback.Result, error)
 	Find(context.Context, writeback.Request) (writeback.Pushed, error)
 	Read(context.Context, writeback.Request) (writeback.Snapshot, error)
 	ReadBefore(ctx context.Context, request writeback.Request, commit string) (writeback.Snapshot, error)

@@ -36,6 +36,22 @@ func (s *Service) Matrix(
 	return m, nil
 }
 
+// TracedMatrix is Matrix with all that a stale reference to its images can be known by.
+func (s *Service) TracedMatrix(
+	ctx context.Context, by access.Actor, project *config.Project, name string,
+) (matrix.Matrix, error) {
+	m, err := s.Matrix(ctx, by, project, name)
+	if err != nil {
+		return matrix.Matrix{}, err
+	}
+	r, err := s.load(ctx, project, m.Version)
+	if err != nil {
+		return matrix.Matrix{}, err
+	}
+	history, err := s.Store.History(ctx, project.Name)
+	return catalogue.WithNames(catalogue.WithPast(m, history, r.Plan), project), err
+}
+
 func (s *Service) highestMatrix(ctx context.Context, project *config.Project) (matrix.Matrix, error) {
 	history, err := s.Store.History(ctx, project.Name)
 	if err != nil {

@@ -121,8 +121,12 @@ func (s *Service) previewWriteBack(ctx context.Context, project *config.Project,
 	if err != nil || p.WriteBack.Follows != "" && !w.InLead() {
 		return err
 	}
+	request, err := s.engine(project).toEdit(ctx, editRequest(w.Repository, p, m), p, true)
+	if err != nil {
+		return err
+	}
 	return s.Repos.With(ctx, w.Repository, func(repo *gitrepo.Repo) error {
-		err := tryWriteBack(repo, editRequest(w.Repository, p, m), p)
+		err := tryWriteBack(repo, request, p)
 		if kind := fault.KindOf(err); kind != fault.Invalid && kind != fault.NotFound {
 			return err
 		}
@@ -147,6 +151,7 @@ func writeBackBranch(repo *gitrepo.Repo, project *config.Project, p *plan.Plan) 
 // tryWriteBack puts the edit's diff in the plan, and reports what would stop the edit.
 func tryWriteBack(repo *gitrepo.Repo, request writeback.Request, p *plan.Plan) error {
 	edit, err := writeback.Prepare(repo, request)
+	p.WriteBack.Remarks = edit.Remarks
 	if err != nil || edit.IsEmpty() {
 		return err
 	}

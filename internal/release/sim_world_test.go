@@ -228,7 +228,7 @@ func (w *world) Write(_ context.Context, request writeback.Request) (writeback.R
 	return writeback.Result{Outcome: writeback.Committed, Commit: commit}, nil
 }
 
-func (w *world) Follow(_ context.Context, request writeback.Request, number int) (writeback.Result, error) {
+func (w *world) Follow(_ context.Context, request writeback.Request, number int, _ string) (writeback.Result, error) {
 	pull := w.reach(request.Repository).pull(number)
 	switch {
 	case pull.MergeCommit != "":

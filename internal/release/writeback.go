@@ -9,11 +9,14 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/catalogue"
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/forge"
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/runner"
 	"github.com/holdfast-release/holdfast/internal/store"
 	"github.com/holdfast-release/holdfast/internal/writeback"
 )
@@ -24,7 +27,7 @@ func editRequest(repository config.Repository, p *plan.Plan, m matrix.Matrix) wr
 	request := writeback.Request{
 		Repository: repository,
 		Files:      config.Consumers(p.Targets.WriteBack.Files),
-		Matrix:     withLeadByTag(m),
+		Matrix:     withFrozenNames(withLeadByTag(m), p),
 		Via:        p.WriteBack.Via,
 		Branch:     p.WriteBack.Branch,
 	}
@@ -47,6 +50,36 @@ func withLeadByTag(m matrix.Matrix) matrix.Matrix {
 	return m
 }
 
+func withFrozenNames(m matrix.Matrix, p *plan.Plan) matrix.Matrix {
+	for i, c := range m.Components {
+		m.Components[i].Mirrors = p.Target(c.Name).Mirrors
+		m.Components[i].Upstream = p.Target(c.Name).Upstream
+	}
+	return m
+}
+
+var errNotBuilt = errors.New("it is still to be published")
+
+// toEdit gives a request what only the edit itself needs: the past, to know stale references by, and the registries.
+// With isPreview, no image that the plan publishes is there yet. The lead's never is.
+func (e *engine) toEdit(
+	ctx context.Context, request writeback.Request, p *plan.Plan, isPreview bool,
+) (writeback.Request, error) {
+	history, err := e.ledger.History(ctx, p.Project)
+	if err != nil {
+		return request, runner.Storage(err)
+	}
+	request.Matrix = catalogue.WithPast(request.Matrix, history, *p)
+	ask := consumer.Asking(ctx, e.outside.Digest)
+	request.LookUp = func(c matrix.Component, reference imageref.Ref) (string, error) {
+		if c.Lead || isPreview && p.Component(c.Name).Action == plan.Publish {
+			return "", errNotBuilt
+		}
+		return ask(c, reference)
+	}
+	return request, nil
+}
+
 // ownBranch has the plan's id in its name, so that a new plan never meets an old one's pull request.
 func ownBranch(r *store.Release) string {
 	return fmt.Sprintf("holdfast/%s-%s-%.8s-%d", r.Project, r.Version, r.Plan.ID, r.ID)
@@ -67,7 +100,10 @@ func (e *engine) writeBackRequest(r *store.Release) writeback.Request {
 
 // writeBack takes the write-back's step.
 func (r *run) writeBack(ctx context.Context, step *plan.Step) error {
-	request := r.writeBackRequest(r.Release)
+	request, err := r.toEdit(ctx, r.writeBackRequest(r.Release), &r.Plan, false)
+	if err != nil {
+		return err
+	}
 	request.OnPush = func(push writeback.Push) error {
 		step.Diff = push.Diff
 		if push.Branch == request.Branch {
@@ -125,6 +161,9 @@ func (r *run) giveWay(ctx context.Context, step *plan.Step, request writeback.Re
 func (r *run) pinBranch(ctx context.Context, step *plan.Step, request writeback.Request) error {
 	result, err := r.writeOrFollow(ctx, step, request)
 	step.Diff = cmp.Or(result.Diff, step.Diff)
+	if result.Remarks != nil {
+		step.Remarks = result.Remarks
+	}
 	if moved, ok := errors.AsType[*writeback.MovedError](err); ok {
 		return fault.Refused.Errorf("%s of %s is at %.10s, which differs from the planned %.10s "+
 			"by more than the write-back; plan the lead again with \"holdfast replan %s\"",
@@ -149,7 +188,7 @@ func (r *run) pinBranch(ctx context.Context, step *plan.Step, request writeback.
 
 func (r *run) writeOrFollow(ctx context.Context, step *plan.Step, request writeback.Request) (writeback.Result, error) {
 	if step.PullRequest != 0 {
-		return r.outside.Follow(ctx, request, step.PullRequest)
+		return r.outside.Follow(ctx, request, step.PullRequest, step.Diff)
 	}
 	if err := r.beforeWriting(ctx, &step.MayHaveWritten); err != nil {
 		return writeback.Result{}, err

@@ -139,7 +139,7 @@ func (s *Service) examine(ctx context.Context, p *preview) (Report, error) {
 	live, err := p.inspect(ctx, s.Config, from, to)
 	rivals, rivalsErr := s.checkRivals(ctx, p.snapshot, p.goal, p.latest)
 	failed, failedErr := s.checkFailedBefore(ctx, p)
-	findings = append(findings, slices.Concat(live, rivals, failed)...)
+	findings = append(findings, slices.Concat(live, rivals, failed, s.checkReferences(ctx, p))...)
 	findings.Identify()
 	report.Findings = findings
 	report.OK = findings.OK()

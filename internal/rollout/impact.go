@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/catalogue"
@@ -47,7 +48,7 @@ func (s *Service) Impact(
 	p.manifests.findings.Identify()
 	impact := p.view()
 	impact.Findings = append(impact.Findings, p.manifests.findings...)
-	impact.Findings = append(impact.Findings, p.checkManagers()...)
+	impact.Findings = slices.Concat(impact.Findings, p.checkManagers(), s.checkReferences(ctx, p))
 	if p.client == nil {
 		return impact, nil
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/evidence"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/jobs"
+	"github.com/holdfast-release/holdfast/internal/registry"
 	"github.com/holdfast-release/holdfast/internal/remote"
 	"github.com/holdfast-release/holdfast/internal/runner"
 	"github.com/holdfast-release/holdfast/internal/store"
@@ -28,6 +29,7 @@ type Service struct {
 	Config   *config.Config
 	Store    *store.Store
 	Repos    *remote.Repos
+	Registry *registry.Client
 	Runner   *runner.Runner
 	Queue    *jobs.Queue
 	Evidence *evidence.Service

@@ -103,6 +103,9 @@ func (s *snapshot) recognisingGoal(releases []matrix.Matrix) (waves.Goal, error)
 		c := &components[i]
 		for _, release := range releases {
 			former, found := release.Find(c.Name)
+			if found {
+				c.OtherTags = former.OtherTags
+			}
 			if found && former.Image != c.Image && !slices.Contains(c.FormerImages, former.Image) {
 				c.FormerImages = append(c.FormerImages, former.Image)
 			}

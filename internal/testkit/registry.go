@@ -51,6 +51,14 @@ func (r *Registry) PushImage(reference string, image sample.Image) string {
 	return digest
 }
 
+// Copy copies an image from another registry, with its digest.
+func (r *Registry) Copy(from *Registry, source, target string) {
+	r.t.Helper()
+	index, err := remote.Index(from.Direct(source))
+	NoError(r.t, err)
+	NoError(r.t, remote.WriteIndex(r.Direct(target), index))
+}
+
 // Digest returns the digest of a reference that exists.
 func (r *Registry) Digest(reference string) string {
 	r.t.Helper()

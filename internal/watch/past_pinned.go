@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
+	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/plan"
 	"github.com/holdfast-release/holdfast/internal/writeback"
 )
@@ -32,6 +33,15 @@ func (s *Service) readPinned(ctx context.Context, project *config.Project, relea
 	if w == nil || len(releases) == 0 {
 		return nil
 	}
+	// A release's version is no variant, however it ends.
+	var versions []string
+	for _, release := range releases {
+		versions = append(versions, release.Version.String())
+	}
+	components := catalogue.Configured(project)
+	for i := range components {
+		components[i].OtherTags = versions
+	}
 	return s.Repos.With(ctx, w.Repository, func(repo *gitrepo.Repo) error {
 		commits, err := writeBackCommits(repo, project, releases)
 		if err != nil {
@@ -42,7 +52,7 @@ func (s *Service) readPinned(ctx context.Context, project *config.Project, relea
 				branch := cmp.Or(project.LineOf(release.Version).BranchOf(project.Lead()), repo.DefaultBranch())
 				release.WriteBackKey = plan.BranchKey(w.Repository.Key(), branch)
 			}
-			if release.pinned, err = pinnedAt(repo, commit, project); err != nil {
+			if release.pinned, err = pinnedAt(repo, commit, project, components); err != nil {
 				return err
 			}
 		}
@@ -91,14 +101,18 @@ func writeBackCommits(
 }
 
 // pinnedAt reads the write-back's files at a commit. The first file to name a component's tag decides.
-func pinnedAt(repo *gitrepo.Repo, commit gitrepo.Commit, project *config.Project) (pinned, error) {
+func pinnedAt(
+	repo *gitrepo.Repo, commit gitrepo.Commit, project *config.Project, components []matrix.Component,
+) (pinned, error) {
 	found := pinned{tags: map[string]string{}, digests: map[string]bool{}}
 	for _, file := range slices.Backward(project.WriteBack.Files) {
 		content, err := repo.ReadFile(commit, file.Path)
 		if err != nil && fault.KindOf(err) != fault.NotFound {
 			return pinned{}, err
 		}
-		maps.Copy(found.tags, consumer.Tags(string(content), catalogue.Configured(project), file.Options))
+		if len(file.Patterns) == 0 {
+			maps.Copy(found.tags, consumer.Tags(file.Path, string(content), components))
+		}
 		for _, digest := range anyDigest.FindAllString(string(content), -1) {
 			found.digests[digest] = true
 		}

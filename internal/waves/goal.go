@@ -128,6 +128,8 @@ func (g Goal) Want(w Workload) Images {
 		}
 		var next string
 		switch {
+		case isVariant(c, reference):
+			next = reference
 		case managed && !g.isConfigured(c.Name):
 			// Only the controller may write it, and the ConfigMap has no setting for it.
 		case managed && g.Back && g.Exact[w.Key()][container] == reference:
@@ -138,7 +140,7 @@ func (g Goal) Want(w Workload) Images {
 		case g.Back:
 			next = g.Exact[w.Key()][container]
 		default:
-			next = consumer.PinReference(c, reference)
+			next = consumer.PinReference(c, reference, false)
 		}
 		if next != "" {
 			want[container] = next

@@ -77,6 +77,7 @@ func Assess(cluster Cluster, goal Goal, policy Policy, stage Stage) Impact {
 	if stage.isPreview() {
 		impact.reportRefusals(goal)
 		impact.reportSick(cluster.At)
+		impact.reportVariants(goal)
 		impact.reportSlow(cluster.Quotas, policy.Timeout)
 	}
 	impact.Findings = append(impact.Findings, cluster.Caveats()...)

@@ -2,6 +2,7 @@ package waves
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/imageref"
@@ -51,11 +52,12 @@ func (g *Goal) Configure(cluster Cluster, running matrix.Matrix) (Settings, erro
 			g.Configured[c.Name] = c.Reference(matrix.PinAuto)
 			continue
 		}
-		after := consumer.PinReference(c, before)
+		byTag := slices.ContainsFunc(entries[c.Name], func(entry consumer.Entry) bool { return entry.ByTag })
+		after := consumer.PinReference(c, before, byTag)
 		g.Configured[c.Name] = after
 		settings.Before[c.Name] = before
-		entriesDisagree := len(entries[c.Name]) > 1
-		if after != before || entriesDisagree {
+		disagrees := func(entry consumer.Entry) bool { return entry.Ref != entries[c.Name][0].Ref }
+		if after != before || slices.ContainsFunc(entries[c.Name], disagrees) {
 			settings.Stale = true
 		}
 	}
@@ -64,7 +66,7 @@ func (g *Goal) Configure(cluster Cluster, running matrix.Matrix) (Settings, erro
 
 // currentReference returns what the controller writes for a component now, or "" if that is not known.
 // The ConfigMap's entry may be partial. The rest is the controller's default, which shows only in what it has written.
-func currentReference(c matrix.Component, entries []imageref.Ref, inTemplates string, running matrix.Matrix) string {
+func currentReference(c matrix.Component, entries []consumer.Entry, inTemplates string, running matrix.Matrix) string {
 	fallback := inTemplates
 	if shipped, known := running.Find(c.Name); known && fallback == "" {
 		fallback = shipped.Reference(matrix.PinAuto)
@@ -72,7 +74,7 @@ func currentReference(c matrix.Component, entries []imageref.Ref, inTemplates st
 	if len(entries) == 0 {
 		return fallback
 	}
-	entry := entries[0]
+	entry := entries[0].Ref
 	switch {
 	case !entry.IsBare():
 		entry.Name = cmp.Or(entry.Name, imageref.Split(fallback).Name, c.Image)

@@ -30,7 +30,7 @@ func (g Goal) Uses(cluster Cluster) []Use {
 		references, pods := referencesIn(w)
 		for _, reference := range references {
 			c, owned := g.Owner(reference)
-			if !owned {
+			if !owned || isVariant(c, reference) {
 				continue
 			}
 			at := slices.IndexFunc(uses, func(u Use) bool {

@@ -6,6 +6,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/forge"
+	"github.com/holdfast-release/holdfast/internal/gitrepo"
 )
 
 func (d *draft) propose(ctx context.Context, hosted forge.Repo) (Result, error) {
@@ -20,8 +21,9 @@ func (d *draft) propose(ctx context.Context, hosted forge.Repo) (Result, error) 
 	return Result{Outcome: Proposed, Pull: pull, Opened: opened}, nil
 }
 
-// Follow looks at the pull request that Write opened.
-func (s *Service) Follow(ctx context.Context, request Request, number int) (Result, error) {
+// Follow looks at the pull request that Write opened with a diff.
+// It goes by that diff, as another release of Holdfast might now edit the files otherwise.
+func (s *Service) Follow(ctx context.Context, request Request, number int, diff string) (Result, error) {
 	pull, err := s.Repos.Forge(request.Repository).Pull(ctx, number)
 	switch {
 	case err != nil:
@@ -34,27 +36,52 @@ func (s *Service) Follow(ctx context.Context, request Request, number int) (Resu
 		return Result{Outcome: Merged, Pull: pull}, nil
 	}
 	var result Result
-	err = s.withDraft(ctx, request, func(d *draft) (err error) {
-		result, err = d.checkMerge(pull)
+	err = s.Repos.With(ctx, request.Repository, func(repo *gitrepo.Repo) (err error) {
+		result, err = checkMerge(repo, request, pull, diff)
 		return err
 	})
 	return result, err
 }
 
-// checkMerge finds the commit that is exactly the base and the edit.
-func (d *draft) checkMerge(pull forge.Pull) (Result, error) {
-	merged, err := d.repo.Commit(pull.MergeCommit)
-	switch {
-	case fault.KindOf(err) == fault.NotFound:
+// checkMerge finds the commit that is exactly the base and the diff.
+func checkMerge(repo *gitrepo.Repo, request Request, pull forge.Pull, diff string) (Result, error) {
+	merged, err := repo.Commit(pull.MergeCommit)
+	if fault.KindOf(err) == fault.NotFound {
 		return Result{}, fault.Unavailable.Errorf("the merge of %s is not in the repository yet", pull.URL)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	edit, err := editBetween(repo, request, merged)
+	if err != nil {
+		return Result{}, err
+	}
+	if edit.Diff != diff {
+		// Others have edited the same files, so only the pull request's own commit can show the edit.
+		if edit, err = editOfHead(repo, request, pull); err != nil {
+			return Result{}, err
+		}
+	}
+	commit, err := edit.draft(repo, request)
+	switch {
 	case err != nil:
 		return Result{}, err
-	case merged.Tree == d.commit.Tree:
+	case edit.Diff != diff:
+	case merged.Tree == commit.Tree:
 		return Result{Outcome: Merged, Commit: merged.ID, Pull: pull}, nil
-	case d.Detached && pull.Head == d.commit.ID:
-		return Result{Outcome: MergedDetached, Commit: d.commit.ID, Pull: pull}, nil
+	case request.Detached && pull.Head == commit.ID:
+		return Result{Outcome: MergedDetached, Commit: commit.ID, Pull: pull}, nil
 	}
-	return Result{}, &MovedError{Branch: d.Branch, Base: d.edit.base.ID, Found: pull.MergeCommit}
+	return Result{}, &MovedError{Branch: request.Branch, Base: edit.base.ID, Found: pull.MergeCommit}
+}
+
+// editOfHead works the edit out afresh if the pull request's branch has been deleted.
+func editOfHead(repo *gitrepo.Repo, request Request, pull forge.Pull) (Edit, error) {
+	if head, err := repo.Commit(pull.Head); err == nil {
+		return editBetween(repo, request, head)
+	}
+	request.LookUp = nil
+	return Prepare(repo, request)
 }
 
 // CanWrite reports whether a write-back's forge offers what its "via" needs.

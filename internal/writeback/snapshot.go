@@ -3,7 +3,6 @@ package writeback
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/consumer"
@@ -60,41 +59,25 @@ func unlessMissing(err error) error {
 	return err
 }
 
-// Matches reports whether the files have references to a matrix's components, and pinning it would change none.
+// Matches reports whether the files have references to a matrix's components, and all are current.
 func (s Snapshot) Matches(m matrix.Matrix) bool {
-	return len(s.changes(m)) == 0 && len(s.changes(unlike(m))) > 0
+	mentions := s.mentions(m)
+	isCurrent := func(mention consumer.Mention) bool { return mention.Outcome == consumer.Current }
+	return slices.ContainsFunc(mentions, isCurrent) && !slices.ContainsFunc(mentions, consumer.Mention.IsStale)
 }
 
 // Names reports whether any reference is to a matrix's image of one of some components. "" stands for its version.
 func (s Snapshot) Names(m matrix.Matrix, components []string) bool {
-	all := s.changes(unlike(m))
-	stale := s.changes(m)
-	return slices.ContainsFunc(components, func(name string) bool { return all[name] > stale[name] })
+	return slices.ContainsFunc(s.mentions(m), func(mention consumer.Mention) bool {
+		return mention.Outcome == consumer.Current && slices.Contains(components, mention.Component)
+	})
 }
 
-// changes counts the references of each component that pinning a matrix would rewrite.
-func (s Snapshot) changes(m matrix.Matrix) map[string]int {
-	counts := map[string]int{}
+func (s Snapshot) mentions(m matrix.Matrix) (all []consumer.Mention) {
 	for _, file := range s {
-		// A file that cannot be pinned has no reference that Holdfast can see.
+		// A file that cannot be read has no mention that Holdfast can see.
 		pinned, _ := consumer.Pin(file.Path, file.Text, m, file.Options)
-		for _, change := range pinned.Changes {
-			counts[change.Component]++
-		}
+		all = append(all, pinned.Mentions...)
 	}
-	return counts
-}
-
-// unlike returns a matrix of the same components that no file names, so that pinning it finds every reference.
-func unlike(m matrix.Matrix) matrix.Matrix {
-	m.Version = "v0.0.0-none"
-	m.Components = slices.Clone(m.Components)
-	for i := range m.Components {
-		c := &m.Components[i]
-		c.Tag = m.Version
-		c.Digest = "sha256:" + strings.Repeat("f", 64)
-		c.PinTag = ""
-		c.Aliases = nil
-	}
-	return m
+	return all
 }

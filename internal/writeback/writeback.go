@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/forge"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
 	"github.com/holdfast-release/holdfast/internal/matrix"
@@ -24,6 +25,8 @@ type Request struct {
 	Repository config.Repository
 	Files      []*config.Consumer
 	Matrix     matrix.Matrix
+	// LookUp asks the mirrors that the files name. With nil, none is asked.
+	LookUp consumer.LookUp
 	// Via is config.ViaCommit or config.ViaPullRequest.
 	Via string
 
@@ -74,7 +77,9 @@ type Result struct {
 	Commit string
 	// Diff is set as soon as the edit is known, even beside an error.
 	Diff string
-	Pull forge.Pull
+	// Remarks are those of the edit, if this call worked it out.
+	Remarks []string
+	Pull    forge.Pull
 	// Opened is set if this call opened Pull.
 	Opened bool
 }
@@ -94,14 +99,18 @@ type draft struct {
 	commit gitrepo.Draft
 }
 
+func (e Edit) draft(repo *gitrepo.Repo, request Request) (gitrepo.Draft, error) {
+	message := request.Title + "\n\nPoint the image references at this release.\n"
+	return repo.Draft(e.base, e.files, message, request.Time)
+}
+
 func (s *Service) withDraft(ctx context.Context, request Request, use func(*draft) error) error {
 	return s.Repos.With(ctx, request.Repository, func(repo *gitrepo.Repo) error {
 		edit, err := Prepare(repo, request)
 		if err != nil {
 			return err
 		}
-		message := request.Title + "\n\nPoint the image references at this release.\n"
-		commit, err := repo.Draft(edit.base, edit.files, message, request.Time)
+		commit, err := edit.draft(repo, request)
 		if err != nil {
 			return err
 		}
@@ -123,6 +132,7 @@ func (s *Service) Write(ctx context.Context, request Request) (result Result, er
 			result, err = d.propose(ctx, s.Repos.Forge(request.Repository))
 		}
 		result.Diff = d.edit.Diff
+		result.Remarks = d.edit.Remarks
 		return err
 	})
 	return result, err

@@ -139,15 +139,27 @@ func TestByPullRequest(t *testing.T) {
 		t.Run(fmt.Sprintf("%+v", s), func(t *testing.T) {
 			c := newConsumerRepo(t, config.ViaPullRequest)
 			c.arrange(s)
-			number := c.write().Pull.Number
-			result, err := c.service.Follow(t.Context(), c.request, number)
+			opened := c.write()
+			number := opened.Pull.Number
+			result, err := c.service.Follow(t.Context(), c.request, number, opened.Diff)
 			testkit.NoError(t, err)
 			testkit.Equal(t, "before the merge", result.Outcome, Proposed)
 			c.hub.MergeAll("org/deploy")
-			result, err = c.service.Follow(t.Context(), c.request, number)
+			result, err = c.service.Follow(t.Context(), c.request, number, opened.Diff)
 			c.check(s, result, err, want)
 		})
 	}
+}
+
+func TestAMergeIsJudgedByTheDiffThatWasProposed(t *testing.T) {
+	c := newConsumerRepo(t, config.ViaPullRequest)
+	c.arrange(situation{exact: true})
+	opened := c.write()
+	c.hub.MergeAll("org/deploy")
+	// This stands for a newer Holdfast, which would write something else.
+	c.request.Matrix.Components = []matrix.Component{{Name: "mesh", Image: "org/mesh", Tag: "v9.0.0"}}
+	result, err := c.service.Follow(t.Context(), c.request, opened.Pull.Number, opened.Diff)
+	c.check(situation{exact: true}, result, err, Merged)
 }
 
 func TestARepeatWritesNothing(t *testing.T) {
@@ -168,7 +180,7 @@ func TestAClosedPullRequestIsRefused(t *testing.T) {
 	c := newConsumerRepo(t, config.ViaPullRequest)
 	number := c.write().Pull.Number
 	testkit.NoError(t, c.service.Repos.Forge(c.request.Repository).ClosePull(t.Context(), number))
-	_, err := c.service.Follow(t.Context(), c.request, number)
+	_, err := c.service.Follow(t.Context(), c.request, number, "")
 	testkit.Fails(t, "following it", err, fault.Refused, "closed without being merged")
 }
 

@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,10 @@ func (v *Value) Set(text string) error {
 	if err := v.Editable(); err != nil {
 		return err
 	}
+	return v.set(text)
+}
+
+func (v *Value) set(text string) error {
 	if v.node.Style&yaml.LiteralStyle != 0 {
 		v.setBlock(text)
 	} else if err := v.setInline(text); err != nil {
@@ -68,7 +73,7 @@ func (v *Value) blockIndent(lines []string) string {
 			return strings.TrimSuffix(v.file.lineText(v.node.Line+1+i), line)
 		}
 	}
-	return strings.Repeat(" ", v.key.Column+1)
+	return strings.Repeat(" ", cmp.Or(v.key, v.node).Column+1)
 }
 
 // splitLines returns the lines of a text without their breaks.
@@ -90,23 +95,6 @@ func commonEnds(a, b []string) (head, tail int) {
 		tail++
 	}
 	return head, tail
-}
-
-// Edit edits the YAML or JSON that a string holds.
-func (v *Value) Edit(edit func(*File) error) error {
-	inner, err := Parse(v.Text())
-	if err != nil {
-		return v.Errorf("the text in this value is not valid YAML (%v)", err)
-	}
-	inner.firstLine = v.file.firstLine + v.node.Line
-	if err := edit(inner); err != nil {
-		return err
-	}
-	text, err := inner.Text()
-	if err != nil || text == v.Text() {
-		return err
-	}
-	return v.Set(text)
 }
 
 // Rekey gives an entry of a mapping another key and another value, on the same line.

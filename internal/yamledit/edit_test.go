@@ -129,7 +129,11 @@ func TestSetInABlock(t *testing.T) {
 func TestEdit(t *testing.T) {
 	inside := func(inner edit) edit {
 		return func(root *Value) error {
-			return root.Get("a").Edit(func(f *File) error { return inner(f.Documents()[0]) })
+			content := root.Get("a").Content()
+			if err := content.Parse(); err != nil {
+				return err
+			}
+			return inner(content.Documents()[0])
 		}
 	}
 	check(t, map[string]editCase{
@@ -137,9 +141,10 @@ func TestEdit(t *testing.T) {
 		"JSON in quotes":  {"a: '{\"b\": \"old\"}'\n", inside(set("b", "new")), "a: '{\"b\": \"new\"}'\n"},
 		"YAML in quotes":  {"a: \"b: old\\n\"\n", inside(set("b", "new")), "a: \"b: new\\n\"\n"},
 		"nothing to do":   {"a: >\n  b: old\n", inside(set("b", "old")), "a: >\n  b: old\n"},
-		"not YAML": {
-			"x: 1\na: '['\n", inside(set("b", "new")), "error: line 2: the text in this value is not valid YAML",
+		"the line of JSON in quotes": {
+			"x: 1\na: '{\"b\": \"$B\"}'\n", inside(set("b", "new")), "error: line 2: this value is a template",
 		},
+		"quotes inside quotes": {"a: \"b: old\\n\"\n", inside(set("b", "1.10")), "a: \"b: \\\"1.10\\\"\\n\"\n"},
 		"the file's lines": {
 			"x: 1\na: |\n  c: 1\n  b: $B\n", inside(set("b", "new")), "error: line 4: this value is a template",
 		},

@@ -1,7 +1,6 @@
 package yamledit
 
 import (
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,16 +11,17 @@ func (v *Value) Editable() error {
 	switch {
 	case v.IsAlias():
 		return v.Errorf("this value is an alias, so it cannot be edited safely: write it out")
-	case v.node.Anchor != "" && hasAliasOf(v.file.documents, v.node):
+	case len(v.file.aliases[v.node]) > 0:
 		return v.Errorf("other values are aliases of this one (&%s), so it cannot be edited safely: write them out",
 			v.node.Anchor)
-	case v.isTemplate():
+	case v.IsTemplate():
 		return v.Errorf("this value is a template, so it cannot be edited safely: pin the file that fills it in")
 	}
 	return nil
 }
 
-func (v *Value) isTemplate() bool {
+// IsTemplate reports whether another program has yet to fill the value in.
+func (v *Value) IsTemplate() bool {
 	if v.node.Kind != yaml.ScalarNode {
 		// Unquoted, {{ .Tag }} reads as a mapping whose key is a mapping.
 		return v.IsMapping() && len(v.node.Content) > 0 && v.node.Content[0].Kind == yaml.MappingNode
@@ -32,10 +32,4 @@ func (v *Value) isTemplate() bool {
 		return false
 	}
 	return strings.Contains(text, "{{") || strings.Contains(text, "$")
-}
-
-func hasAliasOf(nodes []*yaml.Node, anchored *yaml.Node) bool {
-	return slices.ContainsFunc(nodes, func(node *yaml.Node) bool {
-		return node.Alias == anchored || hasAliasOf(node.Content, anchored)
-	})
 }

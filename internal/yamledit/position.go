@@ -9,7 +9,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// findLineStarts returns the offset of each line. It knows the same line breaks as the parser does.
+// lines returns the offset of each line.
+func (f *File) lines() []int {
+	if f.lineStarts == nil {
+		f.lineStarts = findLineStarts(f.text)
+	}
+	return f.lineStarts
+}
+
+// findLineStarts knows the same line breaks as the parser does.
 func findLineStarts(text string) []int {
 	starts := []int{0}
 	if strings.HasPrefix(text, byteOrderMark) {
@@ -29,10 +37,10 @@ func findLineStarts(text string) []int {
 
 // lineStart returns the start of a line counted from 1, or the end of the text.
 func (f *File) lineStart(line int) int {
-	if line > len(f.lineStarts) {
+	if line > len(f.lines()) {
 		return len(f.text)
 	}
-	return f.lineStarts[line-1]
+	return f.lines()[line-1]
 }
 
 // lineEnd returns the end of the line that holds an offset, before its break.
@@ -96,7 +104,7 @@ func (f *File) span(node *yaml.Node) (start, end int, err error) {
 func (f *File) blockEnd(key *yaml.Node) int {
 	keyIndent := key.Column - 1
 	end := f.lineEnd(f.offset(key))
-	for line := key.Line + 1; line <= len(f.lineStarts); line++ {
+	for line := key.Line + 1; line <= len(f.lines()); line++ {
 		text := f.lineText(line)
 		content := strings.TrimLeft(text, " ")
 		indent := len(text) - len(content)

@@ -26,10 +26,18 @@ func quote(text string, style yaml.Style) string {
 	return strconv.Quote(text)
 }
 
-func needsQuotes(text string) bool {
-	if !plainText.MatchString(text) {
-		return true
+// escape writes a part of a string as it stands between a style's quotes.
+func escape(text string, style yaml.Style) string {
+	if style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0 {
+		return text
 	}
+	quoted := quote(text, style)
+	return quoted[1 : len(quoted)-1]
+}
+
+func needsQuotes(text string) bool { return !plainText.MatchString(text) || readsAsOtherType(text) }
+
+func readsAsOtherType(text string) bool {
 	// 1.2.3 looks like a number, but no parser reads it as one.
 	isDottedVersion := strings.Count(text, ".") > 1 && !strings.Contains(text, ":")
 	return looksTyped.MatchString(text) && !isDottedVersion

@@ -12,7 +12,7 @@ import (
 type splice struct {
 	start, end int
 	text       string
-	// by gives an error its line.
+	// by gives an error its line. It is nil in plain text.
 	by *Value
 }
 
@@ -21,15 +21,25 @@ func (v *Value) splice(start, end int, text string) {
 }
 
 // Text returns the edited text. It is refused unless it parses to the nodes that the edits made.
+// It ends the editing: call it once.
 func (f *File) Text() (string, error) {
+	for _, content := range f.contents {
+		if err := content.owner.writeContent(content); err != nil {
+			return "", err
+		}
+	}
 	if len(f.splices) == 0 {
 		return f.text, nil
 	}
 	slices.SortStableFunc(f.splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
 	text, ok := f.applySplices()
-	if !ok || !f.matchesNodes(text) {
-		return "", f.splices[0].by.Errorf(
-			"this part of the file is laid out in a way that cannot be edited safely: write one key on each line")
+	if !ok || f.documents != nil && !f.matchesNodes(text) {
+		const message = "this part of the file is laid out in a way that cannot be edited safely: " +
+			"write one key on each line"
+		if first := f.splices[0]; first.by == nil {
+			return "", &Error{Line: f.Line(first.start), Message: message}
+		}
+		return "", f.splices[0].by.Errorf(message)
 	}
 	return text, nil
 }

@@ -16,15 +16,15 @@ type Value struct {
 	node   *yaml.Node
 	key    *yaml.Node
 	parent *Value
-	// aliasLine is the line of the alias through which the node was reached, or 0.
-	aliasLine int
+	// alias is the last one through which the node was reached, or nil.
+	alias *yaml.Node
 }
 
 func (v *Value) child(key, node *yaml.Node) *Value {
-	child := &Value{file: v.file, node: node, key: key, parent: v, aliasLine: v.aliasLine}
+	child := &Value{file: v.file, node: node, key: key, parent: v, alias: v.alias}
 	if node.Alias != nil {
 		child.node = node.Alias
-		child.aliasLine = cmp.Or(v.aliasLine, node.Line)
+		child.alias = node
 	}
 	return child
 }
@@ -53,49 +53,45 @@ func (v *Value) Children() iter.Seq2[string, *Value] {
 // Get returns the value at a path of keys, whatever their letter case, or nil.
 func (v *Value) Get(path ...string) *Value {
 	for _, key := range path {
-		v = v.get(key, 0)
+		v = v.get(key)
 	}
 	return v
 }
 
-// maxMergeDepth ends the search in a mapping that merges itself.
-const maxMergeDepth = 8
-
 // get prefers the exact key, then the key in another case, then a key that "<<" merges in.
-func (v *Value) get(key string, depth int) *Value {
-	if !v.IsMapping() || depth > maxMergeDepth {
+func (v *Value) get(key string) (found *Value) {
+	if !v.IsMapping() {
 		return nil
 	}
-	var found *Value
-	var merged []*Value
-	for name, child := range v.Children() {
-		switch {
-		case name == key, found == nil && strings.EqualFold(name, key):
-			found = child
-		case name == "<<" && child.IsMapping():
-			merged = append(merged, child)
-		case name == "<<":
-			for _, item := range child.Children() {
-				merged = append(merged, item)
+	for _, source := range v.sources() {
+		for pair := range slices.Chunk(source.node.Content, 2) {
+			if name := pair[0].Value; name == key || found == nil && strings.EqualFold(name, key) {
+				found = source.child(pair[0], pair[1])
 			}
 		}
-	}
-	if found != nil {
-		return found
-	}
-	for _, mapping := range merged {
-		if inherited := mapping.get(key, depth+1); inherited != nil {
-			return inherited
+		if found != nil {
+			return found
 		}
 	}
 	return nil
 }
 
+// Key returns the key of a mapping's value, or nil.
+func (v *Value) Key() *Value {
+	if v == nil || v.key == nil {
+		return nil
+	}
+	return v.parent.child(nil, v.key)
+}
+
+// IsScalar reports whether the value is a string, a number, a boolean or null.
+func (v *Value) IsScalar() bool { return v != nil && v.node.Kind == yaml.ScalarNode }
+
+// IsList reports whether the value has items.
+func (v *Value) IsList() bool { return v != nil && v.node.Kind == yaml.SequenceNode }
+
 // IsMapping reports whether the value has keys.
 func (v *Value) IsMapping() bool { return v != nil && v.node.Kind == yaml.MappingNode }
-
-// IsAlias reports whether the value is written elsewhere in the file.
-func (v *Value) IsAlias() bool { return v != nil && v.aliasLine != 0 }
 
 // Text returns a scalar as it reads, or "".
 func (v *Value) Text() string {
@@ -112,8 +108,10 @@ func (v *Value) inFlow() bool {
 	return v != nil && (v.node.Style&yaml.FlowStyle != 0 || v.parent.inFlow())
 }
 
-// Errorf returns an error that gives the value's line.
+// Line returns the line of the outermost file on which the value is used: that of its alias, or of its key.
+func (v *Value) Line() int { return v.file.lineOf(cmp.Or(v.alias, v.key, v.node)) }
+
+// Errorf returns an Error at the value's line.
 func (v *Value) Errorf(format string, args ...any) error {
-	line := cmp.Or(v.aliasLine, cmp.Or(v.key, v.node).Line)
-	return fmt.Errorf("line %d: %s", v.file.firstLine+line-1, fmt.Sprintf(format, args...))
+	return &Error{Line: v.Line(), Message: fmt.Sprintf(format, args...)}
 }

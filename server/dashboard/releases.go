@@ -14,8 +14,9 @@ import (
 
 type releasePage struct {
 	release.View
-	// Diff is the write-back's.
-	Diff string
+	// Diff and Remarks are the write-back's.
+	Diff    string
+	Remarks []string
 	// WriteBackFailed is the failure that planning the lead again can cure.
 	WriteBackFailed bool
 	// Others are the releases to compare it with.
@@ -81,8 +82,10 @@ func (r *request) release() (view, error) {
 	if step := found.Step(plan.WriteBackStep, ""); step != nil {
 		page.WriteBackFailed = step.Status == plan.Stopped
 		page.Diff = step.Diff
+		page.Remarks = step.Remarks
 		if step.Status == plan.Pending {
 			page.Diff = found.WriteBack.Diff
+			page.Remarks = found.WriteBack.Remarks
 		}
 	}
 	if found.PublishedAt != nil {

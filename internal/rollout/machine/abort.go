@@ -78,7 +78,7 @@ func (s *step) isConfigUntouched() bool {
 	entries, err := consumer.References(s.goal.Components, live.Data)
 	for component, before := range s.Notes.Before {
 		want := imageref.Split(before)
-		differs := func(entry imageref.Ref) bool {
+		differs := func(entry consumer.Entry) bool {
 			return !entry.IsBare() && (entry.Tag != want.Tag || entry.Digest != want.Digest)
 		}
 		if slices.ContainsFunc(entries[component], differs) {

@@ -8,7 +8,6 @@ import (
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/fault"
-	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/kuberef"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -90,7 +89,8 @@ func (s *step) noticeKeptReferences() {
 			continue
 		}
 		entries, _ := consumer.References(s.goal.Components, s.Cluster.ConfigMap.Data) // It has just been restored.
-		if slices.ContainsFunc(entries[c.Name], func(entry imageref.Ref) bool { return consumer.IsCurrent(entry, c) }) {
+		isCurrent := func(entry consumer.Entry) bool { return consumer.IsCurrent(entry.Ref, c) }
+		if slices.ContainsFunc(entries[c.Name], isCurrent) {
 			s.notice(s.Now, "The ConfigMap %s keeps the undone release's %s, which nothing ran before. "+
 				"Remove that entry to return to the controller's default.", s.Target.ConfigMap, c.Name)
 		}

@@ -127,7 +127,7 @@ func (s *step) outOfReach(w workload) (component string) {
 			if w.want[container] != "" {
 				continue
 			}
-			if c, owned := s.goal.Owner(reference); owned && !consumer.IsCurrent(imageref.Split(reference), c) {
+			if c, lacks := s.goal.Lacks(reference); lacks {
 				component = max(component, c.Name)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
@@ -84,7 +85,8 @@ func (r *Record) readHeldPods(held []waves.Workload) error {
 			for container, reference := range pod.Images {
 				c, owned := r.Goal.Owner(reference)
 				_, isConfigured := r.Goal.Configured[c.Name]
-				if !owned || !isConfigured || saved[c.Name] != "" || w.Images[container] == "" {
+				isOwn := owned && !consumer.IsVariant(imageref.Split(reference), c)
+				if !isOwn || !isConfigured || saved[c.Name] != "" || w.Images[container] == "" {
 					continue
 				}
 				if other := r.Notes.Before[c.Name]; other != "" && other != reference {

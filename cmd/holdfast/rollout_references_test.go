@@ -1,0 +1,56 @@
+//go:build e2e
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/holdfast-release/holdfast/internal/testkit"
+	"github.com/holdfast-release/holdfast/internal/testkit/kubekit"
+)
+
+func TestRolloutLeavesAVariantAndAsksAMirror(t *testing.T) {
+	f := newPlainFleet(t)
+	mirror := testkit.NewRegistry(t)
+	deploy := func(name, image string) {
+		f.cluster.Apply(kubekit.Deployment(name, 1, "", fmt.Sprintf("{name: app, image: %q}", image)))
+	}
+	deploy("gpu", f.image("proxy")+":v1.0.0-gpu")
+	deploy("copied", mirror.Host()+"/org/proxy:v1.0.0")
+	f.cluster.Settle(2)
+	f.cluster.Reset()
+	digest := f.ship("v1.1.0", "proxy")
+
+	f.startRollout("v1.1.0").exits(3, mirror.Host()+"/org/proxy does not have "+digest, "[mirror]")
+	mirror.Copy(f.registry, "org/proxy:v1.1.0", "org/proxy:v1.1.0")
+	contains(t, f.run(inProd("check", "v1.1.0")...), "v1.0.0-gpu is a variant")
+	f.rollOut("v1.1.0")
+	testkit.Equal(t, "restarted, the copy and the variant",
+		fmt.Sprint(f.restarted(), f.running(mirror.Host()+"/org/proxy@"+digest), f.running(":v1.0.0-gpu")), fmt.Sprint("copied", 1, 1))
+	if listed := f.run("environments"); strings.Contains(listed, "gpu") {
+		t.Errorf("the variant counts as drift:\n%s", listed)
+	}
+}
+
+func TestRolloutOfAForkReplacesUpstreamsName(t *testing.T) {
+	const upstream = "upstream.invalid/kserve/runtime-adapter"
+	f := newPlainFleet(t)
+	f.set("adapter", "upstream: "+upstream)
+	f.populate(3, "", "example/controller:1", "--leader-elect")
+	settings := userSettings + "storageHelperImage: {name: " + upstream + ", tag: v1.0.0}\n" +
+		"warmUp: " + f.image("adapter") + ":${TAG}\n"
+	f.cluster.Apply(settingsManifest(settings))
+	f.eventually("the pods run upstream's image", func() bool { return f.running(upstream) == 4 })
+	f.cluster.Settle(7)
+	f.run(inProd("adopt")...)
+	testkit.Equal(t, "restarts for what runs", f.impact("v1.0.1").RestartPods, 0)
+
+	digest := f.ship("v1.1.0", "adapter")
+	contains(t, f.run(inProd("check", "v1.1.0")...), "in config.yaml at line", "[reference-left]")
+	f.rollOut("v1.1.0")
+	testkit.Equal(t, "on the fork", f.running(f.image("adapter")+"@"+digest), 4)
+	f.rollOut("rollback")
+	testkit.Equal(t, "back on upstream", f.running(upstream+":v1.0.0"), 4)
+}

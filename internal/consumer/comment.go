@@ -1,0 +1,88 @@
+package consumer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// commentOrString also matches strings, as what looks like a comment inside one is none.
+var commentOrString = regexp.MustCompile(`(?m)"(?:[^"\\\n]|\\.)*"|\B'[^'\n]*'\B|` +
+	`((?:^\x{FEFF}?|[ \t])(?:#|//).*|^[ \t]*;.*|(?s:<!--.*?-->|^[ \t]*/\*.*?\*/))`)
+
+// comments are the spans of a text's comments, in order.
+type comments []span
+
+func findComments(text string) (found comments) {
+	for _, match := range commentOrString.FindAllStringSubmatchIndex(text, -1) {
+		if match[2] >= 0 {
+			found = append(found, span{match[2], match[3]})
+		}
+	}
+	return found
+}
+
+func (c comments) cover(offset int) bool {
+	after, _ := slices.BinarySearchFunc(c, offset+1, func(s span, at int) int { return s.start - at })
+	return after > 0 && offset < c[after-1].end
+}
+
+// Marker, in a comment, says to leave a line and all that is indented under it. With "-file", it is the whole file.
+const Marker = "holdfast:ignore"
+
+// MarkerHint is the cure that fits any mention which cannot be pinned.
+const MarkerHint = `To leave a line as it is, put "# ` + Marker + `" on it or above it.`
+
+const markedNote = "it is marked " + Marker
+
+var (
+	marker = regexp.MustCompile(`(?i)\bholdfast: ?ignore(-file)?\b`)
+	// onlyComment matches a line that has nothing for a marker to be about.
+	onlyComment = regexp.MustCompile(`^\x{FEFF}?\s*(?:$|#|//|;|<!--|/\*|\{\{-? */\*)`)
+)
+
+// marks are the lines that markers cover.
+type marks struct {
+	wholeFile bool
+	lines     map[int]bool
+}
+
+func (m marks) cover(line int) bool { return m.wholeFile || m.lines[line] }
+
+// of returns the marks of a text that stands within one line.
+func (m marks) of(line int) marks { return marks{wholeFile: m.cover(line)} }
+
+func findMarks(text string) marks {
+	m := marks{lines: map[int]bool{}}
+	if !strings.Contains(strings.ToLower(text), "holdfast:") {
+		return m
+	}
+	// covering is the line whose block is being covered, and awaited is set after a marker on a line of its own.
+	var covering string
+	var awaited bool
+	for i, line := range strings.Split(text, "\n") {
+		found := marker.FindStringSubmatch(line)
+		m.wholeFile = m.wholeFile || found != nil && found[1] != ""
+		switch {
+		case onlyComment.MatchString(line):
+			awaited = awaited || found != nil
+			continue
+		case covering != "" && isUnder(line, covering):
+		case awaited || found != nil:
+			covering = line
+		default:
+			covering = ""
+		}
+		awaited = false
+		m.lines[i+1] = covering != ""
+	}
+	return m
+}
+
+// isUnder reports whether a line belongs to another. YAML lets a key's list start in the key's own column.
+func isUnder(line, head string) bool {
+	content := strings.TrimLeft(line, " \t")
+	headContent := strings.TrimLeft(head, " \t\uFEFF")
+	deeper := (len(line) - len(content)) - (len(strings.TrimPrefix(head, "\uFEFF")) - len(headContent))
+	return deeper > 0 || deeper == 0 && strings.HasPrefix(content, "- ") && !strings.HasPrefix(headContent, "- ")
+}

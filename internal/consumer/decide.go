@@ -1,0 +1,137 @@
+package consumer
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/matrix"
+)
+
+// decision is what is to become of a reference.
+type decision struct {
+	outcome Outcome
+	// want is what it is to say once it is edited.
+	want imageref.Ref
+	note string
+}
+
+const variantNote = "it is a variant, which is another image"
+
+func leave(reason string) decision  { return decision{outcome: Left, note: reason} }
+func refuse(reason string) decision { return decision{outcome: Unresolved, note: reason} }
+
+// decide is the one place that says whether a reference is stale, and what replaces it.
+func (o Options) decide(r *reference) decision {
+	c := r.component
+	isCurrent := IsCurrent(r.Ref, c) && !r.isTagStale
+	switch {
+	case r.left != "":
+		return leave(r.left)
+	case IsVariant(r.Ref, c):
+		return leave(variantNote)
+	case strings.Contains(digestOrTag(r.Ref), variableMark):
+		return o.refuseOrLeave("this value is a template, so it cannot be edited safely: " +
+			"pin the file that fills it in, or give a pattern")
+	}
+	want := imageref.Ref{Name: r.Name, Tag: c.WrittenTag()}
+	if r.mustRename(isCurrent) {
+		want.Name = c.Image
+	}
+	byDigest, note := o.chooseDigest(r)
+	converts := o.Convert && byDigest != (r.Digest != "")
+	switch {
+	case isCurrent && want.Name == r.Name && !converts:
+		return decision{outcome: Current}
+	case r.needsPattern:
+		return o.refuseOrLeave(r.problem)
+	case r.problem != "":
+		return refuse(r.problem)
+	case byDigest && c.Digest == "":
+		return refuse("it has a digest, and this image is built only after the file is written: " +
+			"name it by a tag here")
+	case byDigest:
+		want.Digest = c.Digest
+	}
+	if want.Name != r.Name {
+		note = fmt.Sprintf("%s is no mirror of %s, so the name changes too", r.Name, c.Image)
+	}
+	return decision{outcome: Edited, want: want, note: note}
+}
+
+// refuseOrLeave is for what only a pattern can reach. Whoever gives patterns has taken that on.
+func (o Options) refuseOrLeave(problem string) decision {
+	if len(o.Patterns) > 0 {
+		return leave("its version is left to the patterns")
+	}
+	return refuse(problem)
+}
+
+// mustRename reports whether the release's image cannot be had under a reference's name.
+func (r *reference) mustRename(isCurrent bool) bool {
+	switch r.relation {
+	case formerName:
+		return true
+	case upstreamName:
+		// Pods that run upstream's own release stay on it. Any other tag or digest is the fork's alone.
+		return !isCurrent || r.Digest != "" || r.Tag != r.component.PinTag
+	case onDockerHub:
+		// Values that override a chart's may leave the registry to it.
+		mayLackRegistry := r.form == fields && r.registry == nil && !imageref.HasHost(r.Name)
+		return !isCurrent && !mayLackRegistry
+	}
+	return false
+}
+
+// chooseDigest reports whether a reference is to be written with a digest and, if one was wanted, why not.
+func (o Options) chooseDigest(r *reference) (byDigest bool, note string) {
+	if r.Digest != "" {
+		// Only a person who asks for tags, on the command line, gets one in place of a digest.
+		return !o.Convert || o.Pin != matrix.PinTag || r.form == nameless, ""
+	}
+	defaultPin := matrix.PinAuto
+	if r.form == controllerDefault {
+		defaultPin = matrix.PinTag
+	}
+	switch {
+	case !o.prefersDigest(r.component, defaultPin):
+		return false, ""
+	case r.hasPlaceForDigest(), o.Pin == matrix.PinDigest && r.form != nameless && !r.takesNoDigest:
+		return true, ""
+	}
+	return false, "there is no place for a digest here, so it is written by tag"
+}
+
+// prefersDigest reports whether a component is written by digest where it can be. The default is the form's.
+func (o Options) prefersDigest(c matrix.Component, defaultPin matrix.Pin) bool {
+	if c.PinTag != "" && !o.Convert {
+		// Pods already run it by that tag, and going to its digest would restart them.
+		return false
+	}
+	return c.Digest != "" && c.ByDigest(cmp.Or(o.Pin, defaultPin))
+}
+
+// hasPlaceForDigest is false where a digest could only follow the tag, which a chart may also use in a label.
+func (r *reference) hasPlaceForDigest() bool {
+	switch {
+	case r.takesNoDigest:
+		return false
+	case r.form == inline || r.digest != nil:
+		return true
+	}
+	return r.swapsKeys() && (r.tag == nil || r.tag.value.Editable() == nil)
+}
+
+// swapsKeys reports whether the form takes a tag's key or a digest's, whichever is written.
+func (r *reference) swapsKeys() bool {
+	return r.form == kustomized || r.form == controllerSetting || r.form == controllerDefault
+}
+
+// spell returns a wanted reference as it reads in one word: with both a tag and a digest only if it had both.
+func (r *reference) spell(want imageref.Ref) imageref.Ref {
+	if want.Digest != "" && (r.Tag == "" || r.Digest == "") {
+		want.Tag = ""
+	}
+	return want
+}

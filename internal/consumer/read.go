@@ -1,0 +1,287 @@
+package consumer
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-release/holdfast/internal/matrix"
+	"github.com/holdfast-release/holdfast/internal/yamledit"
+)
+
+// maxEmbedding bounds documents inside the strings of documents. Deeper ones are read as plain text.
+const maxEmbedding = 8
+
+// reader turns a file into groups of words. It keeps only the words that could be a part of a reference.
+type reader struct {
+	groups []*group
+	// encoded are the values that a Secret or a ConfigMap has in base64.
+	encoded []encodedText
+
+	// baseNames are the last parts of the components' image names, and tags all the tags that they have had.
+	baseNames []string
+	tags      map[string]bool
+	keys      map[string]key
+	// seen has, for each byte of the outermost file, whether it is in a word that has been kept.
+	seen  []bool
+	depth int
+}
+
+type encodedText struct {
+	line int
+	text string
+}
+
+func newReader(components []matrix.Component, size int) *reader {
+	r := &reader{tags: map[string]bool{}, keys: map[string]key{}, seen: make([]bool, size+1)}
+	for _, c := range components {
+		for _, image := range slices.Concat([]string{c.Image, c.Upstream}, c.Mirrors, c.FormerImages) {
+			if image != "" {
+				r.baseNames = append(r.baseNames, path.Base(image))
+			}
+		}
+		for _, tag := range slices.Concat([]string{c.Tag, c.PinTag}, c.Aliases, c.OtherTags) {
+			r.tags[tag] = tag != ""
+		}
+	}
+	return r
+}
+
+func (r *reader) key(text string) key {
+	k, known := r.keys[text]
+	if !known {
+		k = parseKey(text)
+		r.keys[text] = k
+	}
+	return k
+}
+
+func (r *reader) mayName(text string) bool {
+	return slices.ContainsFunc(r.baseNames, func(name string) bool { return strings.Contains(text, name) })
+}
+
+// isTrace reports whether a word has a component's name or one of its tags, or is long enough for a digest.
+func (r *reader) isTrace(text string) bool {
+	for piece := range strings.SplitSeq(text, "/") {
+		if r.tags[piece] {
+			return true
+		}
+	}
+	return len(text) >= digestLength && hexDigest.MatchString(text) || r.mayName(text)
+}
+
+func (r *reader) keep(g *group) {
+	if len(g.words) > 0 {
+		r.groups = append(r.groups, g)
+		g.register()
+	}
+}
+
+// errNoDocument is a text that is YAML only as any sentence is.
+var errNoDocument = errors.New("it has no keys")
+
+// parseDocuments parses a text if it has mappings or lists, and otherwise leaves it plain.
+func parseDocuments(in *yamledit.File) error {
+	if err := in.Parse(); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(in.Documents(), func(root *yamledit.Value) bool { return !root.IsScalar() }) {
+		in.Unparse()
+		return errNoDocument
+	}
+	return nil
+}
+
+// read reads a file, parsed or plain, that stands under a key of a group.
+func (r *reader) read(in *yamledit.File, outer *group, k key) {
+	documents := in.Documents()
+	if len(documents) == 0 {
+		r.addRuns(r.split(in), outer, k)
+		return
+	}
+	for _, root := range documents {
+		g := outer.child(k)
+		g.isRoot = true
+		g.kind = ""
+		r.readValue(root, g)
+	}
+	// What the text has and no value has should be in a comment.
+	rest := outer.child(k)
+	rest.isUnexplained = true
+	for _, w := range r.split(in) {
+		if w != nil && r.isTrace(w.text) && !slices.Contains(r.bytesOf(w), true) {
+			w.key = key{}
+			r.see(w)
+			rest.add(w)
+		}
+	}
+	r.keep(rest)
+}
+
+// bytesOf returns the part of seen that is a word's.
+func (r *reader) bytesOf(w *word) []bool {
+	return r.seen[w.in.Locate(w.span().start) : w.in.Locate(w.span().end-1)+1]
+}
+
+func (r *reader) see(w *word) {
+	bytes := r.bytesOf(w)
+	for i := range bytes {
+		bytes[i] = true
+	}
+}
+
+func (r *reader) readValue(v *yamledit.Value, g *group) {
+	switch {
+	case v.IsAlias():
+		// It is read at its anchor.
+	case v.IsMapping():
+		r.readMapping(v, g)
+	case v.IsList():
+		r.readList(v, g)
+	default:
+		r.readText(v, g.outer, g.key)
+	}
+}
+
+// readText reads a scalar that is more than one word.
+func (r *reader) readText(v *yamledit.Value, outer *group, k key) {
+	if v.IsAlias() {
+		return
+	}
+	in := v.Content()
+	if mayBeDocument(in.Original()) && r.depth < maxEmbedding {
+		_ = parseDocuments(in) // A script or a template is read as plain text.
+	}
+	r.depth++
+	r.read(in, outer, k)
+	r.depth--
+}
+
+func mayBeDocument(text string) bool {
+	text = strings.TrimLeft(text, " ")
+	return strings.Contains(text, "\n") || strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+}
+
+func (r *reader) readMapping(v *yamledit.Value, g *group) {
+	g.mapping = v
+	g.kind = cmp.Or(v.Get("kind").Text(), g.kind)
+	for _, entry := range v.Entries() {
+		name := entry.Key()
+		if !name.IsScalar() {
+			r.readValue(name, g.child(key{}))
+		} else if r.isTrace(name.Text()) {
+			r.readText(name, g, key{})
+		}
+		r.readEntry(entry, g, r.key(name.Text()))
+	}
+	r.keep(g)
+}
+
+func (r *reader) readEntry(v *yamledit.Value, g *group, k key) {
+	if reason := whyLeft(g, k); reason != "" {
+		g = g.child(key{})
+		g.left = reason
+		defer r.keep(g)
+	}
+	if isEncoded(g) {
+		if decoded, err := base64.StdEncoding.DecodeString(v.Text()); err == nil {
+			r.encoded = append(r.encoded, encodedText{line: v.Line(), text: string(decoded)})
+		}
+	}
+	if w := r.onlyWord(v, k); w != nil {
+		if k.role != noRole || r.isTrace(w.text) {
+			g.add(w)
+		}
+		return
+	}
+	if k.holdsVersion() && (v.IsScalar() || v.IsTemplate()) {
+		// Something stands where a tag would, and it is none.
+		g.add(&word{text: variableMark, spans: []span{{}}, in: v.Content(), value: v, key: k})
+	}
+	r.readValue(v, g.child(k))
+}
+
+func isEncoded(g *group) bool {
+	return g.kind == "Secret" && g.key.text == "data" || g.kind == "ConfigMap" && g.key.text == "binaryData"
+}
+
+// isDocumentation is true for a ConfigMap's keys such as _example, where KServe and Knative keep theirs.
+func isDocumentation(key string) bool { return strings.HasPrefix(key, "_") }
+
+// whyLeft returns why all that stands under a key is to be left, or "".
+func whyLeft(g *group, k key) string {
+	switch {
+	case g.kind == "ConfigMap" && g.key.text == "data" && isDocumentation(k.text):
+		return "it is documentation"
+	case strings.HasPrefix(k.text, "holdfast.io/"):
+		return "it is a rollout's record of what ran before"
+	}
+	return ""
+}
+
+// readList puts a list's strings in one text, and reads {name, value} as an assignment.
+func (r *reader) readList(list *yamledit.Value, g *group) {
+	var words []*word
+	var flag key
+	for _, item := range list.Children() {
+		value := item.Get("value")
+		name := cmp.Or(item.Get("name").Text(), item.Get("key").Text(), item.Get("path").Text())
+		assigned := r.onlyWord(value, r.key(name))
+		only := r.onlyWord(item, flag)
+		flag = key{}
+		switch {
+		case assigned != nil && name != "" && len(item.Entries()) <= maxAssignmentKeys && item.Get("image") == nil:
+			words = append(words, assigned)
+			r.readOthers(item, g)
+		case only != nil:
+			words = append(words, only)
+			if strings.HasPrefix(only.text, "-") {
+				flag = r.key(only.text)
+			}
+		case item.IsScalar() && !item.IsAlias() && !mayBeDocument(item.Text()):
+			words = append(words, r.split(item.Content())...)
+		default:
+			r.readValue(item, g.child(key{}))
+		}
+	}
+	r.addRuns(words, g.outer, g.key)
+}
+
+// maxAssignmentKeys allows for the like of "description" and "forceString" beside a name and its value.
+const maxAssignmentKeys = 5
+
+// readOthers reads the entries of a list's item other than its value.
+func (r *reader) readOthers(item *yamledit.Value, list *group) {
+	g := list.child(key{})
+	for _, entry := range item.Entries() {
+		if name := entry.Key().Text(); !strings.EqualFold(name, "value") {
+			r.readEntry(entry, g, r.key(name))
+		}
+	}
+	r.keep(g)
+}
+
+// addRuns makes groups of a text's words. A nil word ends one, and so does a key that comes again.
+func (r *reader) addRuns(words []*word, outer *group, k key) {
+	g := outer.child(k)
+	for _, w := range words {
+		if w == nil || g.repeats(w) {
+			r.keep(g)
+			g = outer.child(k)
+		}
+		if w == nil {
+			continue
+		}
+		isTrace := r.isTrace(w.text)
+		if isTrace {
+			r.see(w)
+		}
+		if isTrace || w.key.role != noRole {
+			g.add(w)
+		}
+	}
+	r.keep(g)
+}

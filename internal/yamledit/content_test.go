@@ -1,0 +1,71 @@
+package yamledit
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/holdfast-release/holdfast/internal/testkit"
+)
+
+func TestReplaceInContent(t *testing.T) {
+	replace := func(with string) edit {
+		return func(root *Value) error {
+			content := root.Get("a").Content()
+			start := strings.Index(content.Original(), "x/old")
+			content.Replace(start, start+len("x/old"), with)
+			return nil
+		}
+	}
+	cases := map[string]editCase{
+		"a number needs quotes": {"a: x/old\n", replace("1.10"), "a: \"1.10\"\n"},
+		"an escaped slash":      {"a: \"é\\u00e9\\x20x\\x2fold\\t\"\n", replace("new"), "a: \"é\\u00e9\\x20new\\t\"\n"},
+		"a break in the word":   {"a: \"one x/o\\\n  ld two\"\n", replace("new"), "a: \"one new two\"\n"},
+		"at the anchor":         {"b: &b x/old\na: *b\n", replace("new"), "b: &b new\na: *b\n"},
+	}
+	for _, before := range []string{
+		"a: one x/old two # x\n",
+		"a: one\n  two   x/old\n\n  three\n",
+		"a: 'it''s\n  x/old'\n",
+		"a: \"\\\"one\\\"\\n\\\n  \\ x/old\\\\\"\n",
+		"a: >- # Why.\n  one\n\n    two x/old\n  three\n",
+		"a: !!str |2\n    one\n  x/old\nb: 1\n",
+		"{é: 1, a: x/old}\n",
+	} {
+		cases[before] = editCase{before, replace("new"), strings.Replace(before, "x/old", "new", 1)}
+	}
+	check(t, cases)
+}
+
+func TestLinesAreThoseOfTheOutermostFile(t *testing.T) {
+	const text = "x: 1\na: |\n  y: 1\n  b: >\n    one\n\n    two here\n"
+	outer := root(t, text).Get("a").Content()
+	testkit.NoError(t, outer.Parse())
+	inner := outer.Documents()[0].Get("b").Content()
+	at := strings.Index(inner.Original(), "here")
+	testkit.Equal(t, "line", inner.Line(at), 7)
+	testkit.Equal(t, "offset", inner.Locate(at), strings.Index(text, "here"))
+}
+
+func TestOtherAlias(t *testing.T) {
+	r := root(t, "a: &m {t: &t x}\nb: {t: *t}\nc: *t\nd: {<<: *m}\n")
+	own, aliased, loose, merged := r.Get("a", "t"), r.Get("b", "t"), r.Get("c"), r.Get("d", "t")
+	testkit.Equal(t, "one is not known", own.OtherAlias([]*Value{own, aliased}, false), 3)
+	testkit.Equal(t, "all are", own.OtherAlias([]*Value{aliased, loose}, false), 0)
+	testkit.Equal(t, "but not the mapping's", own.OtherAlias([]*Value{aliased, loose}, true), 4)
+	testkit.Equal(t, "that too", own.OtherAlias([]*Value{aliased, loose, merged}, true), 0)
+}
+
+func TestMergesAreBounded(t *testing.T) {
+	nested := "a0: &a0 {k: v}\n"
+	for i := 1; i <= 40; i++ {
+		nested += fmt.Sprintf("a%d: &a%[1]d {<<: [%s*a%d]}\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8), i-1)
+	}
+	testkit.Equal(t, "a mapping is read once", len(root(t, nested).Get("a40").Entries()), 1)
+
+	wide := "a: &a {" + strings.Repeat("k: v, ", 1000) + "}\nb:\n" + strings.Repeat("- <<: *a\n", 1000)
+	if _, err := Parse(wide); !errors.Is(err, ErrTooManyMerges) {
+		t.Errorf("got %v", err)
+	}
+}
