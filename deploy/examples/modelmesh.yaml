@@ -3,7 +3,8 @@
 #   holdfast -c deploy/examples/modelmesh.yaml plan v0.13.0
 #
 # In each repository a v* tag starts a workflow that pushes the image, so the
-# default "via: tag" fits. To release, point repo and image at your own forks.
+# default "via: tag" fits. To release, point repo and image at your own forks,
+# and leave upstream as it is. docs/modelmesh.md has the steps.
 projects:
   - name: modelmesh
     lines:
@@ -35,23 +36,27 @@ projects:
       - name: modelmesh
         repo: https://github.com/kserve/modelmesh
         image: kserve/modelmesh
+        upstream: kserve/modelmesh
         configKey: modelMeshImage
         build: {target: runtime}
 
       - name: modelmesh-runtime-adapter
         repo: https://github.com/kserve/modelmesh-runtime-adapter
         image: kserve/modelmesh-runtime-adapter
+        upstream: kserve/modelmesh-runtime-adapter
         configKey: storageHelperImage
         build: {target: runtime}
 
       - name: rest-proxy
         repo: https://github.com/kserve/rest-proxy
         image: kserve/rest-proxy
+        upstream: kserve/rest-proxy
         configKey: restProxy.image
         build: {target: runtime}
 
       - name: modelmesh-serving
         repo: https://github.com/kserve/modelmesh-serving
         image: kserve/modelmesh-controller
+        upstream: kserve/modelmesh-controller
         lead: true
         build: {target: runtime}

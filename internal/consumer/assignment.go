@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/holdfast-release/holdfast/internal/yamledit"
 )
@@ -48,8 +49,9 @@ const maxBefore = 200
 // split returns the words of a text that are traces, or are assigned to a key with a role. A nil ends a block.
 func (r *reader) split(in *yamledit.File) (words []*word) {
 	text := in.Original()
-	var found comments
-	var hasComments bool
+	// A single line in a YAML value has no comment of its own.
+	mayHaveComments := r.depth == 0 || strings.Contains(text, "\n")
+	comments := sync.OnceValue(func() comments { return findComments(text) })
 	var previous, secondLast string
 	var end int
 	splitWords(text, span{0, len(text)}, func(bytes []byte, spans []span, whole span) {
@@ -66,12 +68,7 @@ func (r *reader) split(in *yamledit.File) (words []*word) {
 		if w.key.role == noRole && !r.isTrace(w.text) {
 			return
 		}
-		// A single line in a YAML value has no comment of its own.
-		if !hasComments && (r.depth == 0 || strings.Contains(text, "\n")) {
-			found = findComments(text)
-			hasComments = true
-		}
-		if found.cover(whole.start) {
+		if mayHaveComments && comments().cover(whole.start) {
 			w.inComment = true
 			w.key = key{}
 		}

@@ -27,7 +27,7 @@ func (c comments) cover(offset int) bool {
 	return after > 0 && offset < c[after-1].end
 }
 
-// Marker, in a comment, says to leave a line and all that is indented under it. With "-file", it is the whole file.
+// Marker is a comment that says to leave a line and all that is indented under it. With "-file", it is the whole file.
 const Marker = "holdfast:ignore"
 
 // MarkerHint is the cure that fits any mention which cannot be pinned.

@@ -40,6 +40,9 @@ type Options struct {
 	Found bool
 	// LookUp is nil if no mirror is to be asked.
 	LookUp LookUp
+
+	// isProse is set for documentation, from which nothing is deployed.
+	isProse bool
 }
 
 // MaxFileSize is above the largest install bundles, whose CRDs run to several megabytes.
@@ -55,6 +58,7 @@ var ErrUnresolved = errors.New("it cannot be pinned")
 // With ErrUnresolved and ErrNoReference, the result still has the mentions.
 func Pin(name, text string, m matrix.Matrix, options Options) (Result, error) {
 	p := &pinner{Options: options, matrix: m, name: name}
+	p.isProse = p.hasExtension(".md", ".rst", ".adoc")
 	result, err := p.pin(text)
 	if err == nil {
 		err = result.check()

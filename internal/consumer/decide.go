@@ -62,8 +62,11 @@ func (o Options) decide(r *reference) decision {
 
 // refuseOrLeave is for what only a pattern can reach. Whoever gives patterns has taken that on.
 func (o Options) refuseOrLeave(problem string) decision {
-	if len(o.Patterns) > 0 {
+	switch {
+	case len(o.Patterns) > 0:
 		return leave("its version is left to the patterns")
+	case o.isProse:
+		return leave("it is an example that names no release")
 	}
 	return refuse(problem)
 }
@@ -75,13 +78,21 @@ func (r *reference) mustRename(isCurrent bool) bool {
 		return true
 	case upstreamName:
 		// Pods that run upstream's own release stay on it. Any other tag or digest is the fork's alone.
-		return !isCurrent || r.Digest != "" || r.Tag != r.component.PinTag
+		return r.Digest != "" || r.component.PinTag == "" || r.runningTag() != r.component.PinTag
 	case onDockerHub:
 		// Values that override a chart's may leave the registry to it.
 		mayLackRegistry := r.form == fields && r.registry == nil && !imageref.HasHost(r.Name)
 		return !isCurrent && !mayLackRegistry
 	}
 	return false
+}
+
+// runningTag returns the tag or, for an empty one, the chart's own version that is likely to stand in for it.
+func (r *reference) runningTag() string {
+	if r.Tag != "" || r.form != fields {
+		return r.Tag
+	}
+	return cmp.Or(r.group.findAround(tagRole), r.group.findAround(versionRole)).read()
 }
 
 // chooseDigest reports whether a reference is to be written with a digest and, if one was wanted, why not.

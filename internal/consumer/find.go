@@ -177,7 +177,7 @@ func (f *finder) identifyByVersion(r *reference) {
 
 // asNamesake returns a reference that shares only its last name with a component, to be reported; or nil.
 func (f *finder) asNamesake(r *reference) *reference {
-	isImage := r.form == inline && looksLikeVersion(r.Tag+r.Digest) || r.name.key.holdsImage()
+	isImage := r.form == inline && (r.Digest != "" || looksLikeVersion(r.Tag)) || r.name.key.holdsImage()
 	if !isImage || r.Tag+r.Digest == "" || r.form == fields && !strings.Contains(r.Name, "/") {
 		return nil
 	}

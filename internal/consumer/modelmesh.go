@@ -85,7 +85,7 @@ func hasControllerImage(components []matrix.Component, settings string) bool {
 func (p *pinner) addSettings(text string) (string, []Mention, error) {
 	var added []Mention
 	for _, c := range p.matrix.Components {
-		if c.ConfigKey == "" || !strings.Contains(text, "ConfigMap") || !p.mayHaveSettings(text) {
+		if c.ConfigKey == "" || !strings.Contains(text, "ConfigMap") || !mayHaveSettings(text) {
 			continue
 		}
 		// What is added has no position, so each component gets a parse of its own.
@@ -119,7 +119,7 @@ func (p *pinner) addSettings(text string) (string, []Mention, error) {
 }
 
 // mayHaveSettings spares a large bundle from being parsed once for each component.
-func (*pinner) mayHaveSettings(text string) bool {
+func mayHaveSettings(text string) bool {
 	return strings.Contains(text, "model-serving-config") || strings.Contains(text, SettingsKey)
 }
 

@@ -2,6 +2,7 @@ package consumer
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -85,6 +86,10 @@ func TestUpstreamsOwnReleaseStays(t *testing.T) {
 	c.PinTag = c.Tag
 	const running = "quay.example/up/rest:v1.1.0"
 	testkit.Equal(t, "reference", PinReference(c, running, false), running)
+	const chart = "version: v1.1.0\na: {image: quay.example/up/rest, tag: '%s'}"
+	got, err := Pin("values.yaml", fmt.Sprintf(chart, ""), matrix.Matrix{Components: []matrix.Component{c}}, Options{})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "a chart's default", got.Text, fmt.Sprintf(chart, "v1.1.0"))
 }
 
 func TestOneWordDoesNotMakeAMirror(t *testing.T) {

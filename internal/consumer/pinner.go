@@ -121,7 +121,7 @@ func (p *pinner) readAgain(result *Result) error {
 func (p *pinner) open(text string) (*yamledit.File, error) {
 	file := yamledit.Plain(text)
 	err := parseDocuments(file)
-	isNamedYAML := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(p.name)))
+	isNamedYAML := p.hasExtension(".yaml", ".yml", ".json")
 	switch {
 	case err == nil, errors.Is(err, errNoDocument):
 	case errors.Is(err, yamledit.ErrTooManyMerges):
@@ -133,6 +133,10 @@ func (p *pinner) open(text string) (*yamledit.File, error) {
 		return nil, fmt.Errorf("%w: it is not valid YAML; for plain text, give a pattern", err)
 	}
 	return file, nil
+}
+
+func (p *pinner) hasExtension(extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(path.Ext(p.name)))
 }
 
 var template = regexp.MustCompile(`\{\{|\{%|\$\{`)

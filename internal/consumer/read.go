@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/yamledit"
@@ -108,17 +109,24 @@ func (r *reader) read(in *yamledit.File, outer *group, k key) {
 		g.kind = ""
 		r.readValue(root, g)
 	}
-	// What the text has and no value has should be in a comment.
-	rest := outer.child(k)
-	rest.isUnexplained = true
-	for _, w := range r.split(in) {
-		if w != nil && r.isTrace(w.text) && !slices.Contains(r.bytesOf(w), true) {
-			w.key = key{}
-			r.see(w)
-			rest.add(w)
+	r.readRest(in, outer.child(k))
+}
+
+// readRest reads what a YAML text has and none of its values has, which should be its comments.
+func (r *reader) readRest(in *yamledit.File, g *group) {
+	text := in.Original()
+	comments := sync.OnceValue(func() comments { return findComments(text) })
+	splitWords(text, span{0, len(text)}, func(bytes []byte, spans []span, whole span) {
+		w := word{text: string(bytes), spans: spans, in: in}
+		if r.isTrace(w.text) && !slices.Contains(r.bytesOf(&w), true) {
+			w.spans = slices.Clone(spans)
+			w.inComment = comments().cover(whole.start)
+			r.see(&w)
+			g.add(&w)
 		}
-	}
-	r.keep(rest)
+	})
+	g.isUnexplained = true
+	r.keep(g)
 }
 
 // bytesOf returns the part of seen that is a word's.
