@@ -48,7 +48,7 @@ func overlapsOf(a, b *Project) (overlaps []Overlap) {
 		}
 	}
 	for _, path := range sharedFiles(a.WriteBack, b.WriteBack) {
-		add(path+" of "+a.WriteBack.Repository.String(), "both write back to %s, where the later release wins",
+		add(path+" of "+a.WriteBack.Repository.String(), "both write back to %s, where the higher release wins",
 			"Check that they pin different references there.")
 	}
 	return overlaps

@@ -84,6 +84,11 @@ func (s *settled) apply(claims map[place][]claim, written map[place]bool) error 
 			return err
 		}
 	}
+	if len(s.edits.added) > 0 {
+		if err := s.group.mapping.Add(s.edits.added...); err != nil {
+			return err
+		}
+	}
 	for _, r := range changes {
 		if !written[r.word.place()] {
 			written[r.word.place()] = true

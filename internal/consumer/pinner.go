@@ -84,9 +84,12 @@ func (p *pinner) edit(text string) (Result, error) {
 		return Result{}, err
 	}
 	// What a pattern has just written is no mention of its own.
+	hasMatch := map[int]bool{}
+	for _, m := range matched {
+		hasMatch[m.Line] = true
+	}
 	result.Mentions = slices.DeleteFunc(result.Mentions, func(m Mention) bool {
-		isOnLine := func(other Mention) bool { return other.Line == m.Line }
-		return !m.IsStale() && m.copied == nil && slices.ContainsFunc(matched, isOnLine)
+		return !m.IsStale() && m.copied == nil && hasMatch[m.Line]
 	})
 	var added []Mention
 	if len(result.With(Unresolved)) == 0 {
@@ -176,19 +179,19 @@ func (p *pinner) settle(f *finder, marks marks) (mentions []Mention) {
 		all = append(all, s)
 	}
 	f.apply(all)
+	hasTag := map[int]bool{}
+	for _, s := range all {
+		if s.form != inline && s.tag != nil && !s.tag.inComment {
+			hasTag[s.tag.line()] = true
+		}
+	}
 	for _, s := range all {
 		// A digest in a comment beside a tag is Holdfast's own, and follows the tag.
-		if s.form != nameless || s.digest == nil || !s.digest.inComment || !isTagOnLine(all, s.line()) {
+		if s.form != nameless || s.digest == nil || !s.digest.inComment || !hasTag[s.line()] {
 			mentions = append(mentions, s.located())
 		}
 	}
 	return mentions
-}
-
-func isTagOnLine(all []*settled, line int) bool {
-	return slices.ContainsFunc(all, func(s *settled) bool {
-		return s.form != inline && s.tag != nil && !s.tag.inComment && s.tag.line() == line
-	})
 }
 
 func (r *reference) isMarked(m marks) bool {

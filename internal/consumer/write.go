@@ -14,8 +14,9 @@ import (
 // edits is how one reference is rewritten.
 type edits struct {
 	replacements []replacement
-	// keys add, rename and remove the keys of its mapping.
-	keys []func() error
+	// added are new entries of its mapping, and keys rename, remove and annotate those that it has.
+	added []yamledit.Entry
+	keys  []func() error
 }
 
 type replacement struct {
@@ -26,6 +27,8 @@ type replacement struct {
 func (e *edits) replace(w *word, text string) {
 	e.replacements = append(e.replacements, replacement{w, text})
 }
+
+func (e *edits) add(entry yamledit.Entry) { e.added = append(e.added, entry) }
 
 func (e *edits) changeKeys(change func() error) { e.keys = append(e.keys, change) }
 
@@ -56,14 +59,12 @@ func (r *reference) writeName(e *edits, name string) error {
 	switch {
 	case r.name == nil && r.form == controllerSetting && mapping.Get("name") == nil:
 		// The controller's default name may be upstream's, which lacks the digest.
-		e.changeKeys(func() error {
-			return mapping.Add(yamledit.Entry{Key: "name", Text: cmp.Or(name, r.component.Image)})
-		})
+		e.add(yamledit.Entry{Key: "name", Text: cmp.Or(name, r.component.Image)})
 	case r.name == nil && r.form == controllerSetting:
 		e.changeKeys(func() error { return mapping.Get("name").Set(cmp.Or(name, r.component.Image)) })
 	case name == r.Name:
 	case r.form == kustomized && r.group.field("newName") == nil:
-		e.changeKeys(func() error { return mapping.Add(yamledit.Entry{Key: "newName", Text: name}) })
+		e.add(yamledit.Entry{Key: "newName", Text: name})
 	case r.form == kustomized:
 		e.replace(r.group.field("newName"), name)
 	case r.isComposed || r.name == nil:
@@ -105,7 +106,7 @@ func (r *reference) writeFields(e *edits, want imageref.Ref) error {
 	case r.group.mapping == nil:
 		return errors.New("it has no place for a tag: write one")
 	default:
-		e.changeKeys(func() error { return r.group.mapping.Add(yamledit.Entry{Key: "tag", Text: tag}) })
+		e.add(yamledit.Entry{Key: "tag", Text: tag})
 	}
 	return nil
 }
@@ -125,7 +126,7 @@ func (r *reference) writeEitherKey(e *edits, want imageref.Ref) {
 	switch {
 	case field == nil && unwanted == nil:
 		entry.Comment = r.comment(nil, want)
-		e.changeKeys(func() error { return r.group.mapping.Add(entry) })
+		e.add(entry)
 		return
 	case field == nil:
 		// Renaming the unwanted key keeps its place in the file.

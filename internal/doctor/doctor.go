@@ -89,7 +89,7 @@ func Examine(ctx context.Context, setup Setup, progress func(format string, args
 		checks = append(checks, environmentChecks(setup.Whole, project)...)
 		checks = append(checks, manifestChecks(setup.Repos, project)...)
 	}
-	checks = append(checks, overlapChecks(setup.Config)...)
+	checks = append(checks, overlapChecks(setup.Whole)...)
 	progress("Running %d checks.", len(checks))
 	report := Report{Findings: make([]Finding, len(checks))}
 	var group errgroup.Group

@@ -22,6 +22,7 @@ func needsOf(c *config.Component) []need {
 	switch {
 	case c.Publish.Via == plan.ViaDispatch:
 		needs = append(needs, need{"actions=write", "starting " + c.Publish.Workflow, Failed})
+	case c.Publish.Workflow == plan.NoWorkflow:
 	case c.Publish.Workflow != "":
 		needs = append(needs, need{"actions=read", "following " + c.Publish.Workflow, Failed})
 	case c.Publish.Via == plan.ViaTag:

@@ -36,3 +36,11 @@ func TestJudgeGrants(t *testing.T) {
 		}
 	}
 }
+
+func TestNoWorkflowNeedsNoActions(t *testing.T) {
+	unfollowed := &config.Component{Publish: config.Publish{Via: plan.ViaTag, Workflow: plan.NoWorkflow}}
+	grants := forge.Grants{"contents": "write", "pull_requests": "write", "statuses": "write", "workflows": "write"}
+	if f := judgeGrants(grants, needsOf(unfollowed)); f.Status != OK {
+		t.Errorf("got %+v", f)
+	}
+}

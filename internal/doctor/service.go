@@ -91,7 +91,7 @@ func database(ctx context.Context, setup Setup) Finding {
 		return f
 	}
 	for _, r := range c.OpenRollouts {
-		if !setup.Config.HasEnvironment(r.Project, r.Environment) {
+		if !setup.Whole.HasEnvironment(r.Project, r.Environment) {
 			f := passed("has rollout %d open in %s of %s, which the configuration lacks", r.ID, r.Environment, r.Project)
 			f.Status = Warning
 			f.Remedy = "After a rename, \"holdfast environments\" moves it to the new name. " +
@@ -100,7 +100,7 @@ func database(ctx context.Context, setup Setup) Finding {
 		}
 	}
 	for _, r := range c.UnfinishedReleases {
-		if _, err := setup.Config.Project(r.Project); err != nil {
+		if _, err := setup.Whole.Project(r.Project); err != nil {
 			f := passed("has %s %s in the project %s, which the configuration lacks", r.Version, r.State, r.Project)
 			f.Status = Warning
 			f.Remedy = fmt.Sprintf("It keeps its claim on the version's tags. Put the project back to finish it, "+

@@ -101,10 +101,7 @@ func (g Goal) CheckManagers(cluster Cluster, configMap string, keys []string) co
 		}
 	}
 	for _, w := range cluster.Workloads {
-		if !w.Kind.CanSetImages() || w.IsPausedByOthers() || g.RoleOf(w) == Managed {
-			continue
-		}
-		for container := range g.Unwritten(w) {
+		for container := range g.ImagesToSet(w) {
 			for _, m := range w.imageManagers(container) {
 				add(m, w.Key())
 			}

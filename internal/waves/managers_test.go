@@ -68,3 +68,13 @@ func TestOtherManagersOfTheConfigMap(t *testing.T) {
 		testkit.Equal(t, key, summary(sampleGoal().CheckManagers(cluster, "ns/cfg", []string{key})), want)
 	}
 }
+
+func TestARollbackMeetsTheManagerOfAPausedWorkload(t *testing.T) {
+	const image = `{"f:spec": {"f:template": {"f:spec": {"f:containers": {"k:{\"name\":\"app\"}": {"f:image": {}}}}}}}`
+	w := workload("a", 1, "org/web:v2", nil)
+	w.Paused = true
+	w.Managers = []FieldManager{{Name: "helm", Applies: true, Fields: []byte(image)}}
+	goal := sampleGoal().BackTo(nil, map[string]Images{"ns/a": {"app": "org/web:v1"}})
+	findings := goal.CheckManagers(Cluster{Workloads: []Workload{w}}, "", nil)
+	testkit.Equal(t, "findings", summary(findings), "warning other-manager [ns/a]")
+}
