@@ -96,10 +96,10 @@ func (h *program) pin(ctx context.Context, api projectAPI, paths []string, flags
 		h.printDiffs(edit)
 	}
 	switch {
+	case flags.check && edit.Unresolved != nil:
+		return fault.Refused.Errorf("%w\n%s", edit.Unresolved, consumer.MarkerHint)
 	case flags.check && report.Stale:
-		stale := fault.Refused.Errorf("not everything matches %s: \"holdfast pin\" without --check edits what it can",
-			m.Version)
-		return fault.Refused.Errorf("%w", errors.Join(edit.Unresolved, stale))
+		return fault.Refused.Errorf("not everything matches %s: run this again without --check", m.Version)
 	case edit.Unresolved != nil:
 		return fault.Invalid.Errorf("%w\n%s\nNo file was written.", edit.Unresolved, consumer.MarkerHint)
 	}

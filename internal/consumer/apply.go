@@ -75,6 +75,10 @@ func (s *settled) apply(claims map[place][]claim, written map[place]bool) error 
 		return r.text == r.word.text
 	})
 	for _, r := range changes {
+		// The first to write a word has looked at all the claims on it.
+		if written[r.word.place()] {
+			continue
+		}
 		if err := s.check(r, claims[r.word.place()]); err != nil {
 			return err
 		}
@@ -101,11 +105,11 @@ func (s *settled) apply(claims map[place][]claim, written map[place]bool) error 
 // check refuses a replacement that would also change something else.
 func (s *settled) check(r replacement, claims []claim) error {
 	w := r.word
-	refuse := func(format string, args ...any) error {
+	errorf := func(format string, args ...any) error {
 		return &yamledit.Error{Line: w.line(), Message: fmt.Sprintf(format, args...)}
 	}
 	if !w.isLiteral() {
-		return refuse("this value is a template, so it cannot be edited safely: pin the file that fills it in")
+		return errorf(templateProblem)
 	}
 	var uses []*yamledit.Value
 	for _, c := range claims {
@@ -114,7 +118,7 @@ func (s *settled) check(r replacement, claims []claim) error {
 			if c.by != nil {
 				other = cmp.Or(c.by.name, other)
 			}
-			return refuse("this value is shared with line %d, which must not change with it: give each its own",
+			return errorf("this value is shared with line %d, which must not change with it: give each its own",
 				other.line())
 		}
 		uses = append(uses, c.word.value)
@@ -125,7 +129,7 @@ func (s *settled) check(r replacement, claims []claim) error {
 	}
 	isInherited := s.name != nil && w.value.IsAlias() && !w.value.IsBeside(s.name.value)
 	if line := w.value.OtherAlias(uses, isInherited); line != 0 {
-		return refuse("line %d has an alias of this value that is not this image's: write one of the two out", line)
+		return errorf("line %d has an alias of this value that is not this image's: write one of the two out", line)
 	}
 	return nil
 }

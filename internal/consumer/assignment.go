@@ -36,15 +36,52 @@ func (r *reader) onlyWord(v *yamledit.Value, k key) *word {
 
 var (
 	// assigns matches what stands between a name and its value in the usual languages, quotes and all.
-	assigns = regexp.MustCompile(`^[\\"']*[ \t]*(?:[?:+]?=|:|=>)[ \t]*[\\"']*$`)
+	assigns = regexp.MustCompile(`^[\\"']*[ \t]*(?:[?:+]?=|:|=?>)[ \t]*\*?[\\"']*$`)
 	// followsFlag matches what stands between a flag and its value, on a command line or in a JSON list.
 	followsFlag = regexp.MustCompile(`^["']?,?[ \t]+["']?$`)
-	// newBlock matches what ends a block of assignments: a brace, a section's heading, or another document.
-	newBlock = regexp.MustCompile(`(?m)\{\s*$|^\s*\}|\n\[|\n---`)
+	// endsBlock matches a brace, a bracket, an empty line, a section's heading, or another document.
+	endsBlock = regexp.MustCompile(`[{})]|&&|\n\s*\n|\n\[|\n---`)
+	// endsLine does not match a line that goes on.
+	endsLine = regexp.MustCompile(`(?:^|[^\\\r])\r?\n`)
 )
 
-// maxBefore is how much of its line a word keeps.
-const maxBefore = 200
+// assignments follows the words of a text, and tells which key each is the value of.
+type assignments struct {
+	*reader
+	// previous are the words before this one, as written, the nearest first.
+	previous [2]string
+	// inCommand is set once a line has had a flag.
+	inCommand bool
+	// declared is the name that a block such as Terraform's "variable" or "set" gives to its value.
+	declared string
+}
+
+// next returns a word's key, and whether a block ended before it. Gap is the text since the word before.
+func (a *assignments) next(gap, written string) (k key, startsBlock bool) {
+	previous := a.previous[0]
+	isFlag := strings.HasPrefix(written, "-")
+	if len(gap) > 1 || gap == "\n" {
+		endsCommand := a.inCommand && endsLine.MatchString(gap)
+		a.inCommand = a.inCommand && !endsCommand
+		startsBlock = endsCommand || endsBlock.MatchString(gap)
+	}
+	a.inCommand = a.inCommand || isFlag && len(written) > 1
+	switch {
+	case gap != " " && assigns.MatchString(gap):
+		k = a.key(previous)
+		if previous == "string" || previous == "str" {
+			// It is the variable's type.
+			k = a.key(a.previous[1])
+		}
+	case (strings.HasPrefix(previous, "-") && !isFlag || a.previous[1] == "ENV") && followsFlag.MatchString(gap):
+		k = a.key(previous)
+	}
+	if k.text == "name" || previous == "variable" {
+		a.declared = written
+	}
+	a.previous = [2]string{written, previous}
+	return k, startsBlock
+}
 
 // split returns the words of a text that are traces, or are assigned to a key with a role. A nil ends a block.
 func (r *reader) split(in *yamledit.File) (words []*word) {
@@ -52,19 +89,24 @@ func (r *reader) split(in *yamledit.File) (words []*word) {
 	// A single line in a YAML value has no comment of its own.
 	mayHaveComments := r.depth == 0 || strings.Contains(text, "\n")
 	comments := sync.OnceValue(func() comments { return findComments(text) })
-	var previous, secondLast string
-	var end int
+	a := assignments{reader: r}
+	// Each declared value has a block to itself, so they form a run of their own.
+	declared := []*word{nil}
+	end := 0
 	splitWords(text, span{0, len(text)}, func(bytes []byte, spans []span, whole span) {
 		w := word{text: string(bytes), in: in}
-		gap := text[min(end, whole.start):whole.start]
-		if len(words) > 0 && words[len(words)-1] != nil && len(gap) > 1 && newBlock.MatchString(gap+".") {
+		var startsBlock bool
+		w.key, startsBlock = a.next(text[min(end, whole.start):whole.start], text[whole.start:whole.end])
+		end = whole.end
+		if startsBlock && len(words) > 0 && words[len(words)-1] != nil {
 			words = append(words, nil)
 		}
-		isFlag := strings.HasPrefix(previous, "-") && !strings.HasPrefix(w.text, "-") || secondLast == "ENV"
-		if gap != " " && assigns.MatchString(gap) || isFlag && followsFlag.MatchString(gap) {
-			w.key = r.key(previous)
+		run := &words
+		if isValueKey(w.key.text) && a.declared != "" {
+			w.key = r.key(a.declared)
+			a.declared = ""
+			run = &declared
 		}
-		secondLast, previous, end = previous, w.text, whole.end
 		if w.key.role == noRole && !r.isTrace(w.text) {
 			return
 		}
@@ -73,9 +115,13 @@ func (r *reader) split(in *yamledit.File) (words []*word) {
 			w.key = key{}
 		}
 		w.spans = slices.Clone(spans)
-		w.before = text[max(0, whole.start-maxBefore):whole.start]
-		w.before = w.before[strings.LastIndexByte(w.before, '\n')+1:]
-		words = append(words, new(w))
+		*run = append(*run, new(w))
 	})
+	if len(declared) > 1 {
+		words = append(words, declared...)
+	}
 	return words
 }
+
+// isValueKey reports whether a key holds the value of something that a name beside it declares.
+func isValueKey(text string) bool { return text == "value" || text == "default" }

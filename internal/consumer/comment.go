@@ -8,7 +8,7 @@ import (
 
 // commentOrString also matches strings, as what looks like a comment inside one is none.
 var commentOrString = regexp.MustCompile(`(?m)"(?:[^"\\\n]|\\.)*"|\B'[^'\n]*'\B|` +
-	`((?:^\x{FEFF}?|[ \t])(?:#|//).*|^[ \t]*;.*|(?s:<!--.*?-->|^[ \t]*/\*.*?\*/))`)
+	`((?:^\x{FEFF}?|[ \t\r])(?:#|//)[^\r\n]*|^[ \t]*;.*|(?s:<!--.*?(?:-->|\z)|^[ \t]*/\*[\s*].*?(?:\*/|\z)))`)
 
 // comments are the spans of a text's comments, in order.
 type comments []span
@@ -36,7 +36,10 @@ const MarkerHint = `To leave a line as it is, put "# ` + Marker + `" on it or ab
 const markedNote = "it is marked " + Marker
 
 var (
-	marker = regexp.MustCompile(`(?i)\bholdfast: ?ignore(-file)?\b`)
+	// marker starts a comment or ends it, so that a sentence can speak of it.
+	marker = regexp.MustCompile(
+		`(?i)(?:#|//|;|<!--|/\*)\s*holdfast: ?ignore(-file)?\b|\bholdfast: ?ignore(-file)?\W*$`)
+	lineBreak = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
 	// onlyComment matches a line that has nothing for a marker to be about.
 	onlyComment = regexp.MustCompile(`^\x{FEFF}?\s*(?:$|#|//|;|<!--|/\*|\{\{-? */\*)`)
 )
@@ -60,9 +63,9 @@ func findMarks(text string) marks {
 	// covering is the line whose block is being covered, and awaited is set after a marker on a line of its own.
 	var covering string
 	var awaited bool
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range lineBreak.Split(text, -1) {
 		found := marker.FindStringSubmatch(line)
-		m.wholeFile = m.wholeFile || found != nil && found[1] != ""
+		m.wholeFile = m.wholeFile || found != nil && found[1]+found[2] != ""
 		switch {
 		case onlyComment.MatchString(line):
 			awaited = awaited || found != nil

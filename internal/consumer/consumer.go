@@ -43,6 +43,8 @@ type Options struct {
 
 	// isProse is set for documentation, from which nothing is deployed.
 	isProse bool
+	// hasMatch is set once a pattern has matched.
+	hasMatch bool
 }
 
 // MaxFileSize is above the largest install bundles, whose CRDs run to several megabytes.

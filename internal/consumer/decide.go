@@ -17,7 +17,11 @@ type decision struct {
 	note string
 }
 
-const variantNote = "it is a variant, which is another image"
+const (
+	variantNote     = "it is a variant, which is another image"
+	templateProblem = "this value is a template, so it cannot be edited safely: " +
+		"pin what fills it in and mark this line, or give a pattern"
+)
 
 func leave(reason string) decision  { return decision{outcome: Left, note: reason} }
 func refuse(reason string) decision { return decision{outcome: Unresolved, note: reason} }
@@ -32,8 +36,7 @@ func (o Options) decide(r *reference) decision {
 	case IsVariant(r.Ref, c):
 		return leave(variantNote)
 	case strings.Contains(digestOrTag(r.Ref), variableMark):
-		return o.refuseOrLeave("this value is a template, so it cannot be edited safely: " +
-			"pin the file that fills it in, or give a pattern")
+		return o.refuseOrLeave(templateProblem)
 	}
 	want := imageref.Ref{Name: r.Name, Tag: c.WrittenTag()}
 	if r.mustRename(isCurrent) {
@@ -43,8 +46,8 @@ func (o Options) decide(r *reference) decision {
 	converts := o.Convert && byDigest != (r.Digest != "")
 	switch {
 	case isCurrent && want.Name == r.Name && !converts:
-		return decision{outcome: Current}
-	case r.needsPattern:
+		return decision{outcome: Current, note: r.noteOldTag()}
+	case r.needsPattern, r.problem != "" && o.isProse:
 		return o.refuseOrLeave(r.problem)
 	case r.problem != "":
 		return refuse(r.problem)
@@ -60,10 +63,18 @@ func (o Options) decide(r *reference) decision {
 	return decision{outcome: Edited, want: want, note: note}
 }
 
-// refuseOrLeave is for what only a pattern can reach. Whoever gives patterns has taken that on.
+// noteOldTag is for a current digest. Its tag stays, since a new one would restart pods for the same image.
+func (r *reference) noteOldTag() string {
+	if r.Digest == "" || r.component.HasTag(r.Tag) || !hasHadTag(r.component, r.Tag) {
+		return ""
+	}
+	return "its digest is the release's and decides what runs, so its older tag stays"
+}
+
+// refuseOrLeave is for what only a pattern can reach. Whoever gives one that matches the file has taken that on.
 func (o Options) refuseOrLeave(problem string) decision {
 	switch {
-	case len(o.Patterns) > 0:
+	case o.hasMatch:
 		return leave("its version is left to the patterns")
 	case o.isProse:
 		return leave("it is an example that names no release")

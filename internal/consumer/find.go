@@ -3,9 +3,9 @@ package consumer
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
@@ -22,6 +22,11 @@ type finder struct {
 	foreign map[place]*word
 	// owners are the components of the tags and digests that stand beside a whole reference.
 	owners map[*word]*reference
+	// lacksVersion has the components that the file names somewhere without one.
+	lacksVersion map[string]bool
+	// subjects are, for each component, the stems of the keys that speak of it.
+	subjects  [][]string
+	variables func() variables
 }
 
 // find returns the references in a file, parsed or plain, which is the value of a key or, for "", stands alone.
@@ -32,6 +37,10 @@ func find(components []matrix.Component, in *yamledit.File, under string) *finde
 		used:       map[place]bool{},
 		foreign:    map[place]*word{},
 		owners:     map[*word]*reference{},
+
+		lacksVersion: map[string]bool{},
+		subjects:     subjectsOf(components),
+		variables:    sync.OnceValue(func() variables { return findVariables(in.Original()) }),
 	}
 	f.read(in, &group{}, parseKey(under))
 	// A word at an anchor means nothing by itself, so those with a name and a version go first.
@@ -54,6 +63,7 @@ func find(components []matrix.Component, in *yamledit.File, under string) *finde
 			f.add(r)
 		}
 	}
+	f.followVariables()
 	for _, g := range f.groups {
 		f.findNameless(g)
 	}
@@ -108,6 +118,7 @@ func (f *finder) findNamed(g *group, w *word) *reference {
 			f.completeInline(r, one.rest)
 			return r
 		default:
+			f.noteCompanions(r)
 			return r
 		}
 	}
@@ -136,7 +147,9 @@ func (f *finder) identify(r *reference) {
 	}
 	own := g.find(k.stem, registryRole)
 	registries := []*word{own}
-	if own.read() == "" {
+	if global := g.findGlobalRegistry(); global != nil && own.read() != "" {
+		registries = []*word{global}
+	} else if own.read() == "" {
 		registries = []*word{g.findAround(registryRole), nil}
 	}
 	for _, registry := range registries {
@@ -178,11 +191,13 @@ func (f *finder) identifyByVersion(r *reference) {
 // asNamesake returns a reference that shares only its last name with a component, to be reported; or nil.
 func (f *finder) asNamesake(r *reference) *reference {
 	isImage := r.form == inline && (r.Digest != "" || looksLikeVersion(r.Tag)) || r.name.key.holdsImage()
-	if !isImage || r.Tag+r.Digest == "" || r.form == fields && !strings.Contains(r.Name, "/") {
+	hasPath := strings.Contains(r.Name, "/")
+	if !isImage || r.Tag+r.Digest == "" || r.form == fields && !hasPath {
 		return nil
 	}
 	for _, c := range f.components {
-		if path.Base(c.Image) == path.Base(r.Name) {
+		// One word and a colon may as well start a password, which must not be shown.
+		if path.Base(c.Image) == path.Base(r.Name) && (hasPath || hasHadTag(c, r.Tag)) {
 			r.component = c
 			r.isGuess = true
 			r.left = "it is not " + c.Image + "; if it stands for that, name it under mirrors or upstream"
@@ -208,15 +223,13 @@ func (r *reference) isPlausible(rest string) bool {
 	return isSure || r.Digest != "" || hasHadTag(r.component, r.Tag) || looksLikeVersion(r.Tag)
 }
 
-// builds matches the commands in which a reference names what is made, and not what is pulled.
-var builds = regexp.MustCompile(`\b(?:docker|podman|buildah|nerdctl)\b.*(?:\bbuild\b.* (?:-t|--tag)[ =]| push )["']?$`)
-
 func (f *finder) completeInline(r *reference, rest string) {
+	r.left = r.whyNotPulled()
+	r.takesNoDigest = r.name.key.text != "" && f.variables().isSuffixed[r.name.key.text]
 	switch {
-	case builds.MatchString(r.name.before):
-		r.left = "it names what is built or pushed"
-	case rest != "":
-		r.problem = "it cannot be read as a reference, as " + rest + " follows it: put a space or a quote between"
+	case r.left != "":
+	case rest != "" || isExtended.MatchString(r.version.after()):
+		r.problem = "it cannot be read as a reference, as more follows it: put a space or a quote between"
 	case !r.version.isLiteral():
 		// In name:${TAG:-v1}, the default is a value of its own.
 		r.form = fields
@@ -227,9 +240,14 @@ func (f *finder) completeInline(r *reference, rest string) {
 			}
 		}
 	}
+	f.noteCompanions(r)
+}
+
+// noteCompanions finds the other tags and digests under the stem of a reference's name.
+func (f *finder) noteCompanions(r *reference) {
 	if k := r.name.key; k.holdsImage() || k.role == noRole && k.stem != "" {
 		for _, w := range r.group.byStem[k.stem] {
-			if w.key.holdsVersion() {
+			if w.key.holdsVersion() && !r.isUnversioned() {
 				f.owners[w] = r
 			}
 		}

@@ -71,6 +71,15 @@ func (g *group) find(stem string, roles ...role) (found *word) {
 	return nil
 }
 
+// findGlobalRegistry returns a chart's global.imageRegistry, which by Bitnami's convention overrides an image's own.
+func (g *group) findGlobalRegistry() *word {
+	_, root := g.path()
+	if registry := root.inner["global"].find("", registryRole); registry.read() != "" && registry.key.saysImage {
+		return registry
+	}
+	return nil
+}
+
 // findAround returns the nearest word with a role that a chart could apply to all the images under it.
 func (g *group) findAround(wanted role) *word {
 	for ; g != nil; g = g.outer {

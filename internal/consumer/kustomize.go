@@ -44,6 +44,10 @@ func (f *finder) findKustomized(g *group) bool {
 	if newName.read() == "" {
 		newName = nil
 	}
+	if !imageref.Split(newName.read()).IsBare() && g.field("newTag") == nil && g.field("digest") == nil {
+		// It is a whole reference.
+		return false
+	}
 	r := &reference{form: kustomized, group: g}
 	r.name = cmp.Or(newName, selector)
 	r.Name = imageref.Split(r.name.read()).Name

@@ -83,10 +83,13 @@ func Remarks(file string, mentions []Mention) (remarks []string) {
 	return remarks
 }
 
-// located returns the mention of a reference in a file.
+// located returns the mention of a reference in a file. That of an edit has the line of its tag or its digest.
 func (s *settled) located() Mention {
 	m := s.mention()
 	m.Line = s.line()
+	if version := cmp.Or(s.tag, s.digest); version != nil && s.outcome == Edited {
+		m.Line = version.line()
+	}
 	return m
 }
 
@@ -139,6 +142,15 @@ func (r Result) With(outcome Outcome) []Mention {
 
 // IsStale reports whether any mention is.
 func (r Result) IsStale() bool { return slices.ContainsFunc(r.Mentions, Mention.IsStale) }
+
+// refuseEdits makes each stale mention an error.
+func (r Result) refuseEdits(problem string) {
+	for i, m := range r.Mentions {
+		if m.IsStale() {
+			r.Mentions[i] = Mention{Line: m.Line, Component: m.Component, Outcome: Unresolved, From: m.From, Note: problem}
+		}
+	}
+}
 
 // Changes returns the mentions that were edited.
 func (r Result) Changes() (changes []Change) {

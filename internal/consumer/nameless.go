@@ -48,6 +48,8 @@ func (f *finder) findDigests(g *group, w *word) {
 			r.setVersion(f.tagBeside(g, w, r.component), r.digest)
 		case strings.HasSuffix(before, "@") && !strings.ContainsAny(before, "/:") && at[1] == len(w.text):
 			r.setVersion(w, nil)
+		case strings.HasSuffix(before, "sha256-"):
+			r.left = "it names a signature of that digest"
 		}
 		f.add(r)
 	}
@@ -56,60 +58,80 @@ func (f *finder) findDigests(g *group, w *word) {
 // tagBeside returns the tag that goes with a component's digest, or nil.
 func (f *finder) tagBeside(g *group, digest *word, c matrix.Component) *word {
 	tag := g.find(digest.key.stem, tagRole, versionRole)
-	if tag == nil || !f.isFree(tag) || tag.key.role == versionRole && !hasHadTag(c, tag.text) {
+	if tag == nil || !f.isFree(tag) {
+		return nil
+	}
+	if isSure := tag.key.role == tagRole && g.mapping != nil; !isSure && !hasHadTag(c, tag.text) {
 		return nil
 	}
 	return tag
 }
 
+const namePlease = "write the image's name beside it, or give a pattern"
+
 func (f *finder) findTag(g *group, w *word) {
 	r := &reference{form: nameless, group: g}
 	digest := g.find(w.key.stem, digestRole)
-	if !w.key.holdsVersion() || w.key.holdsDigest() || digest == nil || f.used[digest.place()] {
+	if !w.key.holdsVersion() || w.key.holdsDigest() || digest.read() != "" || digest != nil && f.used[digest.place()] {
 		digest = nil
 	}
 	r.setVersion(w, digest)
-	if r.tag == nil {
+	if r.tag == nil || f.owners[w] != nil && f.owners[w].left != "" {
 		return
 	}
-	c, isNamed := f.componentNamed(f.subjectOf(g, w))
-	whole := f.owners[w]
+	c, isSure := f.ownerOfTag(g, w)
+	r.match = matchAnyway(c, "")
+	if !hasHadTag(c, r.Tag) && hasHadTag(c, "v"+r.Tag) {
+		// Whatever reads it puts the v back.
+		r.Tag = "v" + r.Tag
+		r.lacksV = true
+	}
+	isKnown := hasHadTag(c, r.Tag) || f.owners[w] != nil && r.Tag == f.owners[w].Tag
+	isTag := w.key.role == tagRole || w.key.role == versionRole && startsWithVersion.MatchString(r.Tag)
 	switch {
-	case whole != nil && whole.left != "":
-		return
-	case whole != nil && (hasHadTag(whole.component, r.Tag) || r.Tag == whole.Tag):
-		r.match = matchAnyway(whole.component, "")
-	case isNamed && hasHadTag(c, r.Tag):
-		r.match = matchAnyway(c, "")
-	case isNamed && isImageTag(g, w) && !w.inComment:
-		r.match = matchAnyway(c, "")
-		r.problem = "its key suggests this component, which never had that tag: " +
-			"write the image's name beside it, or give a pattern"
-		r.needsPattern = true
-	default:
+	case c.Name == "", !isKnown && (!isTag || r.Tag == variableMark || f.owners[w] != nil && w.key.role != tagRole):
 		f.findStrayTag(g, w)
 		return
+	case !isKnown:
+		r.problem = "its key suggests this component, which has had no such tag: " + namePlease
+	case !isSure:
+		r.problem = "it may be the version of the image, or of something else: " + namePlease
 	}
 	f.add(r)
 }
 
-// subjectOf returns the name or the key that says what a tag is of.
-func (f *finder) subjectOf(g *group, w *word) string {
-	if name := g.find(w.key.stem, imageRole, repositoryRole, nameRole); name.read() != "" && w.key.holdsVersion() {
-		return name.text
+// ownerOfTag returns the component that a word's key or its neighbours speak of, or the zero one.
+// It is not sure of a plain "version", which may be a chart's.
+func (f *finder) ownerOfTag(g *group, w *word) (_ matrix.Component, isSure bool) {
+	if whole := f.owners[w]; whole != nil {
+		return whole.component, true
 	}
-	if w.key.text == "" {
-		return ""
+	if w.key.text == "" || g.isLabels() || g.isAboutSource() {
+		return matrix.Component{}, false
 	}
-	return g.subject(w)
+	if c, named := f.componentNamed(w.key.subject); named {
+		return c, true
+	}
+	isTag := w.key.role == tagRole || isImageTag(g, w)
+	subject := g.subject(w)
+	if name := g.find(w.key.stem, imageRole, repositoryRole, nameRole); name.read() != "" {
+		if !w.key.holdsVersion() || !isTag && name.key.role != imageRole {
+			return matrix.Component{}, false
+		}
+		isTag = true
+		subject = name.text
+	}
+	c, _ := f.componentNamed(subject)
+	return c, isTag
 }
 
 // componentNamed returns the one component that a key or a name without a registry speaks of.
 func (f *finder) componentNamed(subject string) (named matrix.Component, found bool) {
-	plain := func(name string) string { return strings.Join(keyWord.FindAllString(strings.ToLower(name), -1), "") }
-	for _, c := range f.components {
-		names := []string{plain(c.Name), plain(path.Base(c.Image)), parseKey(c.ConfigKey).subject}
-		if subject == "" || !slices.Contains(names, plain(subject)) && !endsWithPath(c.Image, subject) {
+	if subject == "" {
+		return named, false
+	}
+	for i, c := range f.components {
+		if !slices.Contains(f.subjects[i], lettersOf(subject)) && !endsWithPath(c.Image, subject) {
 			continue
 		}
 		if found {
@@ -118,6 +140,23 @@ func (f *finder) componentNamed(subject string) (named matrix.Component, found b
 		named, found = c, true
 	}
 	return named, found
+}
+
+// subjectsOf returns the stems of the keys that speak of each component.
+func subjectsOf(components []matrix.Component) (subjects [][]string) {
+	for _, c := range components {
+		subjects = append(subjects, []string{lettersOf(c.Name), lettersOf(path.Base(c.Image)), parseKey(c.ConfigKey).subject})
+	}
+	return subjects
+}
+
+func lettersOf(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(name))
 }
 
 // isImageTag reports whether a word's key says that it is an image's tag, and not a git tag or a chart's version.
@@ -135,7 +174,7 @@ func (f *finder) findStrayTag(g *group, w *word) {
 		tag := w.part(start, start+len(piece))
 		start += len(piece) + 1
 		owner := slices.IndexFunc(f.components, func(c matrix.Component) bool {
-			return !c.HasTag(piece) && hasHadTag(c, piece)
+			return f.tags[piece] && !c.HasTag(piece) && hasHadTag(c, piece)
 		})
 		if owner < 0 {
 			continue
@@ -143,12 +182,10 @@ func (f *finder) findStrayTag(g *group, w *word) {
 		r := &reference{match: matchAnyway(f.components[owner], ""), form: nameless, group: g, isGuess: true}
 		r.tag = tag
 		r.Tag = piece
-		isTagOfSomething := w.key.role == tagRole && !slices.Contains([]string{"ref", "git"}, g.subject(w)) &&
-			g.key.text != "ref" && g.find(w.key.stem, nameRole) == nil
-		if piece == w.text && (isImageTag(g, w) || isTagOfSomething) {
-			r.problem = "the component once had this tag, and nothing says which image it is of: " +
-				"write the image's name beside it, or give a pattern"
-			r.needsPattern = true
+		isTagOfSomething := w.key.role == tagRole && g.mapping != nil && g.find(w.key.stem, nameRole) == nil
+		mayBeTheTag := isImageTag(g, w) || isTagOfSomething || f.lacksVersion[r.component.Name]
+		if piece == w.text && mayBeTheTag && !g.isLabels() && !g.isAboutSource() {
+			r.problem = "the component once had this tag, and nothing says which image it is of: " + namePlease
 		} else {
 			r.left = "the component once had this tag, and nothing ties it to an image"
 		}

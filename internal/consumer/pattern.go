@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/holdfast-release/holdfast/internal/imageref"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/yamledit"
 )
@@ -46,6 +47,12 @@ var (
 	onlyVersion      = alone(`v?\d+\.\d+\.\d+[\w.+-]*`)
 	wholeFileVersion = Pattern{text: "{{version}}", expression: onlyVersion}
 )
+
+// isOnlyVersion reports whether a file holds a version and nothing else. One with a variant's suffix is no release's.
+func isOnlyVersion(text, release string) bool {
+	found := onlyVersion.FindStringSubmatch(text)
+	return found != nil && !IsVariant(imageref.Ref{Tag: found[1]}, matrix.Component{Tag: release})
+}
 
 // ParsePattern reads text such as `VERSION="{{version}}"` or `rest-proxy:{{rest-proxy.tag}}`.
 // A placeholder by itself stands for all of a file.
@@ -110,7 +117,7 @@ func (p *pinner) pinPattern(pattern Pattern, text string) (_ string, mentions []
 			continue
 		}
 		// If the pattern matches only a part of the new value, the next run would leave the rest behind.
-		following := text[end:min(len(text), match[1]+maxBefore)]
+		following := text[end:min(len(text), match[1]+maxContext)]
 		again := pattern.expression.FindStringSubmatch(text[match[0]:start] + m.To + following)
 		if again == nil || again[1] != m.To {
 			return "", nil, fmt.Errorf("line %d: the pattern %q cannot tell where %s ends: add the text that follows it",

@@ -25,7 +25,7 @@ func (p *pinner) pin(original string) (Result, error) {
 	if err := checkReadable(original); err != nil {
 		return Result{}, err
 	}
-	if !p.Found && len(p.Patterns) == 0 && onlyVersion.MatchString(original) {
+	if !p.Found && len(p.Patterns) == 0 && isOnlyVersion(original, p.matrix.Version) {
 		p.Patterns = []Pattern{wholeFileVersion}
 	}
 	isEncrypted := encrypted.MatchString(original)
@@ -36,11 +36,11 @@ func (p *pinner) pin(original string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if isEncrypted && result.IsStale() {
-		return Result{}, errors.New(ErrEncrypted.Error()) // Unlike one that shows nothing, it cannot be passed over.
+	if isEncrypted && !result.IsStale() {
+		return Result{}, ErrEncrypted
 	}
 	if isEncrypted {
-		return Result{}, ErrEncrypted
+		result.refuseEdits(ErrEncrypted.Error())
 	}
 	if result.IsStale() && len(result.With(Unresolved)) == 0 {
 		if err := p.readAgain(&result); err != nil {
@@ -79,6 +79,7 @@ func (p *pinner) edit(text string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	p.hasMatch = len(matched) > 0
 	result, err := p.pinMentions(text)
 	if err != nil {
 		return Result{}, err
@@ -130,6 +131,7 @@ func (p *pinner) open(text string) (*yamledit.File, error) {
 	case errors.Is(err, yamledit.ErrTooManyMerges):
 		return nil, err
 	case !isNamedYAML, len(p.Patterns) > 0, template.MatchString(text):
+	case p.hasExtension(".json") && jsonComment.MatchString(text):
 	case json.Valid([]byte(strings.TrimPrefix(text, "\uFEFF"))):
 		// JSON has escapes that the YAML parser lacks.
 	default:
@@ -142,20 +144,32 @@ func (p *pinner) hasExtension(extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(path.Ext(p.name)))
 }
 
-var template = regexp.MustCompile(`\{\{|\{%|\$\{`)
+var (
+	template    = regexp.MustCompile(`\{\{|\{%|\$\{`)
+	jsonComment = regexp.MustCompile(`(?m)(?:^|\s)/[/*]`)
+)
+
+var history = regexp.MustCompile(`(?i)^(?:change-?log|changes|history|news|release[-_]?notes)\b`)
 
 func (p *pinner) pinMentions(text string) (Result, error) {
-	file, err := p.open(text)
-	if err != nil && p.Found && !newReader(p.matrix.Components, 0).mayName(text) {
-		// Another's broken file is not for Holdfast to judge.
-		file, err = yamledit.Plain(text), nil
+	file, invalid := p.open(text)
+	if invalid != nil && !p.Found {
+		return Result{}, invalid
 	}
-	if err != nil {
-		return Result{}, err
-	}
+	file = cmp.Or(file, yamledit.Plain(text))
 	f := find(p.matrix.Components, file, "")
 	marks := findMarks(text)
+	if p.Found && history.MatchString(path.Base(p.name)) {
+		for _, r := range f.references {
+			r.left = "it is in a record of past releases"
+		}
+	}
 	result := Result{Text: text, Mentions: p.settle(f, marks)}
+	// A broken file in a folder is no concern of Holdfast's, unless it would have to be edited.
+	if invalid != nil && result.IsStale() {
+		return Result{}, invalid
+	}
+	var err error
 	for _, encoded := range f.encoded {
 		result.Mentions = append(result.Mentions, p.readEncoded(encoded, marks)...)
 	}
@@ -211,13 +225,8 @@ func (p *pinner) readEncoded(encoded encodedText, marks marks) []Mention {
 	// The rest of a secret must not be shown, so only what is surely a component's is.
 	mentions = slices.DeleteFunc(mentions, func(m Mention) bool { return m.isGuess })
 	for i := range mentions {
-		m := &mentions[i]
-		m.Line = encoded.line
-		if m.IsStale() {
-			m.Outcome = Unresolved
-			m.Note = "it is in base64: write the value as text, such as under stringData"
-			m.copied = nil
-		}
+		mentions[i].Line = encoded.line
 	}
+	Result{Mentions: mentions}.refuseEdits("it is in base64: write the value as text, such as under stringData")
 	return mentions
 }

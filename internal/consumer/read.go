@@ -216,8 +216,8 @@ func isEncoded(g *group) bool {
 	return g.kind == "Secret" && g.key.text == "data" || g.kind == "ConfigMap" && g.key.text == "binaryData"
 }
 
-// isDocumentation is true for a ConfigMap's keys such as _example, where KServe and Knative keep theirs.
-func isDocumentation(key string) bool { return strings.HasPrefix(key, "_") }
+// isDocumentation is true for the key of a ConfigMap under which KServe and Knative keep theirs.
+func isDocumentation(key string) bool { return strings.HasPrefix(key, "_example") }
 
 // whyLeft returns why all that stands under a key is to be left, or "".
 func whyLeft(g *group, k key) string {
@@ -235,7 +235,7 @@ func (r *reader) readList(list *yamledit.Value, g *group) {
 	var words []*word
 	var flag key
 	for _, item := range list.Children() {
-		value := item.Get("value")
+		value := cmp.Or(item.Get("value"), item.Get("default"))
 		name := cmp.Or(item.Get("name").Text(), item.Get("key").Text(), item.Get("path").Text())
 		assigned := r.onlyWord(value, r.key(name))
 		only := r.onlyWord(item, flag)
@@ -243,7 +243,7 @@ func (r *reader) readList(list *yamledit.Value, g *group) {
 		switch {
 		case assigned != nil && name != "" && len(item.Entries()) <= maxAssignmentKeys && item.Get("image") == nil:
 			words = append(words, assigned)
-			r.readOthers(item, g)
+			r.readOthers(item, value, g)
 		case only != nil:
 			words = append(words, only)
 			if strings.HasPrefix(only.text, "-") {
@@ -262,10 +262,10 @@ func (r *reader) readList(list *yamledit.Value, g *group) {
 const maxAssignmentKeys = 5
 
 // readOthers reads the entries of a list's item other than its value.
-func (r *reader) readOthers(item *yamledit.Value, list *group) {
+func (r *reader) readOthers(item, value *yamledit.Value, list *group) {
 	g := list.child(key{})
 	for _, entry := range item.Entries() {
-		if name := entry.Key().Text(); !strings.EqualFold(name, "value") {
+		if name := entry.Key().Text(); name != value.Key().Text() {
 			r.readEntry(entry, g, r.key(name))
 		}
 	}

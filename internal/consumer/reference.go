@@ -41,6 +41,8 @@ type reference struct {
 	group   *group
 	// takesNoDigest is set if a digest would name the wrong image, even where the file has a key for one.
 	takesNoDigest bool
+	// lacksV is set if the file has the tag without its v.
+	lacksV bool
 	// isTagStale is set if the tag is not the component's, and the file goes by it in spite of a digest.
 	isTagStale bool
 
@@ -48,7 +50,7 @@ type reference struct {
 	left, problem string
 	// isGuess is set if it may have nothing to do with the component.
 	isGuess bool
-	// needsPattern is set if a pattern would be a cure for the problem.
+	// needsPattern is set if its version is elsewhere, where a pattern may reach it.
 	needsPattern bool
 }
 

@@ -13,12 +13,14 @@ var (
 	// basePart is what a variant's name is added to: a version, a tag that moves, or a variable.
 	basePart = regexp.MustCompile(`v?\d+(?:\.\d+)+|\bv\d+\b|\b(?:latest|main|master|stable|nightly|edge)\b|\$`)
 	// buildPart tells one build of an image from another.
-	buildPart = regexp.MustCompile(`^(?:g?[0-9a-f]{7,64}|(?:a|b|m|r|ea|cr|rc|alpha|beta|pre|preview|post|dev|snapshot|` +
+	buildPart = regexp.MustCompile(`^(?:g?[0-9a-f]{7,64}|[abm]\d|(?:r|ea|cr|rc|alpha|beta|pre|preview|post|dev|snapshot|` +
 		`hotfix|patch|final|release|build|sha|git|commit|pr|dirty)?\d*)$`)
 	// variantPart names a variant even with no version beside it.
 	variantPart = regexp.MustCompile(`^(?:gpu|cpu|cuda|rocm|xpu|tpu|gaudi|debug|fips|alpine|slim|distroless|nonroot|` +
 		`ubi|windows|amd|arm|s390x|ppc64le)\d*$`)
-	tagPart = regexp.MustCompile(`[a-z0-9]+`)
+	dottedPart        = regexp.MustCompile(`\d+(?:\.\d+)+`)
+	startsWithVersion = regexp.MustCompile(`^v?\d+\.\d`)
+	tagPart           = regexp.MustCompile(`[a-z0-9]+`)
 )
 
 // flavour returns what a tag says beyond its version and its build, such as "gpu" for v1.2.0-rc1-gpu.
@@ -27,6 +29,10 @@ func flavour(tag string) string {
 	tag = strings.ReplaceAll(strings.ToLower(tag), "_", "-")
 	parts := tagPart.FindAllString(basePart.ReplaceAllString(tag, "-"), -1)
 	parts = slices.DeleteFunc(parts, buildPart.MatchString)
+	if versions := dottedPart.FindAllString(tag, -1); len(versions) > 1 {
+		// The second is that of something in the image, as in v1.2.0-3.11.
+		parts = append(parts, versions[1:]...)
+	}
 	if !basePart.MatchString(tag) && !slices.ContainsFunc(parts, variantPart.MatchString) {
 		return ""
 	}
@@ -35,8 +41,12 @@ func flavour(tag string) string {
 
 // IsVariant reports whether a reference is to another build under the component's name, such as v1.2.0-gpu.
 func IsVariant(r imageref.Ref, c matrix.Component) bool {
-	// This runs for each container of each pod, and most tags have no separator, or are the release's.
+	// This runs for each container of each pod, and most tags are the release's, or only a version.
 	if r.Tag == "" || hasHad(c, r) || strings.Trim(r.Tag, "v0123456789.") == "" {
+		return false
+	}
+	if strings.LastIndex(r.Tag, variableMark) > 0 {
+		// The variant may be behind a condition.
 		return false
 	}
 	own := flavour(r.Tag)

@@ -21,10 +21,8 @@ type word struct {
 	spans []span
 	in    *yamledit.File
 	// value is the YAML value that holds just this word, or nil.
-	value *yamledit.Value
-	key   key
-	// before is the start of its line, up to the word.
-	before    string
+	value     *yamledit.Value
+	key       key
 	inComment bool
 }
 
@@ -64,7 +62,7 @@ func (w *word) written() string { return w.in.Original()[w.span().start:w.span()
 
 // isLiteral reports whether the word can be replaced without touching a variable.
 func (w *word) isLiteral() bool {
-	return !strings.Contains(w.text, variableMark) && strings.ReplaceAll(w.written(), `\/`, "/") == w.text
+	return !strings.Contains(w.text, variableMark) && strings.ReplaceAll(w.written(), `\`, "") == w.text
 }
 
 func (w *word) line() int {
@@ -85,7 +83,7 @@ func (w *word) place() place { return place{w.in, w.span().start} }
 var (
 	// shellDefault opens ${NAME:-default}, as Compose and Flux have it too.
 	shellDefault    = regexp.MustCompile(`^\$\{\w+:?[-=]`)
-	templateDefault = regexp.MustCompile(`^\{\{[^{}\n"]*\bdefault +"([\w./:@-]+)"[^{}\n"]*\}\}`)
+	templateDefault = regexp.MustCompile(`^\{\{[^{}\n"]*\bdefault[ (]+["']([\w./:@-]+)["'][^{}\n"]*\}\}`)
 	variable        = regexp.MustCompile(`^(?:\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\([\w.-]+\)|\$\w+)`)
 )
 
@@ -122,8 +120,9 @@ func (s *splitter) step(at int) int {
 	case isWordByte(c):
 		s.add(c, span{at, at + 1})
 		return 1
-	case strings.HasPrefix(rest, `\/`):
-		s.add('/', span{at, at + 2})
+	case strings.HasPrefix(rest, `\/`), strings.HasPrefix(rest, `\:`):
+		// JSON may escape a slash, and Java's properties a colon.
+		s.add(rest[1], span{at, at + 2})
 		return 2
 	case c == '}' && s.open > 0:
 		s.open--

@@ -96,6 +96,9 @@ func (r *reference) writeFields(e *edits, want imageref.Ref) error {
 		digest = ""
 	}
 	tag := imageref.Ref{Tag: cmp.Or(want.Tag, r.component.WrittenTag()), Digest: digest}.TagWithDigest()
+	if r.lacksV {
+		tag = strings.TrimPrefix(tag, "v")
+	}
 	switch {
 	case r.tag != nil && !r.tag.isLiteral() && r.digest != nil && want.Digest != "":
 		// The digest decides, whatever fills the tag in.

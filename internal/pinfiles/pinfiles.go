@@ -4,7 +4,6 @@ package pinfiles
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -130,10 +129,18 @@ func (p *preparation) add(file listed) {
 		p.unreadable = append(p.unreadable, err)
 	}
 	if len(result.Mentions) > 0 {
-		name := filepath.ToSlash(file.path)
+		name := diffName(file.path)
 		diff := udiff.Unified("a/"+name, "b/"+name, text, result.Text)
 		p.Files = append(p.Files, File{Path: file.path, Mentions: result.Mentions, Diff: diff, result: result})
 	}
+}
+
+// diffName returns a path as "git apply" takes it: from where the command runs, and through no link.
+func diffName(path string) string {
+	if relative, err := filepath.Rel(realPath("."), realPath(path)); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
 }
 
 // whyOpaque says why a file cannot be looked into, or returns "" for any other error.
@@ -143,7 +150,7 @@ func whyOpaque(err error) string {
 	}
 	for _, cause := range []error{consumer.ErrTooLarge, consumer.ErrUTF16} {
 		if errors.Is(err, cause) {
-			return fmt.Sprint(cause)
+			return cause.Error()
 		}
 	}
 	return ""

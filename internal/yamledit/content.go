@@ -131,7 +131,9 @@ func (v *Value) writeContent(content *File) error {
 // takesSplices reports whether the edits only swap words, which leaves the scalar's layout as it is.
 func (v *Value) takesSplices(content *File, text string) bool {
 	isPlain := v.node.Style&^yaml.TaggedStyle == 0
-	if v.node.Tag != "!!str" || isPlain && (text == "" || readsAsOtherType(text)) {
+	// A tag such as CloudFormation's !Sub marks a string too.
+	isString := v.node.Tag == "!!str" || !strings.HasPrefix(v.node.Tag, "!!")
+	if !isString || isPlain && (text == "" || readsAsOtherType(text)) {
 		return false
 	}
 	for _, s := range content.splices {

@@ -21,6 +21,7 @@ import (
 type File struct {
 	text       string
 	lineStarts []int
+	cursor     position
 	documents  []*yaml.Node
 	// aliases are by the node that they stand for.
 	aliases map[*yaml.Node][]*yaml.Node

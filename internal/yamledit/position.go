@@ -66,13 +66,19 @@ func (f *File) lineBreak() string {
 // properties are the anchor and the tag that may stand before a value.
 var properties = regexp.MustCompile(`^([&!]\S*\s+)+`)
 
+type position struct{ line, column, offset int }
+
 // offset returns where a node's text starts, after any anchor or tag. The parser counts columns in characters.
 func (f *File) offset(node *yaml.Node) int {
-	at := f.lineStart(node.Line)
-	for range node.Column - 1 {
-		_, size := utf8.DecodeRuneInString(f.text[at:])
-		at += size
+	// Going on from the last node spares a file of one long line from being counted again for each.
+	if f.cursor.line != node.Line || f.cursor.column > node.Column {
+		f.cursor = position{line: node.Line, column: 1, offset: f.lineStart(node.Line)}
 	}
+	for ; f.cursor.column < node.Column; f.cursor.column++ {
+		_, size := utf8.DecodeRuneInString(f.text[f.cursor.offset:])
+		f.cursor.offset += size
+	}
+	at := f.cursor.offset
 	return at + len(properties.FindString(f.text[at:]))
 }
 
