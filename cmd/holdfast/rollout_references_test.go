@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/holdfast-release/holdfast/internal/testkit"
@@ -29,9 +28,7 @@ func TestRolloutLeavesAVariantAndAsksAMirror(t *testing.T) {
 	f.rollOut("v1.1.0")
 	testkit.Equal(t, "restarted, the copy and the variant",
 		fmt.Sprint(f.restarted(), f.running(mirror.Host()+"/org/proxy@"+digest), f.running(":v1.0.0-gpu")), fmt.Sprint("copied", 1, 1))
-	if listed := f.run("environments"); strings.Contains(listed, "gpu") {
-		t.Errorf("the variant counts as drift:\n%s", listed)
-	}
+	contains(t, f.run("environments"), "v1.1.0", "v1.0.0-gpu")
 }
 
 func TestRolloutOfAForkReplacesUpstreamsName(t *testing.T) {
@@ -48,7 +45,7 @@ func TestRolloutOfAForkReplacesUpstreamsName(t *testing.T) {
 	testkit.Equal(t, "restarts for what runs", f.impact("v1.0.1").RestartPods, 0)
 
 	digest := f.ship("v1.1.0", "adapter")
-	contains(t, f.run(inProd("check", "v1.1.0")...), "in config.yaml at line", "[reference-left]")
+	contains(t, f.run(inProd("check", "v1.1.0")...), "in config.yaml at", "[reference-left]")
 	f.rollOut("v1.1.0")
 	testkit.Equal(t, "on the fork", f.running(f.image("adapter")+"@"+digest), 4)
 	f.rollOut("rollback")

@@ -128,6 +128,8 @@ func (p *page) problems(heading string, problems []plan.Problem) {
 		p.line("\n" + heading)
 	}
 	for _, problem := range problems {
-		p.line("  %s", problem.String())
+		for line := range strings.Lines(problem.String()) {
+			p.line("  %s", strings.TrimSuffix(line, "\n"))
+		}
 	}
 }

@@ -69,9 +69,11 @@ func (a *assignments) next(gap, written string) (k key, startsBlock bool) {
 	switch {
 	case gap != " " && assigns.MatchString(gap):
 		k = a.key(previous)
-		if previous == "string" || previous == "str" {
-			// It is the variable's type.
+		if isType(previous) {
 			k = a.key(a.previous[1])
+		}
+		if isType(written) {
+			k = key{}
 		}
 	case (strings.HasPrefix(previous, "-") && !isFlag || a.previous[1] == "ENV") && followsFlag.MatchString(gap):
 		k = a.key(previous)
@@ -81,6 +83,16 @@ func (a *assignments) next(gap, written string) (k key, startsBlock bool) {
 	}
 	a.previous = [2]string{written, previous}
 	return k, startsBlock
+}
+
+func isType(word string) bool { return word == "string" || word == "str" }
+
+// bareLiteral matches the tags that are written without quotes in a language where a name is a variable.
+var bareLiteral = regexp.MustCompile(`^(?:v?\d|sha[\d-]|(?:latest|main|master|stable)(?:-|$))`)
+
+// isExpression reports whether a value is code, as in "tag = var.tag".
+func isExpression(gap, text string) bool {
+	return strings.HasSuffix(gap, " ") && assigns.MatchString(gap) && !bareLiteral.MatchString(text)
 }
 
 // split returns the words of a text that are traces, or are assigned to a key with a role. A nil ends a block.
@@ -96,7 +108,8 @@ func (r *reader) split(in *yamledit.File) (words []*word) {
 	splitWords(text, span{0, len(text)}, func(bytes []byte, spans []span, whole span) {
 		w := word{text: string(bytes), in: in}
 		var startsBlock bool
-		w.key, startsBlock = a.next(text[min(end, whole.start):whole.start], text[whole.start:whole.end])
+		gap := text[min(end, whole.start):whole.start]
+		w.key, startsBlock = a.next(gap, text[whole.start:whole.end])
 		end = whole.end
 		if startsBlock && len(words) > 0 && words[len(words)-1] != nil {
 			words = append(words, nil)
@@ -115,6 +128,10 @@ func (r *reader) split(in *yamledit.File) (words []*word) {
 			w.key = key{}
 		}
 		w.spans = slices.Clone(spans)
+		if w.key.holdsVersion() && isExpression(gap, w.text) && !r.isTrace(w.text) {
+			w.text = variableMark
+			w.spans = []span{whole}
+		}
 		*run = append(*run, new(w))
 	})
 	if len(declared) > 1 {

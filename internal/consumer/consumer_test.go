@@ -93,7 +93,8 @@ func TestADigestNeverBecomesATag(t *testing.T) {
 
 func TestAFileThatWasOnlyFound(t *testing.T) {
 	for text, want := range map[string]error{
-		"1.0.0\n":   ErrNoReference,
+		"1.0.0\n": ErrNoReference,
+		"image: org/proxy:v1\nsops: {mac: 'ENC[AES256_GCM,data:x]'}\n": ErrUnresolved,
 		"a: [\n":    ErrNoReference,
 		"\xff\xfea": ErrUTF16,
 		"a: ENC[x]\nsops: {mac: 'ENC[AES256_GCM,data:x]'}\n": ErrEncrypted,

@@ -13,7 +13,8 @@ var (
 	continuation = regexp.MustCompile(`\\\r?\n`)
 	// builds matches the commands in which a reference names what is made, and not what is pulled.
 	builds = regexp.MustCompile(
-		`(?:\b(?:build|bud)\b[^&;|]*\s(?:-t|--tag)[ =]|--destination[ =]|\spush\s+|\stag\s+\S+\s+)["']?$`)
+		`(?:\b(?:build|bud)\b[^&;|]*\s(?:-t|--tag)[ =]|--destination[ =]|\spush\s+|` +
+			`(?:\stag|\b(?:skopeo|crane)\s+(?:copy|cp)(?:\s+-\S+)*)\s+[^\s-]\S*\s+)["']?(?:docker://)?$`)
 	searches    = regexp.MustCompile(`\bsed\b.*\bs[|#,@!]$|\bgrep(?: +-\w+)* +["']?$`)
 	startsStage = regexp.MustCompile(`(?i)^\x{FEFF}?FROM\s+(?:--\S+\s+)*$`)
 

@@ -88,8 +88,9 @@ func (r *reference) mustRename(isCurrent bool) bool {
 	case formerName:
 		return true
 	case upstreamName:
-		// Pods that run upstream's own release stay on it. Any other tag or digest is the fork's alone.
-		return r.Digest != "" || r.component.PinTag == "" || r.runningTag() != r.component.PinTag
+		// Pods that run upstream's own release stay on it. What Holdfast has published is the fork's alone.
+		isImported := r.Digest != "" && isCurrent || r.Digest == "" && r.runningTag() == r.component.PinTag
+		return r.component.PinTag == "" || !isImported
 	case onDockerHub:
 		// Values that override a chart's may leave the registry to it.
 		mayLackRegistry := r.form == fields && r.registry == nil && !imageref.HasHost(r.Name)

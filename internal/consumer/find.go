@@ -175,7 +175,11 @@ func (f *finder) identifyByVersion(r *reference) {
 	_, afterVariable, hasVariable := strings.Cut(r.Name, variableMark+"/")
 	for _, c := range f.components {
 		isCopy := hasHadDigest(c, r.Digest) && (r.name.key.holdsImage() || strings.Contains(r.Name, "/"))
-		if isCopy || hasVariable && endsWithPath(c.Image, afterVariable) && hasHadTag(c, r.Tag) {
+		mayBeOwn := hasVariable && endsWithPath(c.Image, afterVariable) && looksLikeVersion(r.Tag)
+		if isCopy || mayBeOwn {
+			if !hasHad(c, r.Ref) {
+				r.problem = "a variable hides whether it is " + c.Image + ", which has had no such tag: write more of the name"
+			}
 			r.match = matchAnyway(c, r.Name)
 			r.isComposed = true
 			r.isGuess = true

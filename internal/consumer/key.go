@@ -55,13 +55,17 @@ type key struct {
 	saysImage bool
 }
 
-var keyWord = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
+var (
+	keyWord = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
+	// acronymEnd matches where GPUImage parts.
+	acronymEnd = regexp.MustCompile(`([A-Z])([A-Z][a-z])`)
+)
 
 func parseKey(text string) key {
 	k := key{text: text}
 	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '.' || r == '/' }) {
 		var stem string
-		for _, word := range keyWord.FindAllString(part, -1) {
+		for _, word := range keyWord.FindAllString(acronymEnd.ReplaceAllString(part, "$1 $2"), -1) {
 			word = strings.ToLower(word)
 			role, hasRole := roleByWord[word]
 			k.role = max(k.role, role)

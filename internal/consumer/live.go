@@ -29,67 +29,83 @@ func PinReference(c matrix.Component, text string, byTag bool) string {
 	return text
 }
 
-// Entry is a reference in the controller's ConfigMap. It lacks any part that is left to the controller's defaults.
+// Entry is a setting in the controller's ConfigMap: what stands at a component's configKey or, for a component that
+// has none, under a key such as "image". It lacks any part that is left to the controller's defaults.
 type Entry struct {
 	imageref.Ref
 	// ByTag is set if it has no place for a digest.
 	ByTag bool
+	// IsLeft is set for one at a configKey that is a variant, a template or marked.
+	IsLeft bool
 }
 
-// setting is one value of a ConfigMap, with the references that a rollout may write.
-type setting struct {
+// value is one value of a ConfigMap, with its references.
+type value struct {
 	*finder
-	file    *yamledit.File
-	written []*reference
+	key   string
+	file  *yamledit.File
+	marks marks
 }
 
-func readSetting(components []matrix.Component, key, text string) (setting, error) {
-	s := setting{file: yamledit.Plain(text)}
-	if err := parseDocuments(s.file); err != nil && key == SettingsKey && !errors.Is(err, errNoDocument) {
-		return s, fmt.Errorf("its %s is not valid YAML: %w", key, err)
-	}
-	s.finder = find(components, s.file, key)
-	marks := findMarks(text)
-	for _, r := range inFileOrder(s.references) {
-		// The way back must find the same places, so none counts that only the release's own tag or digest shows.
-		isSure := r.form != nameless && !r.isGuess && r.relation != unknownHost
-		isLiteral := !strings.Contains(r.String(), variableMark)
-		if isSure && isLiteral && r.left+r.problem == "" && !r.isMarked(marks) {
-			s.written = append(s.written, r)
+// readValues reads the values of a ConfigMap that are no documentation.
+func readValues(components []matrix.Component, data map[string]string) (values []value, _ error) {
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		if isDocumentation(key) {
+			continue
 		}
+		v := value{key: key, file: yamledit.Plain(data[key]), marks: findMarks(data[key])}
+		if err := parseDocuments(v.file); err != nil && key == SettingsKey && !errors.Is(err, errNoDocument) {
+			return nil, fmt.Errorf("its %s is not valid YAML: %w", key, err)
+		}
+		v.finder = find(components, v.file, key)
+		inFileOrder(v.references)
+		values = append(values, v)
 	}
-	return s, nil
+	return values, nil
 }
 
-// settingKeys returns the keys of a ConfigMap that are no documentation, with that of the settings first.
-func settingKeys(data map[string]string) []string {
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(data)), func(key string) bool {
-		return isDocumentation(key) || key == SettingsKey
-	})
-	if _, found := data[SettingsKey]; found {
-		return append([]string{SettingsKey}, keys...)
-	}
-	return keys
+// isWritable is false for what only the release's own tag or digest shows, as the way back would not find it again.
+func (v value) isWritable(r *reference) bool {
+	isSure := r.form != nameless && !r.isGuess && !strings.Contains(r.String(), variableMark)
+	return isSure && r.left+r.problem == "" && !r.isMarked(v.marks) && !IsVariant(r.Ref, r.component)
 }
 
-// References returns, by component, the different references in the data of a controller's ConfigMap.
-// It has a variant only at a configKey, which is then the component's one setting.
+// isEntry tells a setting from a mere mention, such as one in a script.
+func (v value) isEntry(r *reference) bool {
+	if r.component.ConfigKey != "" {
+		return r.form == controllerSetting
+	}
+	if !v.isWritable(r) || r.name == nil {
+		return false
+	}
+	isWholeValue := strings.TrimSpace(v.file.Original()) == r.String() && v.reader.key(v.key).holdsImage()
+	return isWholeValue || r.name.value != nil && r.name.key.holdsImage()
+}
+
+// References returns, by component, the different entries in the data of a controller's ConfigMap.
+// The first is the one that a rollout goes by.
 func References(components []matrix.Component, data map[string]string) (map[string][]Entry, error) {
+	values, err := readValues(components, data)
+	return entriesOf(values), err
+}
+
+func entriesOf(values []value) map[string][]Entry {
 	found := map[string][]Entry{}
-	for _, key := range settingKeys(data) {
-		s, err := readSetting(components, key, data[key])
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range s.written {
-			entry := Entry{Ref: r.asRun(), ByTag: !r.hasPlaceForDigest()}
-			isOther := IsVariant(r.Ref, r.component) && r.form != controllerSetting
-			if name := r.component.Name; !isOther && !slices.Contains(found[name], entry) {
-				found[name] = append(found[name], entry)
+	for _, v := range values {
+		for _, r := range v.references {
+			if !v.isEntry(r) {
+				continue
+			}
+			entry := Entry{Ref: r.asRun(), ByTag: !r.hasPlaceForDigest(), IsLeft: !v.isWritable(r)}
+			entries := found[r.component.Name]
+			if at := slices.IndexFunc(entries, func(e Entry) bool { return e.Ref == entry.Ref }); at >= 0 {
+				entries[at].ByTag = entries[at].ByTag || entry.ByTag
+			} else {
+				found[r.component.Name] = append(entries, entry)
 			}
 		}
 	}
-	return found, nil
+	return found
 }
 
 // asRun returns the reference that pods get. Where a digest has a key of its own, the tag is ignored.
@@ -102,68 +118,71 @@ func (r *reference) asRun() imageref.Ref {
 }
 
 // SetReferences returns the data of a controller's ConfigMap with references, by component, written exactly as given.
+// It writes a component's first entry and every mention that says the same, so that writing the old one undoes it all.
 func SetReferences(components []matrix.Component, data, references map[string]string) (map[string]string, error) {
+	values, err := readValues(components, data)
+	if err != nil {
+		return nil, err
+	}
+	entries := entriesOf(values)
 	edited := map[string]string{}
 	maps.Copy(edited, data)
-	for _, key := range settingKeys(data) {
-		text, err := setInSetting(components, key, data[key], references)
-		if err != nil {
+	for _, v := range values {
+		if edited[v.key], err = v.set(entries, references); err != nil {
 			return nil, err
 		}
-		edited[key] = text
 	}
 	for _, c := range components {
 		if c.ConfigKey == "" || references[c.Name] == "" {
 			continue
 		}
-		want := imageref.Split(references[c.Name])
 		c.Digest = "" // The release's digest need not be that of this reference.
-		text, err := withSetting(edited[SettingsKey], c, want)
-		if err != nil {
+		if edited[SettingsKey], err = withSetting(edited[SettingsKey], c, imageref.Split(references[c.Name])); err != nil {
 			return nil, fmt.Errorf("%s cannot be written to it: %w", c.Name, err)
 		}
-		edited[SettingsKey] = text
 	}
 	return edited, nil
 }
 
-func setInSetting(components []matrix.Component, key, text string, references map[string]string) (string, error) {
-	s, err := readSetting(components, key, text)
-	if err != nil {
-		return "", err
-	}
+func (v value) set(entries map[string][]Entry, references map[string]string) (string, error) {
 	var all []*settled
-	for _, r := range s.references {
+	for _, r := range v.references {
 		want := imageref.Split(references[r.component.Name])
-		d := decision{outcome: Edited, want: want}
-		isOther := IsVariant(r.Ref, r.component) && r.form != controllerSetting
-		if want.IsBare() || isOther || want == r.asRun() || !slices.Contains(s.written, r) {
-			d.outcome = Left
+		own := entries[r.component.Name]
+		isFirst := len(own) > 0 && !own[0].IsLeft && r.asRun() == own[0].Ref && v.isWritable(r)
+		s := &settled{reference: r, decision: decision{outcome: Edited, want: want}}
+		switch {
+		case !isFirst || want.IsBare() || want == r.asRun():
+			s.outcome = Left
+		case want.Digest == "" || r.hasPlaceForDigest() || r.hasDigestInTag():
+		case v.isEntry(r):
+			s.decision = refuse("it has no place for the digest of " + want.String())
+		default:
+			s.outcome = Left
 		}
-		r.component.Digest = "" // As in SetReferences.
-		all = append(all, &settled{reference: r, decision: d})
+		all = append(all, s)
 	}
-	s.apply(all)
-	for _, one := range all {
-		if one.outcome == Unresolved {
-			return "", fmt.Errorf("%s cannot be written to its %s: %s", one.component.Name, key, one.located())
+	for _, s := range all {
+		s.component.Digest = "" // As in SetReferences.
+	}
+	v.apply(all)
+	for _, s := range all {
+		if s.outcome == Unresolved {
+			return "", fmt.Errorf("%s cannot be written to its %s: %s", s.component.Name, v.key, s.located())
 		}
 	}
-	return s.file.Text()
+	return v.file.Text()
 }
 
 // Unreached returns, by key, the mentions in a ConfigMap's data that are stale, and the variants.
 func Unreached(components []matrix.Component, data map[string]string) map[string][]Mention {
 	p := &pinner{}
 	unreached := map[string][]Mention{}
-	for _, key := range settingKeys(data) {
-		s, err := readSetting(components, key, data[key])
-		if err != nil {
-			continue // References reports it.
-		}
-		for _, m := range p.settle(s.finder, findMarks(data[key])) {
+	values, _ := readValues(components, data) // References reports what cannot be read.
+	for _, v := range values {
+		for _, m := range p.settle(v.finder, v.marks) {
 			if m.IsStale() || m.Note == variantNote {
-				unreached[key] = append(unreached[key], m)
+				unreached[v.key] = append(unreached[v.key], m)
 			}
 		}
 	}

@@ -86,7 +86,7 @@ func TestEveryValueOfAConfigMapIsRead(t *testing.T) {
 	found, err := References(components, before)
 	testkit.NoError(t, err)
 	old := imageref.ByTag("org/proxy", "v1.0.0")
-	testkit.Equal(t, "entries", found["proxy"], []Entry{{Ref: old, ByTag: true}, {Ref: old}})
+	testkit.Equal(t, "entries", found["proxy"], []Entry{{Ref: old, ByTag: true}})
 	got, err := SetReferences(components, before, map[string]string{"proxy": "org/proxy:v1.1.0"})
 	testkit.NoError(t, err)
 	testkit.Equal(t, "data", got, after)
@@ -94,4 +94,41 @@ func TestEveryValueOfAConfigMapIsRead(t *testing.T) {
 	unreached := Unreached(components, got)
 	testkit.Equal(t, "keys", slices.Sorted(maps.Keys(unreached)), []string{"injector", "script"})
 	testkit.Equal(t, "the variant", unreached["injector"][0].Line, 3)
+}
+
+func TestOnlyWhatSaysTheSameAsTheSettingIsWritten(t *testing.T) {
+	data := map[string]string{
+		SettingsKey: "restProxy:\n  image: {name: org/proxy, tag: v1.0.0}\n",
+		"same.sh":   "pull org/proxy:v1.0.0\n",
+		"others":    "A=mirror.example/org/proxy:v1.0.0\nB=org/proxy:v0.9.0\nC=org/proxy@" + oldDigest,
+		"by-tag":    `{"image": "org/proxy", "defaultImageVersion": "v1.0.0"}`,
+	}
+	there, err := SetReferences(release.Components, data, map[string]string{"proxy": "org/proxy@" + newDigest})
+	testkit.NoError(t, err)
+	want := maps.Clone(data)
+	want[SettingsKey] = "restProxy:\n  image: {name: org/proxy, digest: " + newDigest + "}\n"
+	want["same.sh"] = "pull org/proxy@" + newDigest + "\n"
+	testkit.Equal(t, "there", there, want)
+	testkit.Equal(t, "reported", slices.Sorted(maps.Keys(Unreached(release.Components, there))), []string{"by-tag", "others"})
+	back, err := SetReferences(release.Components, there, map[string]string{"proxy": "org/proxy:v1.0.0"})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "back", back, data)
+}
+
+func TestAMentionIsNoSetting(t *testing.T) {
+	components := []matrix.Component{{Name: "agent", Image: "org/agent"}}
+	for text, want := range map[string]int{"org/agent:v1\norg/other:v1\n": 0, "IMAGE=org/agent:v1": 0, "org/agent:v1": 1} {
+		found, err := References(components, map[string]string{"sidecar-image": text})
+		testkit.NoError(t, err)
+		testkit.Equal(t, text, len(found["agent"]), want)
+	}
+}
+
+func TestADigestIsNeverWrittenWhereOnlyATagFits(t *testing.T) {
+	components := []matrix.Component{{Name: "art", Image: "org/art"}}
+	data := map[string]string{"explainers": `{"image": "org/art", "defaultImageVersion": "v1"}`}
+	_, err := SetReferences(components, data, map[string]string{"art": "org/art@" + newDigest})
+	if err == nil || !strings.Contains(err.Error(), "no place for the digest") {
+		t.Errorf("got %v", err)
+	}
 }

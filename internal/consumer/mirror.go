@@ -46,7 +46,7 @@ type copied struct {
 
 // copiedAs returns nil if a reference is to the component's own registry, which the release has written to.
 func (r *reference) copiedAs(ref imageref.Ref) *copied {
-	if r.relation == ownName || r.relation == upstreamName || ref.Name != r.Name {
+	if r.relation == ownName || ref.Name != r.Name {
 		return nil
 	}
 	if ref.Digest != "" {
@@ -55,8 +55,8 @@ func (r *reference) copiedAs(ref imageref.Ref) *copied {
 	return &copied{match: r.match, reference: ref}
 }
 
-// confirm returns why the copy cannot be pulled or, with isKnown unset, why that could not be found out.
-func (c *copied) confirm(lookUp LookUp) (problem string, isKnown bool) {
+// confirm returns why the copy cannot be pulled or, with isFatal unset, what is in doubt about it.
+func (c *copied) confirm(lookUp LookUp) (problem string, isFatal bool) {
 	name := c.reference.Name
 	if strings.Contains(name, variableMark) {
 		return "its registry is a variable, so nobody could be asked whether it has the image", false
@@ -66,7 +66,9 @@ func (c *copied) confirm(lookUp LookUp) (problem string, isKnown bool) {
 	// A copy that is made by pull and push gets another digest. The team vouches for it, or pods run it already.
 	isVouchedFor := c.relation == declaredMirror || c.reference.Tag == c.component.PinTag || c.component.Digest == ""
 	cure := "copy the image there first"
-	if c.relation != declaredMirror {
+	if c.relation == upstreamName {
+		cure = "write " + c.component.Image
+	} else if c.relation != declaredMirror {
 		cure += fmt.Sprintf(" or, if that is no mirror, write %s or name it as the component's upstream", c.component.Image)
 	}
 	switch {
@@ -76,8 +78,11 @@ func (c *copied) confirm(lookUp LookUp) (problem string, isKnown bool) {
 		return fmt.Sprintf("%s does not have %s: %s", name, digestOrTag(c.reference), cure), true
 	case c.reference.Digest == "" && digest != c.component.Digest && !isVouchedFor:
 		return fmt.Sprintf("%s has another image as %s: %s", name, c.reference.Tag, cure), true
+	case digest != c.component.Digest && c.relation == upstreamName:
+		return fmt.Sprintf("its %s is another build than the release's, and stays until the component changes",
+			c.reference.Tag), false
 	}
-	return "", true
+	return "", false
 }
 
 // confirmCopies asks each mirror for what the file will pull from it.
@@ -87,10 +92,10 @@ func confirmCopies(mentions []Mention, lookUp LookUp) {
 		if m.copied == nil || lookUp == nil {
 			continue
 		}
-		problem, isKnown := m.copied.confirm(lookUp)
+		problem, isFatal := m.copied.confirm(lookUp)
 		switch {
 		case problem == "":
-		case isKnown:
+		case isFatal:
 			m.Outcome = Unresolved
 			m.Note = problem
 		default:
@@ -100,11 +105,11 @@ func confirmCopies(mentions []Mention, lookUp LookUp) {
 }
 
 // CheckCopy asks the registry of a reference that is to be written, unless that is the component's own.
-// It returns why it cannot be pulled or, with isKnown unset, why that could not be found out.
-func CheckCopy(c matrix.Component, text string, lookUp LookUp) (problem string, isKnown bool) {
+// It returns why it cannot be pulled or, with isFatal unset, what is in doubt about it.
+func CheckCopy(c matrix.Component, text string, lookUp LookUp) (problem string, isFatal bool) {
 	r := inlineReference(c, text)
 	if copied := r.copiedAs(r.Ref); copied != nil {
 		return copied.confirm(lookUp)
 	}
-	return "", true
+	return "", false
 }

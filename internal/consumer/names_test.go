@@ -15,7 +15,7 @@ func TestVariants(t *testing.T) {
 	c := matrix.Component{Tag: "v1.1.0", Traces: matrix.Traces{OtherTags: []string{"v1.0.0-canary"}}}
 	for want, tags := range map[bool]string{
 		true: "v1.0.0-gpu v1.1.0-gpu 1.0.0_cuda latest-gpu gpu-v1.0.0 v1.0.0-rc1-gpu v1-debug v1.0.0.arm64 " +
-			"v1.0.0-py3 gpu fast-gaudi main-alpine3.20 $-gpu",
+			"v1.0.0-py3 v1.0.0-a100 v1.0.0-3.11 gpu fast-gaudi main-alpine3.20 $-gpu",
 		false: "v1.0.0 1.0.0 v1.0.0-rc1 v1.0.0-rc.1 1.0.0b2 v1.0.0-EA1 v1.0.0-canary latest main sha-0123abc pr-397 " +
 			"v1.0.0-12-g0123abc v1.0.0-20260101 main-0123abcd odh-incubating release-1.0 1.0.0-SNAPSHOT",
 	} {
@@ -64,6 +64,7 @@ func TestWhoseNameIsKept(t *testing.T) {
 		{"restProxy: {image: {name: «other/name→" + own + "», tag: «v1→v1.1.0»}}", "so the name changes too"},
 
 		{"a: empty.example/org/proxy:v1", "error: empty.example/org/proxy does not have %A: copy the image there first or"},
+		{"global: {imageRegistry: empty.example}\na: {registry: team.example, repository: org/proxy, tag: v1}", "error: empty.example/"},
 		{"a: empty.example/org/proxy@%A", "error: does not have"},
 		{"a: copies.example/p:v1", "error: copies.example/p does not have %A: copy the image there first\n"},
 		{"a: {repository: other.example/org/proxy, tag: v1}", "error: has another image as v1.1.0"},
@@ -86,6 +87,10 @@ func TestUpstreamsOwnReleaseStays(t *testing.T) {
 	c.PinTag = c.Tag
 	const running = "quay.example/up/rest:v1.1.0"
 	testkit.Equal(t, "reference", PinReference(c, running, false), running)
+	byDigest := "quay.example/up/rest@" + newDigest
+	testkit.Equal(t, "by its digest", PinReference(c, byDigest, false), byDigest)
+	problem, isFatal := CheckCopy(c, running, func(matrix.Component, imageref.Ref) (string, error) { return oldDigest, nil })
+	testkit.Equal(t, problem, []bool{strings.Contains(problem, "another build"), isFatal}, []bool{true, false})
 	const chart = "version: v1.1.0\na: {image: quay.example/up/rest, tag: '%s'}"
 	got, err := Pin("values.yaml", fmt.Sprintf(chart, ""), matrix.Matrix{Components: []matrix.Component{c}}, Options{})
 	testkit.NoError(t, err)

@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -78,6 +79,14 @@ func TestAPatternHidesNoOtherMention(t *testing.T) {
 	} {
 		pins(t, editMarkup.ReplaceAllString(c.marked, "$1"), withPattern(t, c.pattern),
 			editMarkup.ReplaceAllString(c.marked, "$2"))
+	}
+}
+
+func TestAPatternExcusesOnlyAFileThatItMatches(t *testing.T) {
+	options := withPattern(t, "V={{version}}")
+	options.Found = true
+	if _, err := Pin("values.yaml", "image: org/proxy:$TAG", release, options); !errors.Is(err, ErrUnresolved) {
+		t.Errorf("got %v", err)
 	}
 }
 

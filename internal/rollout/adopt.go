@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/access"
 	"github.com/holdfast-release/holdfast/internal/catalogue"
@@ -84,7 +85,12 @@ func (s *snapshot) adopt(releases catalogue.Catalogue) (map[string]string, []mac
 		if _, configured := goal.Configured[use.Component]; !configured || !use.Managed {
 			continue
 		}
-		if other, mixed := running[use.Component]; mixed {
+		other, mixed := running[use.Component]
+		// Variants come last. One is the component's setting only if nothing else runs.
+		if mixed && use.LeftAlone && !other.LeftAlone || slices.Contains(goal.Kept, use.Reference) {
+			continue
+		}
+		if mixed {
 			return nil, nil, fault.Refused.Errorf("%s runs both as %s (%s) and as %s (%s), "+
 				"so either would restart the other: let that settle, or roll a release out", use.Component,
 				other.Reference, machine.FirstFew(other.Workloads), use.Reference, machine.FirstFew(use.Workloads))

@@ -24,7 +24,7 @@ func (s *Service) checkReferences(ctx context.Context, p *preview) compat.Findin
 		// Any viewer can send a listing, and must not choose the hosts that Holdfast calls.
 		lookUp = func(matrix.Component, imageref.Ref) (string, error) { return "", errors.New("this is a listing") }
 	}
-	return append(p.checkCopies(lookUp), p.checkUnreached()...)
+	return slices.Concat(p.checkCopies(lookUp), p.checkEntries(), p.checkUnreached())
 }
 
 // checkCopies asks each mirror for the image that pods will pull from it.
@@ -32,7 +32,7 @@ func (p *preview) checkCopies(lookUp consumer.LookUp) (findings compat.Findings)
 	users := map[string][]string{}
 	components := map[string]string{}
 	for component, reference := range p.goal.Configured {
-		if reference != p.settings.Before[component] {
+		if reference != "" && reference != p.settings.Before[component] {
 			users[reference] = []string{p.env.ConfigMap.String()}
 			components[reference] = component
 		}
@@ -46,18 +46,37 @@ func (p *preview) checkCopies(lookUp consumer.LookUp) (findings compat.Findings)
 	}
 	for _, reference := range slices.Sorted(maps.Keys(users)) {
 		c, _ := p.target.Find(components[reference])
-		problem, isKnown := consumer.CheckCopy(c, reference, lookUp)
+		problem, isFatal := consumer.CheckCopy(c, reference, lookUp)
 		finding := compat.Finding{Rule: "mirror", Objects: slices.Compact(users[reference]), Message: problem + "."}
 		switch {
 		case problem == "":
 			continue
-		case isKnown:
+		case isFatal:
 			finding.Severity = compat.Error
 		default:
 			finding.Severity = compat.Warning
 			finding.Remedy = fmt.Sprintf("See that the cluster can pull %s.", reference)
 		}
 		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// checkEntries finds a component that the controller would go on writing at another release.
+func (p *preview) checkEntries() (findings compat.Findings) {
+	for _, reference := range p.goal.Kept {
+		c, lacks := p.goal.Lacks(reference)
+		if !lacks {
+			continue
+		}
+		findings = append(findings, compat.Finding{
+			Rule:     "settings-differ",
+			Severity: compat.Error,
+			Objects:  []string{p.env.ConfigMap.String()},
+			Message: fmt.Sprintf("The ConfigMap sets %s both as %s and as %s. A rollout writes only the first, "+
+				"as it keeps one way back for each component.", c.Name, p.settings.Before[c.Name], reference),
+			Remedy: fmt.Sprintf("Make them the same, or mark the second \"# %s\".", consumer.Marker),
+		})
 	}
 	return findings
 }
@@ -72,13 +91,13 @@ func (p *preview) checkUnreached() (findings compat.Findings) {
 	for _, key := range slices.Sorted(maps.Keys(unreached)) {
 		for _, m := range unreached[key] {
 			if m.Outcome == consumer.Edited {
-				m.Note = "only its tag or digest ties it to the component, which is too little for the way back"
+				m.Note = "it does not say what the component's setting says, so the way back could not restore it"
 			}
 			findings = append(findings, compat.Finding{
 				Rule:     "reference-left",
 				Severity: compat.Warning,
 				Objects:  []string{p.env.ConfigMap.String()},
-				Message:  fmt.Sprintf("The ConfigMap keeps a reference that is not the release's, in %s at %s.", key, m),
+				Message:  fmt.Sprintf("The ConfigMap would keep what is not the release's, in %s at what would be %s.", key, m),
 				Remedy:   fmt.Sprintf("Update it yourself, or mark it \"# %s\".", consumer.Marker),
 			})
 		}

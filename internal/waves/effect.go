@@ -208,7 +208,7 @@ func (g Goal) injected(w Workload) string {
 		for container, reference := range pod.Images {
 			c, owned := g.Owner(reference)
 			inTemplate := w.Images[container] != ""
-			if !owned || inTemplate || isVariant(c, reference) {
+			if !owned || inTemplate || isVariant(c, reference) || slices.Contains(g.Kept, reference) {
 				continue
 			}
 			if next := g.Configured[c.Name]; next != "" && next != reference {

@@ -31,6 +31,8 @@ type Goal struct {
 	// Configured has, for each component that is set in the ConfigMap, the reference that the controller will write.
 	// "" leaves the reference as it is.
 	Configured map[string]string `json:"configured,omitempty"`
+	// Kept are the references that the ConfigMap has beside a component's first, and that stay.
+	Kept []string `json:"kept,omitempty"`
 	// Back makes it a rollback, to the images in Exact for the workloads that are not managed.
 	Back  bool              `json:"back,omitempty"`
 	Exact map[string]Images `json:"exact,omitempty"`
@@ -128,7 +130,7 @@ func (g Goal) Want(w Workload) Images {
 		}
 		var next string
 		switch {
-		case isVariant(c, reference):
+		case isVariant(c, reference), managed && slices.Contains(g.Kept, reference):
 			next = reference
 		case managed && !g.isConfigured(c.Name):
 			// Only the controller may write it, and the ConfigMap has no setting for it.

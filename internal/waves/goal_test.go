@@ -118,12 +118,13 @@ func TestConfigure(t *testing.T) {
 	}
 }
 
-func TestSettingsThatDisagreeAreStale(t *testing.T) {
+func TestOnlyTheFirstOfSettingsThatDisagreeCounts(t *testing.T) {
 	goal := Goal{Components: []matrix.Component{web}}
 	data := map[string]string{"a": `{"image": "org/web:v2"}`, "b": `{"image": "org/web:v1"}`}
 	settings, err := goal.Configure(Cluster{ConfigMap: ConfigMap{Data: data}}, matrix.Matrix{})
 	testkit.NoError(t, err)
-	testkit.Equal(t, "settings", settings, Settings{Before: map[string]string{"web": "org/web:v2"}, Stale: true})
+	testkit.Equal(t, "settings", settings, Settings{Before: map[string]string{"web": "org/web:v2"}})
+	testkit.Equal(t, "kept", goal.Kept, []string{"org/web:v1"})
 
 	data["config.yaml"] = "a: ["
 	_, err = goal.Configure(Cluster{ConfigMap: ConfigMap{Data: data}}, matrix.Matrix{})

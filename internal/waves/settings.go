@@ -2,7 +2,6 @@ package waves
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/imageref"
@@ -47,18 +46,23 @@ func (g *Goal) Configure(cluster Cluster, running matrix.Matrix) (Settings, erro
 		if !g.isConfigured(c.Name) {
 			continue
 		}
-		before := currentReference(c, entries[c.Name], inTemplates[c.Name], running)
+		own := entries[c.Name]
+		if len(own) > 0 && own[0].IsLeft {
+			continue
+		}
+		before := currentReference(c, own, inTemplates[c.Name], running)
 		if before == "" {
 			g.Configured[c.Name] = c.Reference(matrix.PinAuto)
 			continue
 		}
-		byTag := slices.ContainsFunc(entries[c.Name], func(entry consumer.Entry) bool { return entry.ByTag })
-		after := consumer.PinReference(c, before, byTag)
+		after := consumer.PinReference(c, before, len(own) > 0 && own[0].ByTag)
 		g.Configured[c.Name] = after
 		settings.Before[c.Name] = before
-		disagrees := func(entry consumer.Entry) bool { return entry.Ref != entries[c.Name][0].Ref }
-		if after != before || slices.ContainsFunc(entries[c.Name], disagrees) {
-			settings.Stale = true
+		settings.Stale = settings.Stale || after != before
+		for _, other := range own[min(1, len(own)):] {
+			if other.String() != after {
+				g.Kept = append(g.Kept, other.String())
+			}
 		}
 	}
 	return settings, nil

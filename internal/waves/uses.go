@@ -16,7 +16,7 @@ type Use struct {
 	Pods      int      `json:"pods"`
 	Workloads []string `json:"workloads"`
 	Managed   bool     `json:"managed"`
-	// LeftAlone is set for CronJobs, Jobs and bare pods, which no rollout changes.
+	// LeftAlone is set for variants, and for CronJobs, Jobs and bare pods. No rollout changes those.
 	LeftAlone bool `json:"leftAlone,omitempty"`
 }
 
@@ -25,14 +25,14 @@ type Use struct {
 func (g Goal) Uses(cluster Cluster) []Use {
 	uses := []Use{}
 	for _, w := range slices.Concat(cluster.Workloads, cluster.LeftAlone) {
-		leftAlone := w.Kind.IsLeftAlone()
-		managed := !leftAlone && g.RoleOf(w) == Managed
+		managed := !w.Kind.IsLeftAlone() && g.RoleOf(w) == Managed
 		references, pods := referencesIn(w)
 		for _, reference := range references {
 			c, owned := g.Owner(reference)
-			if !owned || isVariant(c, reference) {
+			if !owned {
 				continue
 			}
+			leftAlone := w.Kind.IsLeftAlone() || isVariant(c, reference)
 			at := slices.IndexFunc(uses, func(u Use) bool {
 				return u.Reference == reference && u.Managed == managed && u.LeftAlone == leftAlone
 			})

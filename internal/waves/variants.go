@@ -36,6 +36,6 @@ func (i *Impact) reportVariants(goal Goal) {
 		Rule:     "variant",
 		Severity: compat.Warning,
 		Message:  "%s is a variant, which is another image, so it stays as it is.",
-		Remedy:   "Update it yourself.",
+		Remedy:   "Update it yourself; until then it shows as drift.",
 	})...)
 }
