@@ -6,7 +6,7 @@
 //	read      cuts the file into words, through YAML, JSON and the documents in their strings,
 //	          and groups the words that stand together (read.go, word.go, assignment.go)
 //	find      puts a name together with its tag and its digest, wherever they are
-//	          (find.go, pair.go, nameless.go, kustomize.go, modelmesh.go)
+//	          (find.go, identify.go, pair.go, bare.go, variable.go, nameless.go, kustomize.go, modelmesh.go)
 //	decide    says whether a reference is stale, and what replaces it (decide.go)
 //	apply     makes the edits, unless an alias would carry one further (write.go, apply.go)
 //

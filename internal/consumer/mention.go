@@ -78,7 +78,8 @@ func Remarks(file string, mentions []Mention) (remarks []string) {
 		lines[r] = append(lines[r], strconv.Itoa(m.Line))
 	}
 	for _, r := range order {
-		remarks = append(remarks, fmt.Sprintf("%s %s:%s: %s", r.heading, file, strings.Join(slices.Compact(lines[r]), ","), r.text))
+		numbers := strings.Join(slices.Compact(lines[r]), ",")
+		remarks = append(remarks, fmt.Sprintf("%s %s:%s: %s", r.heading, file, numbers, r.text))
 	}
 	return remarks
 }

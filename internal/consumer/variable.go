@@ -42,7 +42,7 @@ func variableName(w *word) string {
 func (f *finder) followVariables() {
 	users := map[string][]*reference{}
 	for _, r := range f.references {
-		if name := variableName(r.tag); name != "" && r.left == "" && r.digest == nil {
+		if name := variableName(r.tag); name != "" && r.left == "" && r.digest == nil && !r.swapsKeys() {
 			users[name] = append(users[name], r)
 		}
 	}
