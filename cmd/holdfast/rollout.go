@@ -99,5 +99,5 @@ func (h *program) launch(ctx context.Context, api environmentAPI, flags goAhead,
 	if err := write(h.stderr, func(p *page) { p.findings(view.Findings) }); err != nil {
 		return err
 	}
-	return h.awaitRollout(ctx, api.projectAPI, view, false)
+	return h.awaitRollout(ctx, api.projectAPI, view, false, view.Findings...)
 }

@@ -130,8 +130,13 @@ func TestRolloutWaitsForManifests(t *testing.T) {
 	f.repos["mesh"].Commit("Narrow the manifests", installFiles("", "get"))
 	f.release("v1.2.0")
 	f.environment("timeout: 2s", key)
-	f.startRollout("v1.2.0").exits(1, "timed out", "still grants delete pods", "differs at spec.versions[v1].schema")
-	f.start(inProd("rollout", "resume")...).exits(1, "timed out")
+	for _, args := range [][]string{{"rollout", "v1.2.0", "--yes"}, {"rollout", "resume"}} {
+		p = f.start(inProd(args...)...).exits(1, "halted before writing anything: timed out", "prod --override manifests:")
+		said := p.stdout.String() + p.stderr.String()
+		contains(t, said, "still grants delete pods", "differs at spec.versions[v1].schema")
+		testkit.Equal(t, "how often the finding is shown", strings.Count(said, "The cluster lacks install manifests"), 1)
+	}
+	contains(t, f.run("audit"), "still grants delete pods")
 	f.startRollout("v1.2.0", "--override", "manifests:00000000", "--reason", "Stale").exits(3, "has changed")
 	f.rollOut("v1.2.0", "--override", manifestFinding(t, f.check(3, "v1.2.0").Findings).ID, "--reason", "Next week")
 	contains(t, f.run("audit"), "rollout.override", "Next week")

@@ -66,8 +66,10 @@ func (h *program) rolloutListCommand() *cobra.Command {
 	return command
 }
 
-// awaitRollout waits until a rollout ends or, unless told to stay, halts.
-func (h *program) awaitRollout(ctx context.Context, api projectAPI, view rollout.View, stay bool) error {
+// awaitRollout waits until a rollout ends or, unless told to stay, halts. It repeats no finding that has been shown.
+func (h *program) awaitRollout(
+	ctx context.Context, api projectAPI, view rollout.View, stay bool, shown ...compat.Finding,
+) error {
 	tell := h.changeReporter()
 	latest := view
 	work := func(ctx context.Context) error { return h.local.Services().Rollouts.Finish(ctx, api.config, view.ID) }
@@ -89,7 +91,7 @@ func (h *program) awaitRollout(ctx context.Context, api projectAPI, view rollout
 		return err
 	}
 	abortWanted := view.Direction == machine.Abort && !view.State.HasEnded()
-	return cmp.Or(h.printRollout(latest), h.rolloutOutcome(latest, abortWanted))
+	return cmp.Or(h.printRollout(latest, shown...), h.rolloutOutcome(latest, abortWanted))
 }
 
 func describeState(state waves.State, detail string) string {
@@ -103,18 +105,44 @@ func (h *program) rolloutOutcome(view rollout.View, abortWanted bool) error {
 	case view.State != waves.Halted:
 		return fault.Refused.Errorf("rollout %d was %s", view.ID, view.State)
 	}
-	var reminder string
+	message := describeHalt(view)
 	if h.local != nil && view.Held > 0 {
-		reminder = fmt.Sprintf("\nUntil then, \"holdfast serve\" or \"holdfast rollout status --env %s --follow\" "+
+		message += fmt.Sprintf("\nUntil then, \"holdfast serve\" or \"holdfast rollout status --env %s --follow\" "+
 			"frees any that scales to zero.", view.Environment)
+	}
+	return fault.Failed.Errorf("%s", message)
+}
+
+// describeHalt says how a halted rollout stands, and what can be done.
+func describeHalt(view rollout.View) string {
+	command := func(verb string, flags ...string) string {
+		words := append([]string{"holdfast rollout", verb, "--env", view.Environment}, flags...)
+		return `"` + strings.Join(words, " ") + `"`
 	}
 	advice := haltAdvice[view.Direction]
 	if view.Direction == machine.Back && view.AbortsToRelease {
 		advice.instead = "return every workload to " + cmp.Or(view.From, "the release") + " at once"
 	}
-	return fault.Failed.Errorf("the %s has halted, with %s held on the old pods: %s\n"+
-		"Go on with it by \"holdfast rollout resume --env %s\", or %s by \"holdfast rollout %s --env %[4]s\".%[7]s",
-		advice.subject, count(view.Held, "workload"), view.Error, view.Environment, advice.instead, advice.command, reminder)
+	standing := ", with " + count(view.Held, "workload") + " held on the old pods"
+	if view.Untouched {
+		standing = " before writing anything"
+	}
+	summary := fmt.Sprintf("the %s has halted%s: %s\n", advice.subject, standing, view.Error)
+	instead := advice.instead + " by " + command(advice.command)
+	isForward := view.Direction == machine.Forward
+	if view.Untouched && isForward {
+		instead = "end it by " + command("abort")
+	}
+	awaited := slices.IndexFunc(view.Findings, compat.Finding.IsAwaited)
+	switch {
+	case isForward && awaited >= 0:
+		override := command("resume", "--override", view.Findings[awaited].ID, "--reason WHY")
+		return fmt.Sprintf("%sApply the install manifests and go on by %s, go on without them by %s, or %s.",
+			summary, command("resume"), override, instead)
+	case isForward && view.Untouched:
+		return fmt.Sprintf("%sEnd it by %s, then start it again by %s.", summary, command("abort"), command(view.Version))
+	}
+	return fmt.Sprintf("%sGo on with it by %s, or %s.", summary, command("resume"), instead)
 }
 
 // haltAdvice has, for each direction, what has halted and what can be done in place of a resume.
@@ -139,7 +167,7 @@ func shortfall(view rollout.View) error {
 		view.ID, machine.FirstFew(unforeseen))
 }
 
-func (h *program) printRollout(view rollout.View) error {
+func (h *program) printRollout(view rollout.View, shown ...compat.Finding) error {
 	return h.print(view, func(p *page) {
 		summary := describeState(view.State, view.Detail)
 		if view.State == waves.Halted && view.Direction == machine.Abort {
@@ -173,8 +201,11 @@ func (h *program) printRollout(view rollout.View) error {
 		for _, event := range view.Events {
 			p.line("%s  %s", event.At.Format(time.DateTime), event.Message)
 		}
-		if at := slices.IndexFunc(view.Findings, compat.Finding.IsAwaited); at >= 0 && !view.State.HasEnded() {
-			p.findings(view.Findings[at : at+1])
+		for _, f := range view.Findings {
+			wasShown := slices.ContainsFunc(shown, func(earlier compat.Finding) bool { return earlier.ID == f.ID })
+			if f.IsAwaited() && !wasShown && !view.State.HasEnded() {
+				p.findings(compat.Findings{f})
+			}
 		}
 		if view.Error != "" {
 			p.line("\nError: %s", view.Error)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/access"
+	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/event"
 	"github.com/holdfast-release/holdfast/internal/kube"
@@ -234,6 +235,9 @@ func describeOutcome(progress waves.Progress) string {
 	}
 	if len(left) > 0 {
 		return "left alone: " + machine.FirstFew(left)
+	}
+	if at := slices.IndexFunc(progress.Findings, compat.Finding.IsAwaited); at >= 0 && progress.Error != "" {
+		return progress.Error + "; the cluster lacks " + machine.FirstFew(progress.Findings[at].Objects)
 	}
 	return progress.Error
 }

@@ -145,7 +145,9 @@ func (s *Service) admit(ctx context.Context, by access.Actor, p *preview, consen
 	r.Progress.Findings = report.Findings
 	r.Undoes = p.undoesID()
 	if slices.ContainsFunc(report.Findings, compat.Finding.IsAwaited) {
-		r.Notes.Manifests = p.manifests.awaited
+		if r.Record, err = machine.AwaitManifests(r.Record, p.manifests.awaited, p.cluster); err != nil {
+			return nil, err
+		}
 	}
 	obstacles := slices.DeleteFunc(slices.Clone(report.Findings), compat.Finding.IsAwaited)
 	refusal := fmt.Sprintf("%s cannot be rolled out to %s, and nothing was changed", r.Title(), r.Environment)

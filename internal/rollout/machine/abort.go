@@ -12,12 +12,6 @@ import (
 // abort restores the previous references, and frees each hold once that is safe for its workload.
 // So one workload that cannot be restored keeps no other held.
 func (s *step) abort() error {
-	if s.isUntouched() {
-		// What someone else has moved meanwhile is named, and a rollback can undo it.
-		s.Progress.LeftAlone = s.leftAlone()
-		s.end()
-		return nil
-	}
 	s.awaited = "the previous references have been restored"
 	configRestored, configErr := s.restoreConfig()
 	controller := s.unrestoredController()

@@ -1,21 +1,17 @@
 package machine
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/holdfast-release/holdfast/internal/compat"
-	"github.com/holdfast-release/holdfast/internal/manifests"
 )
 
 // AwaitsManifests reports whether the rollout may not go on until the cluster has its install manifests.
 func (r Record) AwaitsManifests() bool {
 	return r.Notes.Manifests != nil && r.Direction == Forward && !r.HasEnded()
 }
-
-// isUntouched reports whether the rollout has never got past that wait, and so has written nothing.
-// With apply: external the holds come first, as the sync that brings the manifests brings the images too.
-func (r Record) isUntouched() bool { return r.Notes.Manifests != nil && !r.Goal.External }
 
 // awaitManifests reports whether the rollout still waits for them.
 func (s *step) awaitManifests() (waits bool, err error) {
@@ -31,7 +27,11 @@ func (s *step) awaitManifests() (waits bool, err error) {
 	s.showManifests(s.Notes.Manifests.Finding(s.Lacks))
 	if len(s.Lacks) > 0 {
 		until := "the cluster has the install manifests " + FirstFew(s.Lacks.Explained())
-		return true, s.await(Wait{Code: WaitForManifests}, until)
+		if s.await(Wait{Code: WaitForManifests}, until) != nil {
+			// The finding, which is shown beside this, names them.
+			return true, fmt.Errorf("timed out after %s waiting for the install manifests", s.Target.Limits.Timeout)
+		}
+		return true, nil
 	}
 	s.Notes.Manifests = nil
 	s.say("")
@@ -78,11 +78,4 @@ func SetAside(record Record, o Override) (_ Record, ended bool, err error) {
 	r.say("")
 	r.notice(o.Now, "%s has overridden the wait for the install manifests.", o.By)
 	return r, true, nil
-}
-
-// forgetManifests keeps of an ended rollout's wait only that it never passed.
-func (r *Record) forgetManifests() {
-	if r.Notes.Manifests != nil {
-		r.Notes.Manifests = &manifests.Expectation{Version: r.Version}
-	}
 }

@@ -12,11 +12,18 @@ import (
 // newWaitingStory is a rollout that has begun to wait for a CRD, which the cluster lacks until install is called.
 func newWaitingStory(t *testing.T) (s *story, install func()) {
 	s = newStory(t, sidecar)
+	s.add("plain", app+":v1", 1)
 	s.start(oneAtATime, sidecar)
-	s.Notes.Manifests = &manifests.Expectation{Version: "v2"}
-	s.amend = func(in *Input) { in.Lacks = manifests.Lacks{{Object: "CRD x", Reason: "absent"}} }
+	s.lackManifests()
 	s.until(func() bool { return s.Notes.WaitingFor.Code == WaitForManifests })
 	return s, func() { s.amend = func(*Input) {} }
+}
+
+func (s *story) lackManifests() {
+	var err error
+	s.Record, err = AwaitManifests(s.Record, &manifests.Expectation{Version: "v2"}, s.look().Cluster)
+	testkit.NoError(s.t, err)
+	s.amend = func(in *Input) { in.Lacks = manifests.Lacks{{Object: "CRD x", Reason: "absent"}} }
 }
 
 // writesNothing checks the next step.
@@ -32,18 +39,19 @@ func TestItWaitsForManifestsAndGoesOn(t *testing.T) {
 	s.writesNothing()
 	const detail = "Waiting until the cluster has the install manifests CRD x (absent)."
 	testkit.Equal(t, "the detail", s.Progress.Detail, detail)
-	s.stops(waves.Halted, "timed out", "CRD x")
+	s.stops(waves.Halted, "timed out", "waiting for the install manifests")
+	testkit.Equal(t, "the finding", s.Progress.Findings[0].Objects, []string{"CRD x (absent)"})
 	s.writesNothing()
 	s.obey(Resume)
 	s.writesNothing()
 	s.stops(waves.Halted, "timed out")
-	s.shows("a b c")
+	s.shows("a b c plain")
 
 	install()
 	s.writesNothing()
 	s.obey(Resume)
 	s.stops(waves.Completed, "now has the install manifests")
-	s.shows("A B C")
+	s.shows("A B C plain")
 	testkit.Equal(t, "in order", s.Progress.Findings.OK(), true)
 }
 
@@ -58,7 +66,7 @@ func TestAWithdrawalEndsTheWait(t *testing.T) {
 	s, _ := newWaitingStory(t)
 	s.amend = func(in *Input) { in.Withdrawn = true }
 	s.stops(waves.Halted, "withdrawn")
-	s.shows("a b c")
+	s.shows("a b c plain")
 }
 
 func TestTheWayBackFromAWaitWritesNothing(t *testing.T) {
@@ -70,8 +78,10 @@ func TestTheWayBackFromAWaitWritesNothing(t *testing.T) {
 }
 
 func TestASyncIsHeldBeforeItsManifestsAreAwaited(t *testing.T) {
-	s, _ := newWaitingStory(t)
+	s := newStory(t, sidecar)
+	s.start(oneAtATime, sidecar)
 	s.Goal.External = true
+	s.lackManifests()
 	s.until(func() bool { return s.Progress.Phase == waves.Applying })
 	s.shows("a* b* c*")
 	testkit.Equal(t, "still to wait", s.AwaitsManifests(), true)
@@ -81,9 +91,9 @@ func TestASyncWithoutNewImagesStillWaitsForManifests(t *testing.T) {
 	s := newStory(t, sidecar)
 	s.start(oneAtATime)
 	s.Goal.External = true
-	s.Notes.Manifests = &manifests.Expectation{Version: "v2"}
-	s.amend = func(in *Input) { in.Lacks = manifests.Lacks{{Object: "CRD x", Reason: "absent"}} }
-	s.stops(waves.Halted, "timed out", "CRD x")
+	s.lackManifests()
+	s.stops(waves.Halted, "timed out", "waiting for the install manifests")
+	testkit.Equal(t, "the finding", s.Progress.Findings[0].Objects, []string{"CRD x (absent)"})
 	s.amend = func(*Input) {}
 	s.obey(Resume)
 	s.stops(waves.Completed, "now has the install manifests")
@@ -103,6 +113,6 @@ func TestOverridingTheWait(t *testing.T) {
 	testkit.Equal(t, "ended, in a copy", []bool{ended, s.Progress.Findings[0].Overridden}, []bool{true, false})
 	s.Record = overridden
 	s.stops(waves.Completed, "ann has overridden")
-	s.shows("A B C")
+	s.shows("A B C plain")
 	testkit.Equal(t, "the reason", s.Progress.Reason, "Not needed here")
 }

@@ -27,6 +27,8 @@ type Notes struct {
 	ConfigVersion string `json:",omitempty"`
 	// Manifests is what the cluster must have first. It is dropped once it has, or a manager has overridden that.
 	Manifests *manifests.Expectation `json:",omitempty"`
+	// Untouched outlasts that until the first write is allowed. A rollback has it if what it undoes had.
+	Untouched *Untouched `json:",omitempty"`
 
 	// Seen has every workload met so far, and whether its template has been at the goal.
 	Seen map[string]bool

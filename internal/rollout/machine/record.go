@@ -118,6 +118,6 @@ func (r *Record) end() {
 	r.Condition = Ended
 	r.Progress.Held = 0
 	r.Progress.Planned = []waves.Wave{}
-	r.forgetManifests()
+	r.Notes.Manifests = nil
 	r.say("")
 }

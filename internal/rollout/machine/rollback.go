@@ -21,19 +21,22 @@ type Origin struct {
 
 // Origin returns what a rollback of the rollout returns to.
 func (r Record) Origin() Origin {
-	if r.Notes.Origin != nil {
+	if r.Notes.Origin != nil && !r.IsUntouched() {
 		return *r.Notes.Origin
 	}
 	return r.ownOrigin()
 }
 
 func (r Record) ownOrigin() Origin {
+	if r.IsUntouched() {
+		return Origin{From: r.Progress.From}
+	}
 	n := r.Notes
 	return Origin{
 		From:         r.Progress.From,
 		Before:       n.Before,
 		Previous:     n.Previous,
-		WritesConfig: n.WritesConfig && !r.isUntouched(),
+		WritesConfig: n.WritesConfig,
 		Sick:         n.Sick,
 	}
 }
@@ -96,6 +99,7 @@ func BeginRollback(p Preview, undone, newest Record) (rollback, replaced Record)
 	r.Notes.Sick = origin.Sick
 	r.Notes.Brings = undone.Notes.Brings
 	r.Notes.Ahead = undone.Notes.Ahead
+	r.Notes.Untouched = undone.Notes.Untouched
 	if undone.State() == waves.Completed && newest.HasEnded() {
 		r.Notes.AbortsToRelease = true
 		return r, newest

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -120,13 +121,13 @@ func newStep(record Record, in Input) *step {
 
 func (s *step) run() error {
 	s.takeStock()
-	if s.Direction == Abort && s.Condition == Running {
-		return s.abort()
-	}
-	if s.isUntouched() {
-		if waits, err := s.awaitManifests(); waits {
+	if s.IsUntouched() {
+		if stays, err := s.stayUntouched(); stays {
 			return err
 		}
+	}
+	if s.Direction == Abort && s.Condition == Running {
+		return s.abort()
 	}
 	s.maintainHolds()
 	if s.writes() || s.Condition == Halted {
@@ -176,8 +177,10 @@ func (s *step) takeStock() {
 		if _, seen := s.Notes.Seen[w.key]; !seen {
 			s.notice(s.Now, "%s has appeared since the start.", w.key)
 			s.Notes.Seen[w.key] = false
-			if w.role != waves.Managed {
-				s.Notes.Previous[w.key] = s.goal.Own(w.Workload)
+			own := s.goal.Own(w.Workload)
+			// Before any write, a managed template that differs does so for reasons of its own.
+			if w.role != waves.Managed || s.IsUntouched() && !maps.Equal(own, s.imagesBefore(w.Workload)) {
+				s.Notes.Previous[w.key] = own
 			}
 		}
 		if _, known := s.Notes.Previous[w.key]; !known && w.role != waves.Managed {

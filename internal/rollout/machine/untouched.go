@@ -1,0 +1,109 @@
+package machine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/holdfast-release/holdfast/internal/consumer"
+	"github.com/holdfast-release/holdfast/internal/fault"
+	"github.com/holdfast-release/holdfast/internal/manifests"
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+// Untouched is how a rollout found the environment, for as long as a wait keeps it from writing anything.
+// The workloads' images are in Notes.Before and Notes.Previous.
+type Untouched struct {
+	// Configured has the ConfigMap's references as it spells them, by component.
+	Configured map[string]string `json:",omitempty"`
+}
+
+// IsUntouched reports whether the rollout has never got past its wait for manifests, and so has written nothing.
+func (r Record) IsUntouched() bool { return r.Notes.Untouched != nil }
+
+// AwaitManifests returns a new rollout that waits for some manifests. The cluster is the one that it began with.
+func AwaitManifests(r Record, awaited *manifests.Expectation, cluster waves.Cluster) (Record, error) {
+	r.Notes.Manifests = awaited
+	// With apply: external the holds come first, as the sync that brings the manifests brings the images too.
+	if r.Goal.External {
+		return r, nil
+	}
+	configured, err := r.referencesIn(cluster.ConfigMap)
+	r.Notes.Untouched = &Untouched{Configured: configured}
+	return r, err
+}
+
+func (r Record) referencesIn(configMap waves.ConfigMap) (map[string]string, error) {
+	entries, err := consumer.References(r.Goal.Components, configMap.Data)
+	if err != nil {
+		return nil, fault.Refused.Errorf("the ConfigMap %s: %w", r.Target.ConfigMap, err)
+	}
+	references := map[string]string{}
+	for component := range entries {
+		if len(entries[component]) > 0 {
+			references[component] = entries[component][0].Ref.String()
+		}
+	}
+	return references, nil
+}
+
+// stayUntouched reports whether the rollout may still write nothing.
+func (s *step) stayUntouched() (stays bool, err error) {
+	if s.Condition != Running {
+		return true, nil
+	}
+	// There is nothing to undo, and what someone else has moved meanwhile is theirs.
+	if s.Direction != Forward {
+		s.end()
+		return true, nil
+	}
+	if waits, err := s.awaitManifests(); waits {
+		return true, err
+	}
+	if err := s.checkNothingMoved(); err != nil {
+		return true, err
+	}
+	s.Notes.Untouched = nil
+	return false, nil
+}
+
+// checkNothingMoved fails if the checks, the goal and the way back were worked out from references that are gone.
+func (s *step) checkNothingMoved() error {
+	now, err := s.referencesIn(s.Cluster.ConfigMap)
+	if err != nil {
+		return err
+	}
+	var moved []string
+	if then := s.Notes.Untouched.Configured; !maps.Equal(then, now) {
+		moved = append(moved, fmt.Sprintf("the ConfigMap %s (%s)", s.Target.ConfigMap, describeMove(then, now)))
+	}
+	for _, w := range s.workloads {
+		then, known := s.Notes.Previous[w.key]
+		if !known {
+			then = s.imagesBefore(w.Workload)
+		}
+		if own := s.goal.Own(w.Workload); !maps.Equal(then, own) {
+			moved = append(moved, fmt.Sprintf("%s (%s)", w.key, describeMove(then, own)))
+		}
+	}
+	if len(moved) == 0 {
+		return nil
+	}
+	return fmt.Errorf("images have changed since it started, in %s: abort it, which writes nothing, and start it again",
+		FirstFew(moved))
+}
+
+// describeMove names the first reference that differs between two sets, which are not equal.
+func describeMove(then, now map[string]string) string {
+	names := distinct(slices.Collect(maps.Keys(then)), slices.Collect(maps.Keys(now)))
+	for _, name := range names {
+		switch {
+		case then[name] == now[name]:
+		case now[name] == "":
+			return "no longer " + then[name]
+		default:
+			return "now " + now[name]
+		}
+	}
+	return "an empty reference"
+}

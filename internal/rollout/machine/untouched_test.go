@@ -1,0 +1,73 @@
+package machine
+
+import (
+	"testing"
+
+	"github.com/holdfast-release/holdfast/internal/testkit"
+	"github.com/holdfast-release/holdfast/internal/waves"
+)
+
+func (s *story) setSidecarTag(tag string) {
+	s.writeConfigMap(map[string]string{"config.yaml": "sidecar:\n  name: " + sidecar + "\n  tag: " + tag + "\n"}, nil)
+}
+
+// hotfixes are by what the halt says of them.
+var hotfixes = map[string]func(*story){
+	"the ConfigMap ns/settings (now r.example/sidecar:v1.7)":     func(s *story) { s.setSidecarTag("v1.7") },
+	"the ConfigMap ns/settings (no longer r.example/sidecar:v1)": func(s *story) { s.writeConfigMap(nil, nil) },
+	"ns/plain (now r.example/app:v1.7)": func(s *story) {
+		s.find("plain").setTemplate(template{image: app + ":v1.7"})
+	},
+}
+
+func TestAHotfixDuringTheWaitHaltsIt(t *testing.T) {
+	for said, hotfix := range hotfixes {
+		for _, overrides := range []bool{false, true} {
+			s, install := newWaitingStory(t)
+			hotfix(s)
+			if overrides {
+				var err error
+				s.Record, _, err = SetAside(s.Record, Override{Findings: []string{"manifests"}})
+				testkit.NoError(t, err)
+			} else {
+				install()
+			}
+			for range 2 {
+				s.writesNothing()
+				s.stops(waves.Halted, said, "abort it", "start it again")
+				s.writesNothing()
+				s.obey(Resume)
+			}
+			s.obey(AbortNow)
+			s.writesNothing()
+			s.stops(waves.Aborted)
+			testkit.Equal(t, "anything to roll back", s.CanRollBack(), false)
+		}
+	}
+}
+
+func TestARollbackOfAWaitKeepsAHotfix(t *testing.T) {
+	for said, hotfix := range hotfixes {
+		s, _ := newWaitingStory(t)
+		hotfix(s)
+		p := Preview{Target: s.Target, Goal: s.GoalBack(), Cluster: s.look().Cluster}
+		p.Impact = waves.Assess(p.Cluster, p.Goal, s.Target.Pacing.Policy, waves.Stage{})
+		for _, e := range p.Impact.Workloads {
+			testkit.Equal(t, said+": the changes shown for "+e.Key(), len(e.Changes), 0)
+		}
+		s.Record, _ = BeginRollback(p, s.Record, s.Record)
+		decision := Step(s.Record, s.look())
+		testkit.Equal(t, said, []any{decision.Record.State(), len(decision.Actions)}, []any{waves.Completed, 0})
+	}
+}
+
+func TestOtherChangesDuringTheWaitDoNotHaltIt(t *testing.T) {
+	s, install := newWaitingStory(t)
+	s.setSidecarTag("v1.7")
+	s.setSidecarTag("v1\nreplicas: 3")
+	s.add("d", sidecar+":v1", 1)
+	s.remove(s.find("plain"))
+	install()
+	s.stops(waves.Completed)
+	s.shows("A B C D")
+}
