@@ -64,3 +64,24 @@ func TestManifestsOfImportedReleases(t *testing.T) {
 	report := p.start("check", "v1.0.0", "--env", "prod").exits(3).stdout.String()
 	contains(t, report, "manifests of v1.0.0 cannot all be read", "config matches no file")
 }
+
+func TestAPlanSaysThatTheWriteBackEditsManifests(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t, plan.ViaPromote)
+	p.extra["mesh"] = "lead: true"
+	p.repos["mesh"].Commit("Add the manifests", testkit.Files{
+		"config/role.yaml": roleManifest("reader", "get"),
+		"config/images.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: images}\n" +
+			"data:\n  proxy: " + p.image("proxy") + ":v1.0.0\n",
+	})
+	p.release("v1.0.1")
+	p.set("", meshManifests+"writeBack: {via: commit, files: [{path: config/images.yaml}]}")
+	p.change("proxy", "2")
+	testkit.Equal(t, "the files", p.plan("v1.1.0").Manifests[0].WrittenBack, []string{"config/images.yaml"})
+	contains(t, p.run("plan", "v1.1.0"), "no change since v1.0.1 so far, but the write-back edits config/images.yaml")
+	p.release("v1.1.0")
+	contains(t, p.run("notes", "v1.1.0"), "1 changed since v1.0.1.")
+
+	p.change("adapter", "2")
+	testkit.Equal(t, "with nothing to edit", p.plan("v1.2.0").Manifests[0].Summary(), "no change since v1.1.0")
+}

@@ -33,6 +33,8 @@ type Difference struct {
 	// Unchanged counts the other objects.
 	Unchanged int      `json:"unchanged"`
 	Problems  []string `json:"problems,omitempty" doc:"What could not be read. With any, changes may be incomplete."`
+	// WrittenBack is only in a plan, which is made before the write-back.
+	WrittenBack []string `json:"writtenBack,omitempty" doc:"Files whose objects the write-back may yet change."`
 }
 
 // Compare returns how a component's manifests differ from those that it had at since.
@@ -71,6 +73,14 @@ func removed(before, after Set) (gone []Object) {
 
 // Summary gives the counts, such as "1 added, 2 changed since v1.0.0".
 func (d Difference) Summary() string {
+	if len(d.WrittenBack) == 0 {
+		return d.counts()
+	}
+	return d.counts() + " so far, but the write-back edits " + strings.Join(d.WrittenBack, ", ") +
+		", and a rollout waits for any object that this changes"
+}
+
+func (d Difference) counts() string {
 	counts := map[Status]int{}
 	for _, change := range d.Changes {
 		counts[change.Status]++

@@ -51,10 +51,10 @@ func (s *Service) plan(ctx context.Context, project *config.Project, request pla
 	}
 	e := s.engine(project)
 	e.freeze(project, &p)
-	if p.Manifests, err = s.Watch.CompareManifests(ctx, project, p); err != nil {
+	if err := s.previewWriteBack(ctx, project, &p, catalogue.Expected(project, p)); err != nil {
 		return plan.Plan{}, err
 	}
-	if err := s.previewWriteBack(ctx, project, &p, catalogue.Expected(project, p)); err != nil {
+	if p.Manifests, err = s.Watch.CompareManifests(ctx, project, p); err != nil {
 		return plan.Plan{}, err
 	}
 	p.Identify()

@@ -50,11 +50,11 @@ func (s *Service) Replan(
 		if err != nil {
 			return err
 		}
-		if p.Manifests, err = s.Watch.CompareManifests(ctx, project, p); err != nil {
-			return err
-		}
 		soFar := catalogue.Matrix(r.Project, r.Version, r.Progress.Entries(r.Plan))
 		if err := s.previewWriteBack(ctx, project, &p, soFar); err != nil {
+			return err
+		}
+		if p.Manifests, err = s.Watch.CompareManifests(ctx, project, p); err != nil {
 			return err
 		}
 		p.Identify()

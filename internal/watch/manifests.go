@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/gitrepo"
@@ -49,6 +51,7 @@ func (r ManifestReader) CommitOf(release string, entry plan.Shipped) string {
 }
 
 // CompareManifests returns how the manifests of each of a plan's components differ from those of the release before.
+// The plan must have its write-back already.
 func (s *Service) CompareManifests(
 	ctx context.Context, project *config.Project, p plan.Plan,
 ) (differences []manifests.Difference, err error) {
@@ -67,7 +70,11 @@ func (s *Service) CompareManifests(
 			reader := NewManifestReader(repo, sources)
 			since := cmp.Or(baseline.Release, baseline.Tag)
 			before := reader.At(reader.CommitOf(since, baseline.Shipped))
-			difference = manifests.Compare(c.Name, since, before, reader.At(planned.Commit))
+			after := reader.At(planned.Commit)
+			difference = manifests.Compare(c.Name, since, before, after)
+			if p.WritesBackToLead() && c.Repository.Key() == p.Targets.WriteBack.Repository.Key {
+				difference.WrittenBack = filesEdited(after, p.WriteBack.Diff)
+			}
 			return nil
 		})
 		if err != nil {
@@ -76,6 +83,17 @@ func (s *Service) CompareManifests(
 		differences = append(differences, difference)
 	}
 	return differences, nil
+}
+
+// filesEdited returns the files of a set's objects that a unified diff changes.
+func filesEdited(set manifests.Set, diff string) (files []string) {
+	for _, o := range set.Objects {
+		if strings.Contains(diff, "\n+++ b/"+o.File+"\n") {
+			files = append(files, o.File)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
 }
 
 // manifestsBaseline is the component's own, except that with --from that is not the release before.
