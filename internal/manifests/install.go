@@ -10,12 +10,16 @@ import (
 // install is the facts of a live object, beside what was wanted.
 type install struct {
 	Want
-	live       facts
-	namespaces []string
+	live, unplaced facts
+	authors        authorship
+	namespaces     []string
 }
 
 func (in install) fault() string {
 	for _, path := range slices.Sorted(maps.Keys(in.Facts)) {
+		if in.keepsPlaceholder(in.livePath(path)) {
+			return "still has a placeholder at " + path
+		}
 		if !in.meets(path, in.Facts[path]) {
 			return "differs at " + strings.TrimSuffix(path, lengthSuffix)
 		}
@@ -26,6 +30,20 @@ func (in install) fault() string {
 		}
 	}
 	return ""
+}
+
+// keepsPlaceholder reports whether the live object was applied without being rendered, so that it refers to nothing.
+// Only references count: Kubernetes itself fills in a $(VARIABLE) in a container's arguments.
+func (in install) keepsPlaceholder(path string) bool {
+	live := in.live[path]
+	if namespace, found := in.unplaced[path]; found {
+		live = encode(namespace)
+	}
+	if isPlace(path) && live == encode(placeholderNamespace) {
+		return !in.isOwnPlace(live)
+	}
+	isReference := isPlace(path) || isServiceName(path) || path == "spec.dnsNames"
+	return isReference && placeholder.MatchString(live)
 }
 
 // livePath returns a path as the live object spells it, where an item's name may have the prefix.
@@ -62,7 +80,7 @@ func (in install) keeps(path, former string) bool {
 	live := in.live[in.livePath(path)]
 	switch {
 	case !stays:
-		return in.meets(path, former)
+		return in.meets(path, former) && !in.authors.isFilledIn(in.livePath(path))
 	case isPlace(path) && isUnplaced(wanted):
 		return false
 	case isPlace(path) && isUnplaced(former):

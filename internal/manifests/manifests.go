@@ -90,6 +90,8 @@ type Object struct {
 
 	facts facts
 	rules []rbacv1.PolicyRule
+	// unplaced has the placeholder of each subject that is bound in no other namespace.
+	unplaced facts
 }
 
 // Set is the objects of one commit. The zero Set has none.

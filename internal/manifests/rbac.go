@@ -26,11 +26,15 @@ func (o *Object) takeRBAC(doc document) error {
 	if doc["aggregationRule"] == nil {
 		o.rules = fields.Rules
 	}
+	o.unplaced = facts{}
 	for _, subject := range fields.Subjects {
 		path := subjectsPath + subject.Name + "]." + subject.Kind
 		namespaces := strings.Fields(o.facts[path])
 		if subject.Namespace != placeholderNamespace && !placeholder.MatchString(subject.Namespace) {
 			namespaces = append(namespaces, strings.Fields(subject.Namespace)...)
+			delete(o.unplaced, path)
+		} else if _, isBound := o.facts[path]; !isBound {
+			o.unplaced[path] = subject.Namespace
 		}
 		slices.Sort(namespaces)
 		o.facts[path] = strings.Join(slices.Compact(namespaces), " ")

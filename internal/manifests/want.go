@@ -33,8 +33,9 @@ func wantOf(o Object, earlier []Set) Want {
 	}
 	for _, set := range earlier {
 		former, _ := set.find(o.Ref)
-		for path, value := range former.chosenFacts() {
-			if w.isStale(path, value) && !slices.Contains(w.Stale[path], value) {
+		for path, value := range former.facts {
+			// A default may depend on other fields, and it is the new object's that the cluster will have.
+			if !o.isDefault(path, value) && w.isStale(path, value) && !slices.Contains(w.Stale[path], value) {
 				w.Stale[path] = append(w.Stale[path], value)
 			}
 		}
@@ -100,5 +101,14 @@ func (w Want) fault(content []byte, environment []string) string {
 			return "still grants " + permission
 		}
 	}
-	return install{w, live.facts, append([]string{w.InstalledIn}, environment...)}.fault()
+	in := install{
+		Want:       w,
+		live:       live.facts,
+		unplaced:   live.unplaced,
+		namespaces: append([]string{w.InstalledIn}, environment...),
+	}
+	if len(w.Stale) > 0 {
+		in.authors = authorshipOf(w.Ref, content)
+	}
+	return in.fault()
 }

@@ -172,7 +172,24 @@ func TestWhatAnInstallDoes(t *testing.T) {
 			binding("r", "a, namespace: kserve"), binding("r", "a, namespace: dev"),
 			"differs at subjects[a].ServiceAccount",
 		},
-		"another prefix": {binding("r", "a"), binding("other-r", "a"), "differs at roleRef.name"},
+		"a binding applied raw": {
+			binding("r", "a, namespace: system"), binding("r", "a, namespace: system"),
+			"still has a placeholder at subjects[a].ServiceAccount",
+		},
+		"bound in both": {
+			binding("r", "a, namespace: system"), binding("r", "a, namespace: system", "a, namespace: prod"), "",
+		},
+		"bound where the binding is": {binding("r", "a, namespace: system"), binding("r", "a"), ""},
+		"a webhook applied raw": {
+			webhook("name: s, namespace: system", ""), webhook("name: s, namespace: system", ""),
+			"still has a placeholder at webhooks[a.b.c].clientConfig.service.namespace",
+		},
+		"a certificate applied raw": {
+			certificate("spec: {dnsNames: [$(NAME).svc]}"), certificate("spec: {dnsNames: [$(NAME).svc]}"),
+			"still has a placeholder at spec.dnsNames",
+		},
+		"a container's own variable": {deployment("args: [$(POD)]"), deployment("args: [$(POD)]"), ""},
+		"another prefix":             {binding("r", "a"), binding("other-r", "a"), "differs at roleRef.name"},
 		"a webhook's defaults": {
 			webhook("name: $(service), namespace: system", "rules: [{resources: [b, a]}, {resources: [c]}]"),
 			webhook("name: hooks, namespace: prod, port: 443",
@@ -261,4 +278,12 @@ func TestAWantIsSmallAndHasNoSecret(t *testing.T) {
 	if len(wants) != 2 || len(stored) > 1000 || strings.Contains(string(stored), "c2VjcmV0") {
 		t.Errorf("stored as %.2000s", stored)
 	}
+}
+
+func TestANamespaceMayBeCalledSystem(t *testing.T) {
+	manifest := binding("r", "a, namespace: system")
+	wants, _ := Move{To: setOf(t, manifest)}.Wants()
+	content, err := yaml.YAMLToJSON([]byte(manifest))
+	testkit.NoError(t, err)
+	testkit.Equal(t, "the fault", wants[0].fault(content, []string{"system"}), "")
 }
