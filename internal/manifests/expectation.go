@@ -134,7 +134,8 @@ func (e Expectation) Finding(lacks Lacks) compat.Finding {
 	return f
 }
 
-// Remedy says where to get the objects.
+// Remedy says how to get the objects. Their files may be only bases, and a whole install also sets images.
 func (e Expectation) Remedy() string {
-	return "Apply them from " + strings.Join(e.Origins, ", and from ") + "."
+	return "Render them as your install does, from " + strings.Join(e.Origins, ", and from ") +
+		". Apply only these objects, without the controller's image."
 }
