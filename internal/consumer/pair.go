@@ -9,7 +9,8 @@ import (
 // pair finds the tag and the digest that other keys hold for a name.
 func (r *reference) pair() {
 	g, k := r.group, r.name.key
-	if k.text == "" {
+	// A name under "tag", as a build has it, would be found as its own tag.
+	if k.text == "" || k.holdsVersion() {
 		return
 	}
 	tag, digest := r.versionIn(g, k.stem)
