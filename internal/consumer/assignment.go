@@ -59,13 +59,12 @@ type assignments struct {
 // next returns a word's key, and whether a block ended before it. Gap is the text since the word before.
 func (a *assignments) next(gap, written string) (k key, startsBlock bool) {
 	previous := a.previous[0]
-	isFlag := strings.HasPrefix(written, "-")
 	if len(gap) > 1 || gap == "\n" {
 		endsCommand := a.inCommand && endsLine.MatchString(gap)
 		a.inCommand = a.inCommand && !endsCommand
 		startsBlock = endsCommand || endsBlock.MatchString(gap)
 	}
-	a.inCommand = a.inCommand || isFlag && len(written) > 1
+	a.inCommand = a.inCommand || isFlag(written) && len(written) > 1
 	switch {
 	case gap != " " && assigns.MatchString(gap):
 		k = a.key(previous)
@@ -75,7 +74,7 @@ func (a *assignments) next(gap, written string) (k key, startsBlock bool) {
 		if isType(written) {
 			k = key{}
 		}
-	case (strings.HasPrefix(previous, "-") && !isFlag || a.previous[1] == "ENV") && followsFlag.MatchString(gap):
+	case (isFlag(previous) && !isFlag(written) || a.previous[1] == "ENV") && followsFlag.MatchString(gap):
 		k = a.key(previous)
 	}
 	if k.text == "name" || previous == "variable" {
@@ -111,6 +110,9 @@ func (r *reader) split(in *yamledit.File) (words []*word) {
 		gap := text[min(end, whole.start):whole.start]
 		w.key, startsBlock = a.next(gap, text[whole.start:whole.end])
 		end = whole.end
+		if name := assignedDefault(text[whole.start:whole.end]); name != "" && w.key.text == "" {
+			w.key = r.key(name)
+		}
 		if startsBlock && len(words) > 0 && words[len(words)-1] != nil {
 			words = append(words, nil)
 		}
@@ -138,6 +140,18 @@ func (r *reader) split(in *yamledit.File) (words []*word) {
 		words = append(words, declared...)
 	}
 	return words
+}
+
+// assignedDefault returns the variable that a word such as ${TAG:=v1} sets, or "".
+func assignedDefault(written string) string {
+	if !strings.HasPrefix(written, "${") {
+		return ""
+	}
+	opening := shellDefault.FindString(written)
+	if !strings.HasSuffix(opening, "=") {
+		return ""
+	}
+	return strings.Trim(opening, "${:=")
 }
 
 // isValueKey reports whether a key holds the value of something that a name beside it declares.

@@ -62,7 +62,7 @@ func (r *reference) isNoImageToRun() bool {
 	g := r.group
 	isBuilt := g.key.text == "with" || g.outer != nil && g.outer.key.text == "artifacts"
 	isSelector := strings.HasPrefix(r.name.after(), "=")
-	return g.isAboutSource() || isBuilt || isSelector || g.kind == "ImageRepository" || r.isInChartRegistry()
+	return g.isAboutSource(r.name.key) || isBuilt || isSelector || g.kind == "ImageRepository" || r.isInChartRegistry()
 }
 
 // inherit takes the tag of a key further out. Images that the file does not name may go by it too.
@@ -73,5 +73,4 @@ func (r *reference) inherit(shared *word) {
 	r.Digest = ref.Digest
 	r.problem = fmt.Sprintf("its tag is on line %d, where other images may share it: give it a tag of its own",
 		shared.line())
-	r.needsPattern = true
 }

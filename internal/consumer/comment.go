@@ -8,7 +8,8 @@ import (
 
 // commentOrString also matches strings, as what looks like a comment inside one is none.
 var commentOrString = regexp.MustCompile(`(?m)"(?:[^"\\\n]|\\.)*"|\B'[^'\n]*'\B|` +
-	`((?:^\x{FEFF}?|[ \t\r])(?:#|//)[^\r\n]*|^[ \t]*;.*|(?s:<!--.*?(?:-->|\z)|^[ \t]*/\*[\s*].*?(?:\*/|\z)))`)
+	`((?:^\x{FEFF}?|[ \t\r])(?:#|//)[^\r\n]*|^[ \t]*;.*|` +
+	`(?s:<!--.*?(?:-->|\z)|\{\{-? */\*.*?(?:\*/|\z)|^[ \t]*/\*[\s*].*?(?:\*/|\z)))`)
 
 // comments are the spans of a text's comments, in order.
 type comments []span

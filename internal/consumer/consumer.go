@@ -6,8 +6,9 @@
 //	read      cuts the file into words, through YAML, JSON and the documents in their strings,
 //	          and groups the words that stand together (read.go, word.go, assignment.go)
 //	find      puts a name together with its tag and its digest, wherever they are
-//	          (find.go, identify.go, pair.go, bare.go, variable.go, nameless.go, kustomize.go, modelmesh.go)
-//	decide    says whether a reference is stale, and what replaces it (decide.go)
+//	          (find.go, identify.go, pair.go, bare.go, variable.go, nameless.go, stray.go, kustomize.go,
+//	          modelmesh.go), and tells what is pulled from what is built (context.go, command.go)
+//	decide    says whether a reference is stale, and what replaces it (decide.go, peers.go)
 //	apply     makes the edits, unless an alias would carry one further (write.go, apply.go)
 //
 // The result is then read again, and each mirror is asked for what will be pulled from it.
@@ -40,6 +41,8 @@ type Options struct {
 	Found bool
 	// LookUp is nil if no mirror is to be asked.
 	LookUp LookUp
+	// Peers are all the files that are pinned with this one.
+	Peers Peers
 
 	// isProse is set for documentation, from which nothing is deployed.
 	isProse bool

@@ -120,6 +120,17 @@ func FuzzPin(f *testing.F) {
 	})
 }
 
+func TestOnlyAChangelogIsLeftInAFolder(t *testing.T) {
+	for name, isLeft := range map[string]bool{
+		"CHANGELOG.md": true, "docs/NEWS": true, "CHANGELOG-1.2.md": true, "release_notes.txt": true,
+		"history-server.yaml": false, "news-api.yaml": false, "changes.yaml": false,
+	} {
+		got, err := Pin(name, "image: org/proxy:v1.0.0", release, Options{Found: true})
+		testkit.NoError(t, err)
+		testkit.Equal(t, name, !got.IsStale(), isLeft)
+	}
+}
+
 func TestTags(t *testing.T) {
 	for text, want := range map[string]map[string]string{
 		"a: {image: 'org/mesh:v1'}\nb: {image: 'org/mesh:v2'}\nc: {image: 'org/proxy@sha256:1'}": {"mesh": "v1"},

@@ -10,12 +10,9 @@ import (
 const maxContext = 400
 
 var (
-	continuation = regexp.MustCompile(`\\\r?\n`)
-	// builds matches the commands in which a reference names what is made, and not what is pulled.
-	builds = regexp.MustCompile(
-		`(?:\b(?:build|bud)\b[^&;|]*\s(?:-t|--tag)[ =]|--destination[ =]|\spush\s+|` +
-			`(?:\stag|\b(?:skopeo|crane)\s+(?:copy|cp)(?:\s+-\S+)*)\s+[^\s-]\S*\s+)["']?(?:docker://)?$`)
-	searches    = regexp.MustCompile(`\bsed\b.*\bs[|#,@!]$|\bgrep(?: +-\w+)* +["']?$`)
+	// searches matches what precedes the text that sed, grep or a comparison looks for.
+	searches = regexp.MustCompile(
+		`\bsed\b.*[\s"';]s(?:\|[^|]*|#[^#]*|,[^,]*|@[^@]*|![^!]*)$|\bgrep(?: +-\w+)* +["']?$|[=!]= *["']$`)
 	startsStage = regexp.MustCompile(`(?i)^\x{FEFF}?FROM\s+(?:--\S+\s+)*$`)
 
 	// isPattern and isSuffixed match what follows a reference. isPattern also matches what follows a bare name.
@@ -29,7 +26,12 @@ var (
 )
 
 // buildKeys are those under which CI systems list what they push.
-var buildKeys = []string{"tags", "cache-from", "cache-to", "image_templates"}
+var buildKeys = []string{"tags", "cache-from", "cache-to", "cache_from", "cache_to", "image_templates", "output-image"}
+
+const (
+	targetNote = "it names what is built or pushed"
+	searchNote = "it is what something else looks for"
+)
 
 // before returns a word's command up to the word, with its continued lines joined.
 func (w *word) before() string {
@@ -46,15 +48,14 @@ func (w *word) after() string {
 
 // whyNotPulled returns why a whole reference does not name an image to run, or "".
 func (r *reference) whyNotPulled() string {
-	g, before, after := r.group, r.name.before(), r.version.after()
-	isBuilt := slices.Contains(buildKeys, r.name.key.text) || slices.Contains(buildKeys, g.key.text) ||
-		r.name.key.text == "image" && g.mapping.Get("build") != nil
+	before, after := r.name.before(), r.version.after()
+	isEmphasis := strings.HasSuffix(before, "*") && strings.HasPrefix(after, "*")
 	switch {
-	case isBuilt, builds.MatchString(before):
-		return "it names what is built or pushed"
+	case r.isTargetByKey(), r.command().isTarget():
+		return targetNote
 	case searches.MatchString(before), strings.HasPrefix(after, "="):
-		return "it is what something else looks for"
-	case isPattern.MatchString(after), noImageTag.MatchString(r.Tag) && !hasHadTag(r.component, r.Tag):
+		return searchNote
+	case isPattern.MatchString(after) && !isEmphasis, noImageTag.MatchString(r.Tag) && !hasHadTag(r.component, r.Tag):
 		return "its tag is a pattern, a signature's or a cache's"
 	case isSuffixed.MatchString(after):
 		return variantNote
@@ -62,12 +63,38 @@ func (r *reference) whyNotPulled() string {
 	return ""
 }
 
+// isTargetByKey knows the CI systems' keys, a Compose service that is built, and a BuildConfig's output.
+func (r *reference) isTargetByKey() bool {
+	g, k := r.group, r.name.key
+	if slices.Contains(buildKeys, k.text) || slices.Contains(buildKeys, g.key.text) {
+		return true
+	}
+	if g.outer == nil {
+		return false
+	}
+	isBuiltService := k.text == "image" && g.outer.key.text == "services" && g.mapping.Get("build") != nil
+	return isBuiltService || g.outer.key.text == "output" && g.key.text == "to"
+}
+
+// oldTagOfCopy returns the earlier release's tag under which a command stores a copy of the reference, or "".
+func (r *reference) oldTagOfCopy() string {
+	c := r.command()
+	target := c.lastOperand()
+	tag := target[strings.LastIndexByte(target, ':')+1:]
+	if c.action() != copies || r.component.HasTag(tag) || !hasHadTag(r.component, tag) {
+		return ""
+	}
+	return tag
+}
+
 // sourceKeys show that a mapping's version is that of a chart, a package or a git repository.
 var sourceKeys = []string{"chart", "git", "ref", "branch", "revision", "repoURL"}
 
-func (g *group) isAboutSource() bool {
+// isAboutSource reports whether one of a group's keys is about those. One that says more than "tag" speaks for itself.
+func (g *group) isAboutSource(k key) bool {
 	hasKey := func(key string) bool { return g.mapping.Get(key) != nil }
-	return slices.ContainsFunc(sourceKeys, hasKey) || g.key.text == "ref" || g.key.text == "git"
+	isPlain := !k.saysImage && (k.stem == "" || k.role != tagRole)
+	return isPlain && slices.ContainsFunc(sourceKeys, hasKey) || g.key.text == "ref" || g.key.text == "git"
 }
 
 // isLabels reports whether a group is labels, which a selector may match, and which then cannot be changed.

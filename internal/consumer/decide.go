@@ -18,8 +18,9 @@ type decision struct {
 }
 
 const (
-	variantNote     = "it is a variant, which is another image"
-	templateProblem = "this value is a template, so it cannot be edited safely: " +
+	variantNote      = "it is a variant, which is another image"
+	noPlaceForDigest = "there is no place for a digest here"
+	templateProblem  = "this value is a template, so it cannot be edited safely: " +
 		"pin what fills it in and mark this line, or give a pattern"
 )
 
@@ -37,6 +38,9 @@ func (o Options) decide(r *reference) decision {
 		return leave(variantNote)
 	case strings.Contains(digestOrTag(r.Ref), variableMark):
 		return o.refuseOrLeave(templateProblem)
+	case r.isNameHidden && !hasHad(c, r.Ref):
+		return o.refuseOrLeave("a variable hides whether it is " + c.Image +
+			", which has had no such tag: write more of the name")
 	}
 	want := imageref.Ref{Name: r.Name, Tag: c.WrittenTag()}
 	if r.mustRename(isCurrent) {
@@ -120,10 +124,10 @@ func (o Options) chooseDigest(r *reference) (byDigest bool, note string) {
 	switch {
 	case !o.prefersDigest(r.component, defaultPin):
 		return false, ""
-	case r.hasPlaceForDigest(), o.Pin == matrix.PinDigest && r.form != nameless && !r.takesNoDigest:
+	case r.hasPlaceForDigest(), o.Pin == matrix.PinDigest && r.form != nameless && r.whyNoDigest == "":
 		return true, ""
 	}
-	return false, "there is no place for a digest here, so it is written by tag"
+	return false, cmp.Or(r.whyNoDigest, noPlaceForDigest) + ", so it is written by tag"
 }
 
 // prefersDigest reports whether a component is written by digest where it can be. The default is the form's.
@@ -138,7 +142,7 @@ func (o Options) prefersDigest(c matrix.Component, defaultPin matrix.Pin) bool {
 // hasPlaceForDigest is false where a digest could only follow the tag, which a chart may also use in a label.
 func (r *reference) hasPlaceForDigest() bool {
 	switch {
-	case r.takesNoDigest:
+	case r.whyNoDigest != "":
 		return false
 	case r.form == inline || r.digest != nil:
 		return true

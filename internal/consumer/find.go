@@ -23,8 +23,8 @@ type finder struct {
 	// lacksVersion has the components that the file names somewhere without one.
 	lacksVersion map[string]bool
 	// subjects are, for each component, the stems of the keys that speak of it.
-	subjects  [][]string
-	variables func() variables
+	subjects [][]string
+	usages   func() map[string]usage
 }
 
 // find returns the references in a file, parsed or plain, which is the value of a key or, for "", stands alone.
@@ -38,7 +38,7 @@ func find(components []matrix.Component, in *yamledit.File, under string) *finde
 
 		lacksVersion: map[string]bool{},
 		subjects:     subjectsOf(components),
-		variables:    sync.OnceValue(func() variables { return findVariables(in.Original()) }),
+		usages:       sync.OnceValue(func() map[string]usage { return findUsages(in.Original()) }),
 	}
 	f.read(in, &group{}, parseKey(under))
 	// A word at an anchor means nothing by itself, so those with a name and a version go first.
@@ -56,8 +56,9 @@ func find(components []matrix.Component, in *yamledit.File, under string) *finde
 		}
 		f.noteForeign(g)
 	}
+	variables := sync.OnceValue(f.variablesByStem)
 	for _, r := range bare {
-		if f.explainBare(r) {
+		if f.pairAcrossBlocks(r, variables) || f.explainBare(r) {
 			f.add(r)
 		}
 	}
@@ -125,9 +126,18 @@ func (f *finder) findNamed(g *group, w *word) *reference {
 
 func (f *finder) completeInline(r *reference, rest string) {
 	r.left = r.whyNotPulled()
-	r.takesNoDigest = r.name.key.text != "" && f.variables().isSuffixed[r.name.key.text]
-	switch {
+	switch use := f.usageOf(r.name); {
+	case use.isTarget && !hasHad(r.component, r.Ref):
+		r.left = cmp.Or(r.left, targetNote)
+	case use.isTarget:
+		r.whyNoDigest = "it is also built or pushed"
+	case use.isReworked:
+		r.whyNoDigest = "its variable is added to or taken apart"
+	}
+	switch oldTag := r.oldTagOfCopy(); {
 	case r.left != "":
+	case oldTag != "":
+		r.problem = "the copy would replace " + oldTag + " with this release: keep the tag in a variable, or give a pattern"
 	case rest != "" || isExtended.MatchString(r.version.after()):
 		r.problem = "it cannot be read as a reference, as more follows it: put a space or a quote between"
 	case !r.version.isLiteral():

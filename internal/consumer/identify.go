@@ -55,13 +55,12 @@ func (f *finder) identifyByVersion(r *reference) {
 		return
 	}
 	_, afterVariable, hasVariable := strings.Cut(r.Name, variableMark+"/")
+	isImage := looksLikeVersion(r.Tag) || r.Tag+r.Digest == "" && r.name.key.role == imageRole
 	for _, c := range f.components {
 		isCopy := hasHadDigest(c, r.Digest) && (r.name.key.holdsImage() || strings.Contains(r.Name, "/"))
-		mayBeOwn := hasVariable && endsWithPath(c.Image, afterVariable) && looksLikeVersion(r.Tag)
+		mayBeOwn := hasVariable && endsWithPath(c.Image, afterVariable) && isImage
 		if isCopy || mayBeOwn {
-			if !hasHad(c, r.Ref) {
-				r.problem = "a variable hides whether it is " + c.Image + ", which has had no such tag: write more of the name"
-			}
+			r.isNameHidden = !isCopy
 			r.match = matchAnyway(c, r.Name)
 			r.isComposed = true
 			r.isGuess = true

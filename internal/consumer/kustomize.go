@@ -35,6 +35,11 @@ func isKustomized(g *group) bool {
 	return true
 }
 
+// onlyAddsSuffix reports whether an entry has a tagSuffix that counts. Beside a newTag or a digest, kustomize drops it.
+func onlyAddsSuffix(g *group) bool {
+	return g.field("tagSuffix").read() != "" && g.field("newTag").read()+g.field("digest").read() == ""
+}
+
 // findKustomized reports whether a group is an entry of a kustomization's images, and adds it if it is a component's.
 func (f *finder) findKustomized(g *group) bool {
 	if !isKustomized(g) {
@@ -58,10 +63,16 @@ func (f *finder) findKustomized(g *group) bool {
 		f.identifyByVersion(r)
 	}
 	switch {
+	case r.relation != unrelated && onlyAddsSuffix(g):
+		r.left = "it adds a suffix to whatever tag its resources have"
 	case r.relation != unrelated:
 		r.noteSettings()
 	case selected.relation != unrelated && hasHad(selected.component, r.Ref):
 		r.match = matchAnyway(selected.component, r.Name)
+		if r.relation == onDockerHub && r.Digest == "" {
+			r.problem = "only its tag suggests that it is " + r.component.Image +
+				": name it under mirrors or upstream, or mark it if it is another image"
+		}
 	case selected.relation != unrelated:
 		r.component = selected.component
 		r.left = "the kustomization swaps it for another image; if that is a copy, name it under mirrors"

@@ -22,7 +22,9 @@ func inlineReference(c matrix.Component, text string) *reference {
 // With byTag, it is for a place that has no room for a digest.
 func PinReference(c matrix.Component, text string, byTag bool) string {
 	r := inlineReference(c, text)
-	r.takesNoDigest = byTag
+	if byTag {
+		r.whyNoDigest = noPlaceForDigest
+	}
 	if d := (Options{}).decide(r); d.outcome == Edited {
 		return r.spell(d.want).String()
 	}

@@ -81,6 +81,9 @@ func (c *copied) confirm(lookUp LookUp) (problem string, isFatal bool) {
 	case digest != c.component.Digest && c.relation == upstreamName:
 		return fmt.Sprintf("its %s is another build than the release's, and stays until the component changes",
 			c.reference.Tag), false
+	case c.reference.Digest == "" && c.component.Digest != "" && digest != c.component.Digest:
+		return fmt.Sprintf("%s has %s as %s, and the release has %s: copy it again, unless that is one platform of it",
+			name, digest, c.reference.Tag, c.component.Digest), false
 	}
 	return "", false
 }

@@ -88,10 +88,14 @@ func (f *finder) findTag(g *group, w *word) {
 	}
 	isKnown := hasHadTag(c, r.Tag) || f.owners[w] != nil && r.Tag == f.owners[w].Tag
 	isTag := w.key.role == tagRole || w.key.role == versionRole && startsWithVersion.MatchString(r.Tag)
-	switch {
+	switch use := f.usageOf(w); {
 	case c.Name == "", !isKnown && (!isTag || r.Tag == variableMark || f.owners[w] != nil && w.key.role != tagRole):
 		f.findStrayTag(g, w)
 		return
+	case use.asTag > 0 && use.asTag == use.uses:
+		r.left = "it is the tag of a variant or of another image"
+	case use.asTag > 0:
+		r.problem = "it is also the tag of a variant or of another image: give each its own"
 	case !isKnown:
 		r.problem = "its key suggests this component, which has had no such tag: " + namePlease
 	case !isSure:
@@ -106,7 +110,7 @@ func (f *finder) ownerOfTag(g *group, w *word) (_ matrix.Component, isSure bool)
 	if whole := f.owners[w]; whole != nil {
 		return whole.component, true
 	}
-	if w.key.text == "" || g.isLabels() || g.isAboutSource() {
+	if w.key.text == "" || g.isLabels() || g.isAboutSource(w.key) {
 		return matrix.Component{}, false
 	}
 	if c, named := f.componentNamed(w.key.subject); named {
@@ -165,30 +169,4 @@ func isImageTag(g *group, w *word) bool {
 		return false
 	}
 	return w.key.saysImage || g.key.saysImage && w.key.stem == ""
-}
-
-// findStrayTag reports a tag that a component has left behind, and that nothing ties to an image.
-func (f *finder) findStrayTag(g *group, w *word) {
-	start := 0
-	for piece := range strings.SplitSeq(w.text, "/") {
-		tag := w.part(start, start+len(piece))
-		start += len(piece) + 1
-		owner := slices.IndexFunc(f.components, func(c matrix.Component) bool {
-			return f.tags[piece] && !c.HasTag(piece) && hasHadTag(c, piece)
-		})
-		if owner < 0 {
-			continue
-		}
-		r := &reference{match: matchAnyway(f.components[owner], ""), form: nameless, group: g, isGuess: true}
-		r.tag = tag
-		r.Tag = piece
-		isTagOfSomething := w.key.role == tagRole && g.mapping != nil && g.find(w.key.stem, nameRole) == nil
-		mayBeTheTag := isImageTag(g, w) || isTagOfSomething || f.lacksVersion[r.component.Name]
-		if piece == w.text && mayBeTheTag && !g.isLabels() && !g.isAboutSource() {
-			r.problem = "the component once had this tag, and nothing says which image it is of: " + namePlease
-		} else {
-			r.left = "the component once had this tag, and nothing ties it to an image"
-		}
-		f.add(r)
-	}
 }

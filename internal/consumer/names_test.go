@@ -53,7 +53,7 @@ func TestWhoseNameIsKept(t *testing.T) {
 		{"a: full.example/org/proxy«:v1→@%A»", ""},
 		{"a: hubuser/p«:v1→@%A»", ""},
 		{"a: {repository: full.example/org/proxy, tag: «v1→v1.1.0»}", "no place for a digest"},
-		{"a: {repository: copies.example/p, tag: «v1→v1.1.0»}", "no place for a digest"},
+		{"a: {repository: copies.example/p, tag: «v1→v1.1.0»}", "as v1.1.0, and the release has %A: copy it again"},
 		{"a: down.example/org/proxy«:v1→@%A»", "down.example/org/proxy could not be asked whether it has the image: no route"},
 		{"a: $HOST/org/proxy«:v1→@%A»", "its registry is a variable"},
 		{"a: {repository: org/proxy, tag: «v1→v1.1.0»}", "docker.io/org/proxy could not be asked"},

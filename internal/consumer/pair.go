@@ -32,6 +32,38 @@ func (r *reference) pair() {
 	r.noteSettings()
 }
 
+// variablesByStem returns the words that a plain text assigns to an image's name or tag.
+func (f *finder) variablesByStem() map[string][]*word {
+	variables := map[string][]*word{}
+	for _, g := range f.groups {
+		for _, w := range g.words {
+			if w.value == nil && (w.key.holdsImage() || w.key.role == tagRole) {
+				variables[w.key.stem] = append(variables[w.key.stem], w)
+			}
+		}
+	}
+	return variables
+}
+
+// pairAcrossBlocks gives a bare name in a plain text a tag on record from another paragraph,
+// if no third variable has their stem. It reports whether it did.
+func (f *finder) pairAcrossBlocks(r *reference, variables func() map[string][]*word) bool {
+	if r.left != "" || r.name.value != nil || !r.name.key.holdsImage() {
+		return false
+	}
+	both := variables()[r.name.key.stem]
+	if len(both) != 2 {
+		return false
+	}
+	for _, w := range both {
+		if w.key.role == tagRole && w.in == r.name.in && f.isFree(w) && hasHadTag(r.component, w.text) {
+			r.setVersion(w, nil)
+			return true
+		}
+	}
+	return false
+}
+
 // versionIn returns the words of a group that could be the reference's tag and digest.
 func (r *reference) versionIn(g *group, stem string) (tag, digest *word) {
 	tag = g.find(stem, tagRole, versionRole)
@@ -51,7 +83,7 @@ func (r *reference) takesAsTag(g *group, version *word) bool {
 	k := version.key
 	isLoose := k.stem == "" && !k.saysImage
 	switch {
-	case isLoose && (r.isInChartRegistry() || g.isAboutSource() || strings.HasPrefix(k.text, "-")):
+	case isLoose && (r.isInChartRegistry() || g.isAboutSource(k) || strings.HasPrefix(k.text, "-")):
 		return false
 	case hasHadTag(r.component, tag) || hexDigest.MatchString(version.text):
 		return true
@@ -83,7 +115,7 @@ func (r *reference) noteSettings() {
 	case hasVariant && r.Digest != "" && !hasHadDigest(r.component, r.Digest):
 		r.left = "its digest is that of a variant, which is another image"
 	case hasVariant && r.Digest == "":
-		r.takesNoDigest = true
+		r.whyNoDigest = "a variant is added to its tag"
 	case mapping.Get("useDigest").Text() == "false" && r.Tag != "" && !r.component.HasTag(r.Tag):
 		// The tag decides what runs, so a right digest beside it must not pass.
 		r.isTagStale = true

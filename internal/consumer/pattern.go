@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/holdfast-release/holdfast/internal/imageref"
@@ -105,12 +106,23 @@ func (p *pinner) pinPattern(pattern Pattern, text string) (_ string, mentions []
 	}
 	file := yamledit.Plain(text)
 	marks := findMarks(text)
+	// A pattern that only ever matches the end of longer names, in a file that was named for it, must mean those.
+	meansWholeNames := p.Found || slices.ContainsFunc(matches, func(m []int) bool { return !isWithinName(text, m[0]) })
 	for _, match := range matches {
 		start, end := match[2], match[3]
 		m := p.replacement(pattern, c, text[match[0]:start], text[start:end])
 		m.Line = file.Line(start)
-		if marks.cover(m.Line) {
-			m = Mention{Line: m.Line, Component: c.Name, From: m.From, Outcome: Left, Note: markedNote}
+		var left string
+		switch {
+		case marks.cover(m.Line):
+			left = markedNote
+		case meansWholeNames && isWithinName(text, match[0]) && !p.isOnRecord(m.From):
+			left = "the pattern matches only the end of its name, and no release had this version"
+		case pattern.field == "tag" && end == match[1] && startsVariant(text, start, c):
+			left = variantNote
+		}
+		if left != "" {
+			m = Mention{Line: m.Line, Component: c.Name, From: m.From, Outcome: Left, Note: left}
 		}
 		mentions = append(mentions, m)
 		if m.Outcome != Edited {
@@ -127,6 +139,30 @@ func (p *pinner) pinPattern(pattern Pattern, text string) (_ string, mentions []
 	}
 	text, err := file.Text()
 	return text, mentions, err
+}
+
+// withinName matches up to the first byte of a match that goes on with a name.
+var withinName = regexp.MustCompile(`\w-?[A-Za-z0-9]$`)
+
+// isWithinName reports whether a match starts inside a longer name, as VERSION does in KUSTOMIZE_VERSION.
+func isWithinName(text string, at int) bool {
+	return withinName.MatchString(text[max(0, at-2) : at+1])
+}
+
+var leadingTag = regexp.MustCompile(`^` + anyTagText)
+
+// startsVariant is false within a file's name, such as proxy-v1.0.0-linux, whose ending is no part of a tag.
+func startsVariant(text string, at int, c matrix.Component) bool {
+	isInFileName := at > 0 && strings.IndexByte("-_/", text[at-1]) >= 0
+	return !isInFileName && IsVariant(imageref.Ref{Tag: leadingTag.FindString(text[at:])}, c)
+}
+
+// isOnRecord reports whether any component has had a version, with or without its v.
+func (p *pinner) isOnRecord(version string) bool {
+	number := strings.TrimPrefix(version, "v")
+	return slices.ContainsFunc(p.matrix.Components, func(c matrix.Component) bool {
+		return hasHadTag(c, number) || hasHadTag(c, "v"+number) || hasHadDigest(c, version)
+	})
 }
 
 // replacement returns what becomes of the text in a placeholder's place. Before is the pattern's text up to there.

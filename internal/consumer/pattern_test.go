@@ -82,6 +82,29 @@ func TestAPatternHidesNoOtherMention(t *testing.T) {
 	}
 }
 
+func TestAPatternLeavesWhatItDoesNotMean(t *testing.T) {
+	for _, c := range []struct{ pattern, marked string }{
+		{"VERSION={{version}}", "VERSION=«0.1.0→1.1.0»\nKUSTOMIZE_VERSION=v5.4.2\nAPP_VERSION=«1.0.0→1.1.0»"},
+		{"VERSION={{version}}", "APP_VERSION=«v0.1.0→v1.1.0»"},
+		{"proxy {{proxy.tag}}", "proxy «v0.1.0→v1.1.0»\nrbac-proxy v0.2.0"},
+		{"TAG={{proxy.tag}}", "TAG=«v1.0.0→v1.1.0»\nGPU_TAG=v1.0.0-gpu\nTAG=latest-debug"},
+		{"TAG={{proxy.tag}}-gpu", "TAG=«v1.0.0→v1.1.0»-gpu"},
+	} {
+		pins(t, editMarkup.ReplaceAllString(c.marked, "$1"), withPattern(t, c.pattern),
+			editMarkup.ReplaceAllString(c.marked, "$2"))
+	}
+	options := withPattern(t, "VERSION={{version}}")
+	options.Found = true
+	pins(t, "KUSTOMIZE_VERSION=v5.4.2", options, "KUSTOMIZE_VERSION=v5.4.2")
+}
+
+func TestAPatternDoesNotExcuseAStaleSharedTag(t *testing.T) {
+	const text = "V=v1.0.0\nTAG=v1.0.0\nrun org/proxy:$TAG other/x:$TAG"
+	if _, err := Pin("run.sh", text, release, withPattern(t, "V={{version}}")); !errors.Is(err, ErrUnresolved) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAPatternExcusesOnlyAFileThatItMatches(t *testing.T) {
 	options := withPattern(t, "V={{version}}")
 	options.Found = true

@@ -149,7 +149,8 @@ var (
 	jsonComment = regexp.MustCompile(`(?m)(?:^|\s)/[/*]`)
 )
 
-var history = regexp.MustCompile(`(?i)^(?:change-?log|changes|history|news|release[-_]?notes)\b`)
+var history = regexp.MustCompile(
+	`(?i)^(?:change-?log|changes|history|news|release[-_]?notes)(?:[-_]v?[\d.]+)?(?:\.(?:md|rst|adoc|txt))?$`)
 
 func (p *pinner) pinMentions(text string) (Result, error) {
 	file, invalid := p.open(text)
@@ -183,9 +184,13 @@ func (p *pinner) pinMentions(text string) (Result, error) {
 func (p *pinner) settle(f *finder, marks marks) (mentions []Mention) {
 	var all []*settled
 	for _, r := range inFileOrder(f.references) {
+		p.Peers.keepTag(p.name, r)
 		s := &settled{reference: r, decision: p.decide(r)}
 		if r.form == inline {
 			s.want = r.spell(s.want)
+		}
+		if problem := p.Peers.whyDetached(s); problem != "" && !p.isProse {
+			s.decision = refuse(problem)
 		}
 		if r.isMarked(marks) {
 			s.decision = leave(markedNote)

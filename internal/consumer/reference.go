@@ -39,8 +39,10 @@ type reference struct {
 	// version is all of the word that holds the tag, the digest or both; for inline, from the end of the name.
 	version *word
 	group   *group
-	// takesNoDigest is set if a digest would name the wrong image, even where the file has a key for one.
-	takesNoDigest bool
+	// whyNoDigest is set if a digest would name the wrong image, even where the file has a key for one.
+	whyNoDigest string
+	// isNameHidden is set if a variable hides so much of the name that only a tag on record shows whose it is.
+	isNameHidden bool
 	// lacksV is set if the file has the tag without its v.
 	lacksV bool
 	// isTagStale is set if the tag is not the component's, and the file goes by it in spite of a digest.

@@ -24,6 +24,8 @@ type word struct {
 	value     *yamledit.Value
 	key       key
 	inComment bool
+	// arguments are the other items of a list that is a command, or nil.
+	arguments *command
 }
 
 // part returns some of a word.
@@ -83,8 +85,9 @@ func (w *word) place() place { return place{w.in, w.span().start} }
 var (
 	// shellDefault opens ${NAME:-default}, as Compose and Flux have it too.
 	shellDefault    = regexp.MustCompile(`^\$\{\w+:?[-=]`)
+	templateComment = regexp.MustCompile(`^\{\{-? */\*`)
 	templateDefault = regexp.MustCompile(`^\{\{[^{}\n"]*\bdefault[ (]+["']([\w./:@-]+)["'][^{}\n"]*\}\}`)
-	variable        = regexp.MustCompile(`^(?:\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\([\w.-]+\)|\$\w+)`)
+	variable        = regexp.MustCompile(`^(?:\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\([\w.-]+\)|\$\w+|%[sv]\b)`)
 )
 
 func isWordByte(c byte) bool {
@@ -127,7 +130,7 @@ func (s *splitter) step(at int) int {
 	case c == '}' && s.open > 0:
 		s.open--
 		return 1
-	case c == '$' || c == '{':
+	case c == '$' || c == '{' || c == '%':
 		if length := s.stepOverVariable(at); length > 0 {
 			return length
 		}
@@ -143,6 +146,9 @@ func (s *splitter) step(at int) int {
 
 func (s *splitter) stepOverVariable(at int) (length int) {
 	rest := s.text[at:]
+	if templateComment.MatchString(rest) {
+		return 0
+	}
 	if opening := shellDefault.FindString(rest); opening != "" {
 		s.begin(at)
 		s.open++

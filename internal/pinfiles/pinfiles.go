@@ -81,6 +81,12 @@ func Prepare(m matrix.Matrix, request Request) (Edit, error) {
 	p.Files = []File{}
 	p.Skipped = skipped
 	for _, file := range files {
+		// add reports what cannot be read.
+		if content, err := read(file.path); err == nil && !isBinary(content) {
+			p.Options.Peers.Add(file.path, string(content), m)
+		}
+	}
+	for _, file := range files {
 		p.add(file)
 	}
 	if len(p.unmatched) > 0 && len(p.unreadable) == 0 {

@@ -58,6 +58,16 @@ func TestAFileThatCannotBeWrittenLeavesAllAsTheyWere(t *testing.T) {
 	testkit.Equal(t, "drafts", len(left), 0)
 }
 
+func TestAnOverlayIsSeenWhereverItIsListed(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testkit.WriteFile(t, "base/pod.yaml", stale)
+	testkit.WriteFile(t, "gpu/kustomization.yaml", "images: [{name: 'org/app:v1.0.0', newTag: v1.0.0-gpu}]\n")
+	edit, err := Prepare(release, Request{Paths: []string{"."}})
+	testkit.NoError(t, err)
+	testkit.Fails(t, "the write", edit.Write(), fault.Invalid, "gpu/kustomization.yaml:1 selects it as org/app:v1.0.0")
+	testkit.Equal(t, "the base", testkit.ReadFile(t, "base/pod.yaml"), stale)
+}
+
 func TestSomeFileMustNameAnImage(t *testing.T) {
 	t.Chdir(t.TempDir())
 	testkit.WriteFile(t, "ours.yaml", stale)

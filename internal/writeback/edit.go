@@ -1,7 +1,6 @@
 package writeback
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -22,8 +21,8 @@ type Edit struct {
 	Remarks []string
 
 	base gitrepo.Commit
-	// files has the new text of each file that changes.
-	files map[string]string
+	// originals has each file's text there, and files the new text of each that changes.
+	originals, files map[string]string
 }
 
 // IsEmpty reports whether the files already match the matrix.
@@ -31,22 +30,20 @@ func (e Edit) IsEmpty() bool { return len(e.files) == 0 }
 
 // Prepare works out a request's edit. It writes nothing.
 func Prepare(repo *gitrepo.Repo, request Request) (Edit, error) {
-	base, err := baseOf(repo, request)
+	edit, err := emptyEdit(repo, request)
 	if err != nil {
 		return Edit{}, err
 	}
-	edit := Edit{base: base, files: map[string]string{}}
-	originals := map[string]string{}
+	var peers consumer.Peers
 	for _, file := range request.Files {
-		content, err := repo.ReadFile(base, file.Path)
-		if err != nil {
-			return Edit{}, err
-		}
-		originals[file.Path] = string(content)
+		peers.Add(file.Path, edit.originals[file.Path], request.Matrix)
+	}
+	for _, file := range request.Files {
 		// A file may be listed twice, with other options.
-		text := cmp.Or(edit.files[file.Path], string(content))
+		text := cmp.Or(edit.files[file.Path], edit.originals[file.Path])
 		options := file.Options
 		options.LookUp = request.LookUp
+		options.Peers = peers
 		pinned, err := consumer.Pin(file.Path, text, request.Matrix, options)
 		if errors.Is(err, consumer.ErrUnresolved) {
 			return Edit{}, fmt.Errorf("%w\n  %s", err, consumer.MarkerHint)
@@ -55,42 +52,55 @@ func Prepare(repo *gitrepo.Repo, request Request) (Edit, error) {
 			return Edit{}, err
 		}
 		edit.Remarks = append(edit.Remarks, consumer.Remarks(file.Path, pinned.Mentions)...)
-		if pinned.Text != string(content) {
-			edit.files[file.Path] = pinned.Text
-		}
+		edit.set(file.Path, pinned.Text)
 	}
-	edit.Diff = diffOf(originals, edit.files)
-	return edit, nil
-}
-
-func diffOf(originals, edited map[string]string) (diff string) {
-	for _, name := range slices.Sorted(maps.Keys(edited)) {
-		diff += udiff.Unified("a/"+name, "b/"+name, originals[name], edited[name])
-	}
-	return diff
+	return edit.withDiff(), nil
 }
 
 // editBetween returns what a later commit has done to a request's files since its base.
 func editBetween(repo *gitrepo.Repo, request Request, later gitrepo.Commit) (Edit, error) {
+	edit, err := emptyEdit(repo, request)
+	if err != nil {
+		return Edit{}, err
+	}
+	for _, file := range request.Files {
+		content, err := repo.ReadFile(later, file.Path)
+		if err := unlessMissing(err); err != nil {
+			return Edit{}, err
+		}
+		edit.set(file.Path, string(content))
+	}
+	return edit.withDiff(), nil
+}
+
+// emptyEdit reads a request's files at its base.
+func emptyEdit(repo *gitrepo.Repo, request Request) (Edit, error) {
 	base, err := baseOf(repo, request)
 	if err != nil {
 		return Edit{}, err
 	}
-	edit := Edit{base: base, files: map[string]string{}}
-	originals := map[string]string{}
+	edit := Edit{base: base, originals: map[string]string{}, files: map[string]string{}}
 	for _, file := range request.Files {
-		before, beforeErr := repo.ReadFile(base, file.Path)
-		after, afterErr := repo.ReadFile(later, file.Path)
-		if err := cmp.Or(beforeErr, unlessMissing(afterErr)); err != nil {
+		content, err := repo.ReadFile(base, file.Path)
+		if err != nil {
 			return Edit{}, err
 		}
-		if !bytes.Equal(before, after) {
-			originals[file.Path] = string(before)
-			edit.files[file.Path] = string(after)
-		}
+		edit.originals[file.Path] = string(content)
 	}
-	edit.Diff = diffOf(originals, edit.files)
 	return edit, nil
+}
+
+func (e Edit) set(name, text string) {
+	if text != e.originals[name] {
+		e.files[name] = text
+	}
+}
+
+func (e Edit) withDiff() Edit {
+	for _, name := range slices.Sorted(maps.Keys(e.files)) {
+		e.Diff += udiff.Unified("a/"+name, "b/"+name, e.originals[name], e.files[name])
+	}
+	return e
 }
 
 func baseOf(repo *gitrepo.Repo, request Request) (gitrepo.Commit, error) {

@@ -162,6 +162,16 @@ func TestAMergeIsJudgedByTheDiffThatWasProposed(t *testing.T) {
 	c.check(situation{exact: true}, result, err, Merged)
 }
 
+func TestAnEditThatWouldDetachAnOverlayIsRefused(t *testing.T) {
+	c := newConsumerRepo(t, config.ViaCommit)
+	const overlay = "gpu/kustomization.yaml"
+	c.Commit("Add an overlay", testkit.Files{overlay: "images: [{name: 'org/mesh:v1.0.0', newTag: v1.0.0-gpu}]\n"})
+	c.request.Files = append(c.request.Files, &config.Consumer{Path: overlay})
+	_, err := c.service.Write(t.Context(), c.request)
+	testkit.Fails(t, "the write", err, fault.Invalid, overlay+":1 selects it")
+	testkit.Equal(t, "pushes", len(c.pushed), 0)
+}
+
 func TestARepeatWritesNothing(t *testing.T) {
 	c := newConsumerRepo(t, config.ViaCommit)
 	c.request.Base = c.planned
