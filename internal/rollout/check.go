@@ -149,7 +149,7 @@ func (s *Service) examine(ctx context.Context, p *preview) (Report, error) {
 // checkUpgradePath fills in a report's ways there and back, and returns what bars them.
 func (p *preview) checkUpgradePath(report *Report) compat.Findings {
 	// A rollout in which nothing has moved is called off, and not rolled back.
-	if isActive(p.undoes) && len(p.undoes.Progress.Waves) == 0 {
+	if isActive(p.undoes) && len(p.undoes.Progress.Waves) == 0 && !p.undoes.IsRepeat() {
 		return nil
 	}
 	from := p.running.Version

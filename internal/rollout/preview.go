@@ -100,10 +100,10 @@ func (p *preview) records() (begun, replaced machine.Record) {
 	return machine.Begin(worked), machine.Record{}
 }
 
-// repeatsLatest reports whether the newest rollout has completed the same release, in the same place.
+// repeatsLatest reports whether the newest rollout has brought the same release, in the same place.
 func (p *preview) repeatsLatest() bool {
 	r := p.latest
-	if r == nil || r.Direction != machine.Forward || r.State() != waves.Completed || r.Version != p.target.Version {
+	if r == nil || !r.HasBroughtRelease() || r.Version != p.target.Version {
 		return false
 	}
 	return !r.Target.IsFrozen() || r.Target.IsIn(p.place.Server, p.cluster)

@@ -29,8 +29,8 @@ type View struct {
 	Undoes int64 `json:"undoes,omitempty"`
 	// AbortsToRelease is set on the rollback of a completed rollout.
 	AbortsToRelease bool `json:"abortsToRelease,omitempty" doc:"An abort would return every workload to from, at once."`
-	// Untouched is set on one that has never got past its wait for install manifests, and on its rollback.
-	Untouched bool `json:"untouched,omitempty" doc:"It has written nothing, and neither would an abort or a rollback."`
+	// Untouched is set on one that has never got past its wait for manifests, and on a rollback with nothing to undo.
+	Untouched bool `json:"untouched,omitempty" doc:"It has written nothing, and neither would an abort."`
 	waves.Progress
 	Starter   string         `json:"starter"`
 	CreatedAt time.Time      `json:"createdAt"`

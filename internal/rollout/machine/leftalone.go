@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/imageref"
+	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
@@ -15,6 +16,9 @@ func LeftAlone(r Record, cluster waves.Cluster) []waves.Shortfall {
 }
 
 func (s *step) leftAlone() (left []waves.Shortfall) {
+	if s.IsUntouched() && s.Direction != Forward {
+		return s.gotReleaseMeanwhile()
+	}
 	for _, w := range s.workloads {
 		entry := waves.Shortfall{Workload: w.key, Foreseen: slices.Contains(s.Notes.Staying, w.key)}
 		entry.Reason = s.whyBehind(w)
@@ -33,9 +37,14 @@ func (s *step) leftAlone() (left []waves.Shortfall) {
 	return append(left, s.neverMoved()...)
 }
 
-// leavesRelease reports whether the goal is to have the release gone.
+// leavesRelease reports whether the goal is to have the release gone. The abort of a repeat leaves the first in place.
 func (s *step) leavesRelease() bool {
-	return s.Direction == Back || s.Direction == Abort && !s.Notes.AbortsToRelease
+	return s.Direction == Back || s.Direction == Abort && !s.Notes.AbortsToRelease && !s.IsRepeat()
+}
+
+// isBrought reports whether a reference to a component is one that the release brings.
+func (s *step) isBrought(reference string, c matrix.Component) bool {
+	return slices.Contains(s.Notes.Brings, c.Name) && consumer.IsCurrent(imageref.Split(reference), c)
 }
 
 // broughtTo returns a component that the release brings and that a workload has, or "".
@@ -47,7 +56,7 @@ func (s *step) broughtTo(w waves.Workload) (component string) {
 	for _, images := range all {
 		for _, reference := range images {
 			c, _ := s.goal.Owner(reference)
-			if slices.Contains(s.Notes.Brings, c.Name) && consumer.IsCurrent(imageref.Split(reference), c) {
+			if s.isBrought(reference, c) {
 				component = max(component, c.Name)
 			}
 		}
@@ -62,9 +71,13 @@ func (s *step) whyKeepsRelease(w waves.Workload) string {
 		return ""
 	}
 	if component := s.broughtTo(w); component != "" {
-		return fmt.Sprintf("It has the undone release's %s, which Holdfast did not give it.", component)
+		return keeps(component)
 	}
 	return ""
+}
+
+func keeps(component string) string {
+	return fmt.Sprintf("It has the undone release's %s, which Holdfast did not give it.", component)
 }
 
 // neverMoved returns the CronJobs, Jobs and bare pods that lack the release or, going back, have it.

@@ -27,7 +27,7 @@ type Notes struct {
 	ConfigVersion string `json:",omitempty"`
 	// Manifests is what the cluster must have first. It is dropped once it has, or a manager has overridden that.
 	Manifests *manifests.Expectation `json:",omitempty"`
-	// Untouched outlasts that until the first write is allowed. A rollback has it if what it undoes had.
+	// Untouched outlasts that until the first write is allowed. A rollback has it if it has nothing to undo.
 	Untouched *Untouched `json:",omitempty"`
 
 	// Seen has every workload met so far, and whether its template has been at the goal.

@@ -19,9 +19,17 @@ type Origin struct {
 	Repeats int64
 }
 
+// IsRepeat reports whether the rollout only catches up what an earlier one of the same release has left.
+func (r Record) IsRepeat() bool { return r.Notes.Origin != nil }
+
+// HasBroughtRelease reports whether the rollout has ended with its release in place, so that another would repeat it.
+func (r Record) HasBroughtRelease() bool {
+	return !r.Goal.Back && r.State() == waves.Completed || r.IsRepeat() && r.State() == waves.Aborted
+}
+
 // Origin returns what a rollback of the rollout returns to.
 func (r Record) Origin() Origin {
-	if r.Notes.Origin != nil && !r.IsUntouched() {
+	if r.IsRepeat() {
 		return *r.Notes.Origin
 	}
 	return r.ownOrigin()
@@ -54,7 +62,7 @@ func (r Record) goalBackTo(origin Origin) waves.Goal {
 	return goal
 }
 
-// BeginAgain returns the record of a rollout of the release that an earlier one, with an id, has completed.
+// BeginAgain returns the record of a rollout of the release that an earlier one, with an id, has brought.
 // It only catches up what that left, and must not make the release itself the thing to roll back to.
 func BeginAgain(p Preview, earlier Record, id int64) Record {
 	r := Begin(p)
@@ -83,10 +91,11 @@ func overlay[V any](under, over map[string]V) map[string]V {
 }
 
 // CanRollBack reports whether there is anything to roll back when the rollout is an environment's newest.
-// An abort has done that already, unless it was of a rollback or has fallen short.
+// An abort has done that already, unless it was of a rollback or of a repeat, or has fallen short.
 func (r Record) CanRollBack() bool {
 	isUnforeseen := func(s waves.Shortfall) bool { return !s.Foreseen }
-	return r.State() != waves.Aborted || r.Goal.Back || slices.ContainsFunc(r.Progress.LeftAlone, isUnforeseen)
+	return r.State() != waves.Aborted || r.Goal.Back || r.IsRepeat() ||
+		slices.ContainsFunc(r.Progress.LeftAlone, isUnforeseen)
 }
 
 // BeginRollback returns the record of a rollback that undoes a rollout. The preview has that rollout's GoalBack.
@@ -99,7 +108,10 @@ func BeginRollback(p Preview, undone, newest Record) (rollback, replaced Record)
 	r.Notes.Sick = origin.Sick
 	r.Notes.Brings = undone.Notes.Brings
 	r.Notes.Ahead = undone.Notes.Ahead
-	r.Notes.Untouched = undone.Notes.Untouched
+	// A repeat that has written nothing still has the first one's writes to undo.
+	if !undone.IsRepeat() {
+		r.Notes.Untouched = undone.Notes.Untouched
+	}
 	if undone.State() == waves.Completed && newest.HasEnded() {
 		r.Notes.AbortsToRelease = true
 		return r, newest

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,7 +55,7 @@ func (s *step) stayUntouched() (stays bool, err error) {
 	}
 	// There is nothing to undo, and what someone else has moved meanwhile is theirs.
 	if s.Direction != Forward {
-		s.end()
+		s.endUntouched()
 		return true, nil
 	}
 	if waits, err := s.awaitManifests(); waits {
@@ -65,6 +66,38 @@ func (s *step) stayUntouched() (stays bool, err error) {
 	}
 	s.Notes.Untouched = nil
 	return false, nil
+}
+
+// endUntouched ends a way back that has nothing of its own to undo.
+func (s *step) endUntouched() {
+	s.Progress.LeftAlone = s.leftAlone()
+	if len(s.Progress.LeftAlone) > 0 {
+		earlier := s.Progress.From
+		if s.Goal.Back {
+			earlier = s.Version
+		}
+		s.notice(s.Now, "Something else has brought the release during the wait. To go back, roll out %s.",
+			cmp.Or(earlier, "an earlier release"))
+	}
+	s.end()
+}
+
+// gotReleaseMeanwhile returns what something else has given the release during the wait.
+func (s *step) gotReleaseMeanwhile() (left []waves.Shortfall) {
+	now, _ := s.referencesIn(s.Cluster.ConfigMap) // One that cannot be read must not block the way back.
+	for _, c := range s.goal.Components {
+		isNew := now[c.Name] != s.Notes.Untouched.Configured[c.Name]
+		if isNew && s.leavesRelease() && s.isBrought(now[c.Name], c) {
+			left = append(left, waves.Shortfall{Workload: "ConfigMap " + s.Target.ConfigMap.String(), Reason: keeps(c.Name)})
+			break
+		}
+	}
+	for _, w := range slices.Concat(s.Cluster.Workloads, s.Cluster.LeftAlone) {
+		if reason := s.whyKeepsRelease(w); reason != "" {
+			left = append(left, waves.Shortfall{Workload: w.Key(), Reason: reason})
+		}
+	}
+	return left
 }
 
 // checkNothingMoved fails if the checks, the goal and the way back were worked out from references that are gone.

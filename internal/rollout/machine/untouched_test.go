@@ -58,6 +58,7 @@ func TestARollbackOfAWaitKeepsAHotfix(t *testing.T) {
 		s.Record, _ = BeginRollback(p, s.Record, s.Record)
 		decision := Step(s.Record, s.look())
 		testkit.Equal(t, said, []any{decision.Record.State(), len(decision.Actions)}, []any{waves.Completed, 0})
+		testkit.Equal(t, said+": named", len(decision.Record.Progress.LeftAlone), 0)
 	}
 }
 
@@ -70,4 +71,57 @@ func TestOtherChangesDuringTheWaitDoNotHaltIt(t *testing.T) {
 	install()
 	s.stops(waves.Completed)
 	s.shows("A B C D")
+}
+
+func TestGoingBackFromAWaitNamesWhatGotTheRelease(t *testing.T) {
+	for want, goBack := range map[waves.State]func(*story){
+		waves.Aborted:   func(s *story) { s.obey(AbortNow) },
+		waves.Completed: func(s *story) { s.Record, _ = s.beginRollback(s.Record, s.Record) },
+	} {
+		s, _ := newWaitingStory(t)
+		s.setSidecarTag("v2")
+		s.find("plain").setTemplate(template{image: app + ":v1.7"})
+		s.pass(5)
+		goBack(s)
+		s.writesNothing()
+		s.stops(want, "To go back, roll out v1.")
+		const reason = "It has the undone release's sidecar, which Holdfast did not give it."
+		testkit.Equal(t, "left alone", s.Progress.LeftAlone, []waves.Shortfall{
+			{Workload: "ConfigMap ns/settings", Reason: reason},
+			{Workload: "ns/a", Reason: reason}, {Workload: "ns/b", Reason: reason}, {Workload: "ns/c", Reason: reason},
+		})
+	}
+}
+
+func TestARepeatThatWaitsKeepsTheWayBack(t *testing.T) {
+	repeat := func(s *story, image string) {
+		testkit.Equal(t, "another would repeat it", s.HasBroughtRelease(), true)
+		s.Record = BeginAgain(s.preview(oneAtATime, release(image)), s.Record, 1)
+		s.lackManifests()
+		s.stops(waves.Halted, "timed out")
+	}
+	abort := func(s *story, _ string) {
+		s.obey(AbortNow)
+		s.writesNothing()
+		s.stops(waves.Aborted)
+		testkit.Equal(t, "named by the abort", len(s.Progress.LeftAlone), 0)
+	}
+	for name, events := range map[string][]func(*story, string){
+		"waiting":                {repeat},
+		"aborted":                {repeat, abort},
+		"aborted, and run again": {repeat, abort, repeat},
+	} {
+		for _, image := range []string{sidecar, app} {
+			s := newStory(t, image)
+			s.start(oneAtATime, image)
+			s.stops(waves.Completed)
+			for _, happen := range events {
+				happen(s, image)
+			}
+			testkit.Equal(t, name, []any{s.CanRollBack(), s.Origin().Repeats}, []any{true, int64(1)})
+			s.Record, _ = s.beginRollback(s.Record, s.Record)
+			s.stops(waves.Completed)
+			s.shows("a b c")
+		}
+	}
 }
