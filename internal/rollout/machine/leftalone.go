@@ -34,7 +34,18 @@ func (s *step) leftAlone() (left []waves.Shortfall) {
 			left = append(left, entry)
 		}
 	}
-	return append(left, s.neverMoved()...)
+	return slices.Concat(left, s.droppedOut(), s.neverMoved())
+}
+
+// droppedOut returns the workloads that were to get the release, and that someone has set to another project's image.
+func (s *step) droppedOut() (left []waves.Shortfall) {
+	for _, key := range s.withoutRole() {
+		// A controller may well take a component out of the templates that it writes, and those are not in Previous.
+		if len(s.Notes.Previous[key]) > 0 && s.Direction == Forward {
+			left = append(left, waves.Shortfall{Workload: key, Reason: "It no longer runs any of the project's images."})
+		}
+	}
+	return left
 }
 
 // leavesRelease reports whether the goal is to have the release gone. The abort of a repeat leaves the first in place.

@@ -170,6 +170,16 @@ func (s *step) find(key string) (workload, bool) {
 	return s.workloads[at], true
 }
 
+// withoutRole returns the workloads that have had a role, and now run none of the project's images.
+func (s *step) withoutRole() (keys []string) {
+	for _, w := range s.Cluster.Workloads {
+		if _, seen := s.Notes.Seen[w.Key()]; seen && s.goal.RoleOf(w) == "" {
+			keys = append(keys, w.Key())
+		}
+	}
+	return keys
+}
+
 // takeStock notes what must be remembered of this look, whatever else the step does.
 func (s *step) takeStock() {
 	s.Progress.Held = 0

@@ -119,6 +119,9 @@ func (s *step) checkNothingMoved() error {
 			moved = append(moved, fmt.Sprintf("%s (%s)", w.key, describeMove(then, own)))
 		}
 	}
+	for _, key := range s.withoutRole() {
+		moved = append(moved, key+" (no longer any of the project's)")
+	}
 	if len(moved) == 0 {
 		return nil
 	}

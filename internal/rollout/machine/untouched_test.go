@@ -18,6 +18,13 @@ var hotfixes = map[string]func(*story){
 	"ns/plain (now r.example/app:v1.7)": func(s *story) {
 		s.find("plain").setTemplate(template{image: app + ":v1.7"})
 	},
+	"ns/plain (no longer any of the project's)": func(s *story) { s.replaceWithAnother("plain") },
+}
+
+// replaceWithAnother gives a Deployment an image of no component, and lets its old pods go.
+func (s *story) replaceWithAnother(name string) {
+	s.find(name).setTemplate(template{image: "r.example/another:v1"})
+	s.pass(5)
 }
 
 func TestAHotfixDuringTheWaitHaltsIt(t *testing.T) {
@@ -124,4 +131,13 @@ func TestARepeatThatWaitsKeepsTheWayBack(t *testing.T) {
 			s.shows("a b c")
 		}
 	}
+}
+
+func TestAWorkloadThatDropsOutLaterIsNamed(t *testing.T) {
+	s := newStory(t, app)
+	s.start(Pacing{Policy: oneAtATime.Policy, GateAfterFirstWave: true}, app)
+	s.stops(waves.Gated)
+	s.replaceWithAnother("a")
+	s.obey(Resume)
+	s.stops(waves.Completed, "{ns/a It no longer runs any of the project's images. false}")
 }
