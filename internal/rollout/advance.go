@@ -151,7 +151,11 @@ func (r *run) read(ctx context.Context, client *kube.Client, in machine.Input) (
 	if r.Progress.Current() == nil {
 		in.Withdrawn, err = r.service.isWithdrawn(ctx, r.Target.Project, r.Version)
 	}
-	return in, runner.Storage(err)
+	if err != nil || !r.NeedsRecheck(in) {
+		return in, runner.Storage(err)
+	}
+	in.Rechecked, err = r.recheck(ctx, client, in.Cluster, found)
+	return in, err
 }
 
 // Outage implements runner.Work.

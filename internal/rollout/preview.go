@@ -74,9 +74,26 @@ func (s *Service) workOut(
 	if p.prerequisites, err = readPrerequisites(ctx, p.client, p.place.Pacing.Prerequisites); err != nil {
 		return err
 	}
+	p.assess()
+	return nil
+}
+
+// assess fills in the impact of going forward.
+func (p *preview) assess() {
 	p.goal.StartAfter = p.prerequisites.startAfter
-	p.impact = waves.Assess(p.cluster, p.goal, env.Policy, waves.Stage{})
+	p.impact = waves.Assess(p.cluster, p.goal, p.env.Policy, waves.Stage{})
 	p.impact.Findings = append(p.impact.Findings, p.checkSomethingRuns()...)
+}
+
+// readSettings fills in the ConfigMap's references for a preview whose goal is frozen. Forward is its rollout's own.
+func (p *preview) readSettings(forward waves.Goal) (err error) {
+	if p.env.ConfigMap == nil {
+		return nil
+	}
+	forward.Managed = p.goal.Managed
+	if p.settings, err = forward.Configure(p.cluster, p.running); err != nil {
+		return p.errConfigMap(err)
+	}
 	return nil
 }
 
@@ -189,5 +206,9 @@ func (p *preview) checkSomethingRuns() compat.Findings {
 // wasAccepted reports whether the newest rollout, of the same images, was started knowing that a workload would stay.
 func (p *preview) wasAccepted(key string) bool {
 	r := p.latest
-	return r != nil && r.State() == waves.Completed && shipSame(r.Goal, p.goal) && slices.Contains(r.Notes.Staying, key)
+	if r == nil || !shipSame(r.Goal, p.goal) {
+		return false
+	}
+	isWaiting := isActive(r) && r.IsUntouched()
+	return (isWaiting || r.State() == waves.Completed) && slices.Contains(r.Notes.Staying, key)
 }

@@ -85,12 +85,10 @@ func (s *Service) previewBack(
 		return nil, err
 	}
 	p.goal = undone.GoalBack()
+	if err := p.readSettings(undone.Goal); err != nil {
+		return nil, err
+	}
 	if p.env.ConfigMap != nil {
-		present := undone.Goal
-		present.Managed = p.goal.Managed
-		if p.settings, err = present.Configure(p.cluster, p.running); err != nil {
-			return nil, p.errConfigMap(err)
-		}
 		p.settings.Stale = !p.settings.Agree(p.goal)
 	}
 	p.impact = waves.Assess(p.cluster, p.goal, p.env.Policy, waves.Stage{})

@@ -63,7 +63,7 @@ func (s *step) setImagesOfIdle(impact waves.Impact) {
 // checkNotWithdrawn keeps a release that is withdrawn meanwhile from going any further.
 func (s *step) checkNotWithdrawn() error {
 	if s.Withdrawn && !s.goal.Back {
-		return fmt.Errorf("%s has been withdrawn", s.Version)
+		return causedError{fmt.Errorf("%s has been withdrawn", s.Version), CauseWithdrawn}
 	}
 	return nil
 }

@@ -66,6 +66,13 @@ func TestAWithdrawalEndsTheWait(t *testing.T) {
 	s, _ := newWaitingStory(t)
 	s.amend = func(in *Input) { in.Withdrawn = true }
 	s.stops(waves.Halted, "withdrawn")
+	testkit.Equal(t, "the cause", s.Notes.Cause, CauseWithdrawn)
+
+	var err error
+	s.Record, _, err = SetAside(s.Record, Override{Findings: []string{"manifests"}})
+	testkit.NoError(t, err)
+	s.obey(Resume)
+	s.stops(waves.Halted, "withdrawn")
 	s.shows("a b c plain")
 }
 

@@ -44,6 +44,8 @@ type Notes struct {
 	// Obstacles are what the rollout has halted on and a resume may pass. The resume makes them Excused.
 	Obstacles []Wait `json:",omitempty"`
 	Excused   []Wait `json:",omitempty"`
+	// Cause goes with Progress.Error.
+	Cause Cause `json:",omitempty"`
 	// LastHalt is why it last halted, for whoever tries the release again.
 	LastHalt string `json:",omitempty"`
 

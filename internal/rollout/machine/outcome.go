@@ -1,6 +1,25 @@
 package machine
 
-import "time"
+import (
+	"errors"
+	"time"
+)
+
+// Cause tells apart the halts that have a cure of their own. It is stored, so a released value never changes.
+type Cause string
+
+// The causes. Any other halt has none.
+const (
+	CauseWithdrawn     Cause = "withdrawn"
+	CauseImagesChanged Cause = "images-changed"
+	CauseChecksFailed  Cause = "checks-failed"
+)
+
+// causedError is a failure that has a Cause.
+type causedError struct {
+	error
+	cause Cause
+}
 
 // Halt stops a rollout until a person resumes or aborts it. One that has halted keeps its first reason.
 func Halt(r Record, cause error) Record {
@@ -9,6 +28,9 @@ func Halt(r Record, cause error) Record {
 	}
 	r.Condition = Halted
 	r.Progress.Error = cause.Error()
+	if caused, found := errors.AsType[causedError](cause); found {
+		r.Notes.Cause = caused.cause
+	}
 	if r.Direction == Forward {
 		r.Notes.LastHalt = cause.Error()
 	}
@@ -36,5 +58,6 @@ func Recover(r Record) Record {
 
 func (r *Record) clearError() {
 	r.Progress.Error = ""
+	r.Notes.Cause = ""
 	r.Notes.FailingSince = time.Time{}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/waves"
@@ -23,6 +24,8 @@ type Input struct {
 	StartAfter map[string]time.Time
 	// Lacks are those of the awaited install manifests that the cluster was not seen to have.
 	Lacks manifests.Lacks
+	// Rechecked is what the checks find now, if NeedsRecheck asks for that.
+	Rechecked compat.Findings
 	// Withdrawn is set if the release has been withdrawn.
 	Withdrawn bool
 	// OtherHolders are the marks of the other environments.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/manifests"
@@ -21,6 +23,11 @@ type Untouched struct {
 
 // IsUntouched reports whether the rollout has never got past its wait for manifests, and so has written nothing.
 func (r Record) IsUntouched() bool { return r.Notes.Untouched != nil }
+
+// NeedsRecheck reports whether a step on an input would end the wait, and so must be given Input.Rechecked.
+func (r Record) NeedsRecheck(in Input) bool {
+	return r.IsUntouched() && r.Direction == Forward && r.Condition == Running && len(in.Lacks) == 0 && !in.Withdrawn
+}
 
 // AwaitManifests returns a new rollout that waits for some manifests. The cluster is the one that it began with.
 func AwaitManifests(r Record, awaited *manifests.Expectation, cluster waves.Cluster) (Record, error) {
@@ -61,7 +68,7 @@ func (s *step) stayUntouched() (stays bool, err error) {
 	if waits, err := s.awaitManifests(); waits {
 		return true, err
 	}
-	if err := s.checkNothingMoved(); err != nil {
+	if err := cmp.Or(s.checkNotWithdrawn(), s.checkNothingMoved(), s.checkNoNewError()); err != nil {
 		return true, err
 	}
 	s.Notes.Untouched = nil
@@ -125,8 +132,26 @@ func (s *step) checkNothingMoved() error {
 	if len(moved) == 0 {
 		return nil
 	}
-	return fmt.Errorf("images have changed since it started, in %s: abort it, which writes nothing, and start it again",
+	err = fmt.Errorf("images have changed since it started, in %s: abort it, which writes nothing, and start it again",
 		FirstFew(moved))
+	return causedError{err, CauseImagesChanged}
+}
+
+// checkNoNewError fails if the checks now find an error that was not overridden at the start, just as it is.
+func (s *step) checkNoNewError() error {
+	var found []string
+	for _, now := range s.Rechecked {
+		isAccepted := func(then compat.Finding) bool { return then.Overridden && then.ID == now.ID }
+		if now.Blocks() && !slices.ContainsFunc(s.Progress.Findings, isAccepted) {
+			now.ID = "" // Only a new start can override it.
+			found = append(found, now.String())
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	err := fmt.Errorf("the checks no longer pass after the wait:\n  %s", strings.Join(found, "\n  "))
+	return causedError{err, CauseChecksFailed}
 }
 
 // describeMove names the first reference that differs between two sets, which are not equal.

@@ -3,6 +3,7 @@ package machine
 import (
 	"testing"
 
+	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
@@ -42,6 +43,7 @@ func TestAHotfixDuringTheWaitHaltsIt(t *testing.T) {
 			for range 2 {
 				s.writesNothing()
 				s.stops(waves.Halted, said, "abort it", "start it again")
+				testkit.Equal(t, "the cause", s.Notes.Cause, CauseImagesChanged)
 				s.writesNothing()
 				s.obey(Resume)
 			}
@@ -140,4 +142,44 @@ func TestAWorkloadThatDropsOutLaterIsNamed(t *testing.T) {
 	s.replaceWithAnother("a")
 	s.obey(Resume)
 	s.stops(waves.Completed, "{ns/a It no longer runs any of the project's images. false}")
+}
+
+func TestTheChecksAreMadeAgainAfterTheWait(t *testing.T) {
+	found := func(severity compat.Severity, objects ...string) compat.Findings {
+		findings := compat.Findings{{Rule: "reach", Severity: severity, Objects: objects}}
+		findings.Identify()
+		return findings
+	}
+	overridden := found(compat.Error, "x")
+	testkit.NoError(t, overridden.Override([]string{"reach"}))
+	for name, c := range map[string]struct {
+		then, now compat.Findings
+		halts     bool
+	}{
+		"a new warning":         {nil, found(compat.Warning, "x"), false},
+		"an overridden error":   {overridden, found(compat.Error, "x"), false},
+		"a new error":           {nil, found(compat.Error, "x"), true},
+		"a warning turned":      {found(compat.Warning, "x"), found(compat.Error, "x"), true},
+		"more than was allowed": {overridden, found(compat.Error, "x", "y"), true},
+		"a firm error":          {overridden, compat.Findings{{Rule: "reach", Severity: compat.Error, Firm: true}}, true},
+	} {
+		s, mend := newWaitingStory(t)
+		s.Progress.Findings = append(s.Progress.Findings, c.then...)
+		s.amend = func(in *Input) {
+			if s.NeedsRecheck(*in) {
+				in.Rechecked = c.now
+			}
+		}
+		if c.halts {
+			for range 2 {
+				s.writesNothing()
+				s.stops(waves.Halted, "the checks no longer pass", "[reach]")
+				testkit.Equal(t, name, s.Notes.Cause, CauseChecksFailed)
+				s.obey(Resume)
+			}
+			mend()
+		}
+		s.stops(waves.Completed)
+		testkit.Equal(t, name+": the cause at the end", s.Notes.Cause, Cause(""))
+	}
 }
