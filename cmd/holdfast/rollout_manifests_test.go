@@ -162,7 +162,7 @@ func TestRolloutWaitsForManifests(t *testing.T) {
 	ci.expect(403, "POST /api/v1/projects/product/environments/prod/rollouts", override)
 	manager := s.as(f.cli, "ann", "manager").signedIn()
 	id := manifestFinding(t, view.Findings).ID
-	contains(t, manager.open(200, fmt.Sprint("~/rollouts/", view.ID)), "Go on without them", id)
+	contains(t, manager.open(200, fmt.Sprint("~/rollouts/", view.ID)), "Go on without them", id, "has written nothing")
 	manager.submit(200, fmt.Sprint("~/environments/prod/resume?rollout=", view.ID), "override", id, "reason", "Agreed")
 	contains(t, ci.remote().run(inProd("rollout", "status", "--follow")...), "completed", "ann has overridden")
 }

@@ -134,13 +134,19 @@ func describeHalt(view rollout.View) string {
 		instead = "end it by " + command("abort")
 	}
 	awaited := slices.IndexFunc(view.Findings, compat.Finding.IsAwaited)
+	startAgain := fmt.Sprintf("it by %s, then start it again by %s.", command("abort"), command(view.Version))
 	switch {
+	case view.Cause == machine.CauseWithdrawn:
+		return fmt.Sprintf("%sIt cannot go on: %s.", summary, instead)
+	case view.Cause == machine.CauseImagesChanged:
+		return summary + "End " + startAgain
+	case view.Cause == machine.CauseChecksFailed:
+		return fmt.Sprintf("%sMend that and go on by %s. To change the namespaces or override an error, end %s",
+			summary, command("resume"), startAgain)
 	case isForward && awaited >= 0:
 		override := command("resume", "--override", view.Findings[awaited].ID, "--reason WHY")
 		return fmt.Sprintf("%sApply the install manifests and go on by %s, go on without them by %s, or %s.",
 			summary, command("resume"), override, instead)
-	case isForward && view.Untouched:
-		return fmt.Sprintf("%sEnd it by %s, then start it again by %s.", summary, command("abort"), command(view.Version))
 	}
 	return fmt.Sprintf("%sGo on with it by %s, or %s.", summary, command("resume"), instead)
 }
@@ -201,9 +207,10 @@ func (h *program) printRollout(view rollout.View, shown ...compat.Finding) error
 		for _, event := range view.Events {
 			p.line("%s  %s", event.At.Format(time.DateTime), event.Message)
 		}
+		mayGoOn := !view.State.HasEnded() && view.Cause != machine.CauseWithdrawn
 		for _, f := range view.Findings {
 			wasShown := slices.ContainsFunc(shown, func(earlier compat.Finding) bool { return earlier.ID == f.ID })
-			if f.IsAwaited() && !wasShown && !view.State.HasEnded() {
+			if f.IsAwaited() && !wasShown && mayGoOn {
 				p.findings(compat.Findings{f})
 			}
 		}

@@ -29,6 +29,8 @@ func in(rollback bool, direction machine.Direction, condition machine.Condition)
 
 func TestWhatARolloutOffers(t *testing.T) {
 	const pause, resume, abort, back = access.PauseRollout, access.ResumeRollout, access.AbortRollout, access.RollBack
+	withdrawn := in(false, machine.Forward, machine.Halted)
+	withdrawn.Notes.Cause = machine.CauseWithdrawn
 	for _, c := range []struct {
 		rollout *store.Rollout
 		role    access.Role
@@ -38,6 +40,7 @@ func TestWhatARolloutOffers(t *testing.T) {
 		{in(false, machine.Forward, machine.Running), access.CI, access.Actions{pause}},
 		{in(false, machine.Forward, machine.Running), access.Manager, access.Actions{pause, abort, back}},
 		{in(false, machine.Forward, machine.Halted), access.CI, access.Actions{}},
+		{withdrawn, access.Manager, access.Actions{abort, back}},
 		{in(false, machine.Forward, machine.Ended), access.Manager, access.Actions{back}},
 		{in(false, machine.Abort, machine.Running), access.Manager, access.Actions{}},
 		{in(false, machine.Abort, machine.Halted), access.Manager, access.Actions{resume, abort, back}},
@@ -139,5 +142,23 @@ func TestWhoMayStartAfterTheChecks(t *testing.T) {
 			testkit.Equal(t, fmt.Sprint(c, role), e.MayStart, rank >= slices.Index(access.Roles, c.lowest))
 			testkit.Equal(t, "each error is to be overridden", len(e.Errors) == 2, c.finding.Blocks())
 		}
+	}
+}
+
+func TestOnlyARolloutThatWroteHasTriedItsImages(t *testing.T) {
+	s := &Service{Store: storekit.Open(t)}
+	p := &preview{snapshot: &snapshot{project: &config.Project{Name: "shop"}, env: &config.Environment{Name: "prod"}}}
+	// Each is added to those before it.
+	for i, c := range []struct {
+		untouched *machine.Untouched
+		warnings  int
+	}{{&machine.Untouched{}, 0}, {nil, 1}, {&machine.Untouched{}, 1}} {
+		r := in(false, machine.Abort, machine.Ended)
+		r.EndedAt = new(store.Now())
+		r.Notes.Untouched = c.untouched
+		testkit.NoError(t, s.Store.CreateRollout(t.Context(), r))
+		findings, err := s.checkFailedBefore(t.Context(), p)
+		testkit.NoError(t, err)
+		testkit.Equal(t, fmt.Sprint("after rollout ", i+1), len(findings), c.warnings)
 	}
 }

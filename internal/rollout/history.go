@@ -66,7 +66,8 @@ func (s *Service) checkFailedBefore(ctx context.Context, p *preview) (compat.Fin
 		return nil, nil
 	}
 	recent, _, err := s.Store.Rollouts(ctx, p.project.Name, p.env.Name, paging.Page{Limit: recentRollouts})
-	at := slices.IndexFunc(recent, func(r store.Rollout) bool { return !r.Goal.Back && shipSame(r.Goal, p.goal) })
+	hasTried := func(r store.Rollout) bool { return !r.Goal.Back && !r.IsUntouched() && shipSame(r.Goal, p.goal) }
+	at := slices.IndexFunc(recent, hasTried)
 	if at < 0 {
 		return nil, err
 	}

@@ -31,6 +31,8 @@ type View struct {
 	AbortsToRelease bool `json:"abortsToRelease,omitempty" doc:"An abort would return every workload to from, at once."`
 	// Untouched is set on one that has never got past its wait for manifests, and on a rollback with nothing to undo.
 	Untouched bool `json:"untouched,omitempty" doc:"It has written nothing, and neither would an abort."`
+	// Cause is set on a halt that has a cure of its own.
+	Cause machine.Cause `json:"cause,omitempty" enum:"withdrawn,images-changed,checks-failed"`
 	waves.Progress
 	Starter   string         `json:"starter"`
 	CreatedAt time.Time      `json:"createdAt"`
@@ -55,6 +57,7 @@ func viewOf(r *store.Rollout) View {
 		Undoes:          r.Undoes,
 		AbortsToRelease: r.Notes.AbortsToRelease,
 		Untouched:       r.IsUntouched(),
+		Cause:           r.Notes.Cause,
 		Progress:        r.Progress,
 		Starter:         r.Starter,
 		CreatedAt:       r.CreatedAt,
@@ -71,6 +74,9 @@ func viewOfNewest(r *store.Rollout, reader access.Actor) View {
 
 // possibleActions returns what the state of an environment's newest rollout allows.
 func possibleActions(r *store.Rollout) (actions []access.Action) {
+	if r.State() == waves.Halted && r.Notes.Cause == machine.CauseWithdrawn {
+		return []access.Action{access.AbortRollout, access.RollBack}
+	}
 	switch r.State() {
 	case waves.Running:
 		actions = append(actions, access.PauseRollout, access.AbortRollout)
