@@ -46,20 +46,35 @@ func (p *preview) checkCopies(lookUp consumer.LookUp) (findings compat.Findings)
 	}
 	for _, reference := range slices.Sorted(maps.Keys(users)) {
 		c, _ := p.target.Find(components[reference])
-		problem, isFatal := consumer.CheckCopy(c, reference, lookUp)
-		finding := compat.Finding{Rule: "mirror", Objects: slices.Compact(users[reference]), Message: problem + "."}
-		switch {
-		case problem == "":
-			continue
-		case isFatal:
-			finding.Severity = compat.Error
-		default:
-			finding.Severity = compat.Warning
-			finding.Remedy = fmt.Sprintf("See that the cluster can pull %s.", reference)
+		if finding, found := checkCopy(c, reference, lookUp); found {
+			finding.Objects = slices.Compact(users[reference])
+			findings = append(findings, finding)
 		}
-		findings = append(findings, finding)
 	}
 	return findings
+}
+
+// checkCopy judges one reference that is to be written.
+func checkCopy(c matrix.Component, reference string, lookUp consumer.LookUp) (_ compat.Finding, found bool) {
+	// This stays "" unless the reference is a copy, as only that is looked up.
+	var digest string
+	problem, isFatal := consumer.CheckCopy(c, reference, func(c matrix.Component, ref imageref.Ref) (_ string, err error) {
+		digest, err = lookUp(c, ref)
+		return digest, err
+	})
+	finding := compat.Finding{Rule: "mirror", Severity: compat.Warning, Message: problem + "."}
+	switch {
+	case isFatal:
+		finding.Severity = compat.Error
+	case problem != "":
+		finding.Remedy = fmt.Sprintf("See that the cluster can pull %s.", reference)
+	case digest != "" && digest != c.Digest:
+		finding.Message = fmt.Sprintf("%s is %s, and the release's %s is %s.", reference, digest, c.Name, c.Digest)
+		finding.Remedy = "See that it is a copy of the release's image. One of a single platform has another digest."
+	default:
+		return compat.Finding{}, false
+	}
+	return finding, true
 }
 
 // checkEntries finds a component that the controller would go on writing at another release.
