@@ -62,3 +62,16 @@ func TestDroppingADefaultThatOnlyTheClusterKnows(t *testing.T) {
 		testkit.Equal(t, name, faultOf(t, strings.Replace(old, "{name: x}", metadata, 1), wanted, old), c.fault)
 	}
 }
+
+func TestDroppingAClusterIP(t *testing.T) {
+	const applied = "{name: x, managedFields: [{operation: Apply, fieldsV1: {f:spec: {f:selector: {}}}}]}"
+	withIP := func(address string) string { return service("spec: {selector: {a: b}, clusterIP: " + address + "}") }
+	for name, c := range map[string]struct{ old, live, fault string }{
+		"still headless":  {"None", "None", "is still headless, so it must be deleted and made again"},
+		"made again":      {"None", "10.0.0.1", ""},
+		"a fixed address": {"10.0.0.1", "10.0.0.1", ""},
+	} {
+		live := strings.Replace(withIP(c.live), "{name: x}", applied, 1)
+		testkit.Equal(t, name, faultOf(t, live, service("spec: {selector: {a: b}}"), withIP(c.old)), c.fault)
+	}
+}

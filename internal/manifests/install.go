@@ -23,6 +23,12 @@ func (in install) fault() string {
 		if !in.meets(path, in.Facts[path]) {
 			return "differs at " + strings.TrimSuffix(path, lengthSuffix)
 		}
+		if in.isBoundElsewhere(path) {
+			return "has " + path + " only outside the install's namespaces"
+		}
+	}
+	if in.staysHeadless() {
+		return "is still headless, so it must be deleted and made again"
 	}
 	for _, path := range slices.Sorted(maps.Keys(in.Stale)) {
 		if slices.ContainsFunc(in.Stale[path], func(former string) bool { return in.keeps(path, former) }) {
@@ -30,6 +36,22 @@ func (in install) fault() string {
 		}
 	}
 	return ""
+}
+
+// isBoundElsewhere reports whether a subject whose namespace is left to the install has been given another's.
+func (in install) isBoundElsewhere(path string) bool {
+	if !strings.HasPrefix(path, subjectsPath) || in.Facts[path] != "" {
+		return false
+	}
+	live := in.live[in.livePath(path)]
+	isWithBinding := slices.Contains(strings.Fields(live), in.Namespace)
+	return live != "" && !in.isOwnPlace(live) && !isWithBinding
+}
+
+// staysHeadless goes by no owner: the API server keeps a Service's clusterIP through every apply that leaves it out.
+func (in install) staysHeadless() bool {
+	const path, headless = "spec.clusterIP", `"None"`
+	return in.Kind == "Service" && slices.Contains(in.Stale[path], headless) && in.live[path] == headless
 }
 
 // keepsPlaceholder reports whether the live object was applied without being rendered, so that it refers to nothing.

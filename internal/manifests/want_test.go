@@ -165,7 +165,14 @@ func TestWhatAnInstallDoes(t *testing.T) {
 			clusterRole("aggregationRule: {}\nrules: []"), role("pods: get") + "aggregationRule: {}", "",
 		},
 		"a prefix and a namespace": {
-			binding("r", "a, namespace: system"), binding("shop-r", "shop-a, namespace: anywhere", "admin"), "",
+			binding("r", "a, namespace: system"), binding("shop-r", "shop-a, namespace: prod", "admin"), "",
+		},
+		"bound only elsewhere": {
+			binding("r", "a, namespace: system"), binding("r", "a, namespace: system", "a, namespace: dev"),
+			"has subjects[a].ServiceAccount only outside the install's namespaces",
+		},
+		"bound for two installs": {
+			binding("r", "a, namespace: $(NS)"), binding("r", "a, namespace: dev", "a, namespace: prod"), "",
 		},
 		"a namespace moved": {binding("r", "a, namespace: kserve"), binding("r", "a, namespace: prod"), ""},
 		"another namespace": {
