@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 )
 
 // Want is an object as a cluster should have it.
@@ -74,6 +76,13 @@ func (w Want) Namespaces(environment []string) (likely []string, fallback string
 		return []string{w.Namespace}, ""
 	}
 	return environment, w.Namespace
+}
+
+// IsConfigMap reports whether the object may be a given ConfigMap, in an environment with some namespaces.
+func (w Want) IsConfigMap(configMap kuberef.Ref, environment []string) bool {
+	likely, _ := w.Namespaces(environment)
+	isNamed := w.isBuiltIn() && w.Kind == "ConfigMap" && w.InstalledName() == configMap.Name
+	return isNamed && slices.Contains(likely, configMap.Namespace)
 }
 
 // fault returns how a live object, as JSON, falls short, or "". It never quotes a value, which may be a secret.

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/holdfast-release/holdfast/internal/kuberef"
 	"github.com/holdfast-release/holdfast/internal/testkit"
 )
 
@@ -259,6 +260,26 @@ func TestWhereAnObjectIsLookedFor(t *testing.T) {
 	} {
 		likely, fallback := w.Namespaces([]string{"a", "b"})
 		testkit.Equal(t, "the namespaces", fmt.Sprint(likely, " ", fallback), want)
+	}
+}
+
+func TestWhichObjectIsTheEnvironmentsConfigMap(t *testing.T) {
+	ref := func(kind, namespace, name string) Ref {
+		return Ref{APIVersion: "v1", Kind: kind, Namespace: namespace, Name: name}
+	}
+	for name, c := range map[string]struct {
+		want Want
+		is   bool
+	}{
+		"without a namespace":  {Want{Ref: ref("ConfigMap", "", "shop-settings")}, true},
+		"before its rendering": {Want{Ref: ref("ConfigMap", "system", "settings"), NamePrefix: "shop-"}, true},
+		"another name":         {Want{Ref: ref("ConfigMap", "a", "settings")}, false},
+		"another kind":         {Want{Ref: ref("Secret", "a", "shop-settings")}, false},
+		"another namespace":    {Want{Ref: ref("ConfigMap", "b", "shop-settings")}, false},
+		"installed elsewhere":  {Want{Ref: ref("ConfigMap", "", "shop-settings"), InstalledIn: "c"}, false},
+	} {
+		is := c.want.IsConfigMap(kuberef.Ref{Namespace: "a", Name: "shop-settings"}, []string{"a", "b"})
+		testkit.Equal(t, name, is, c.is)
 	}
 }
 

@@ -90,6 +90,15 @@ func (p *preview) judgeManifests(ctx context.Context, needs manifestNeeds) (chec
 	add(compat.Info, needs.removed,
 		fmt.Sprintf("%s no longer has these install manifests. Nothing waits for their removal.", version),
 		"Delete them once nothing needs them.")
+	// Applying the environment's own ConfigMap would do the rollout's work, without its holds.
+	if slices.ContainsFunc(needs.Wants, p.isOwnConfigMap) {
+		add(compat.Warning, []string{"ConfigMap " + p.env.ConfigMap.String()},
+			fmt.Sprintf("The install manifests that %s brings include the ConfigMap whose image references "+
+				"a rollout sets, so nothing waits for it.", version),
+			"Apply only its other settings, if any have changed. New references would restart the fleet outside the waves.")
+	}
+	needs.Wants = slices.DeleteFunc(needs.Wants, p.isOwnConfigMap)
+	needs.same = slices.DeleteFunc(needs.same, p.isOwnConfigMap)
 	if p.client == nil {
 		add(compat.Error, needs.Names(),
 			fmt.Sprintf("%s brings install manifests, and a listing does not show if the cluster has them.", version),
@@ -116,4 +125,8 @@ func (p *preview) judgeManifests(ctx context.Context, needs manifestNeeds) (chec
 		fmt.Sprintf("%s does not change these install manifests, but the cluster was not seen to have them.", version),
 		strings.TrimSuffix(needs.Remedy(), ".")+", or list under \"ignore\" those that you install differently.")
 	return check, nil
+}
+
+func (p *preview) isOwnConfigMap(w manifests.Want) bool {
+	return p.env.ConfigMap != nil && w.IsConfigMap(*p.env.ConfigMap, p.env.Namespaces)
 }
