@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,7 +36,18 @@ type cli struct {
 func newCLI(t testing.TB) *cli {
 	c := &cli{t: t, dir: t.TempDir()}
 	c.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "HOLDFAST_DATABASE_URL=" + testkit.DatabaseURL(t), "HOLDFAST_GIT_TOKEN=" + testkit.GitToken}
+	c.env = append(c.env, loopbackOnly(t)...)
 	return c
+}
+
+// loopbackOnly returns the variables that send a request for any other host to a proxy, which fails the test.
+func loopbackOnly(t testing.TB) []string {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("holdfast asked %s, which is not on loopback", r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	t.Cleanup(proxy.Close)
+	return []string{"HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL, "NO_PROXY=localhost,127.0.0.1,::1"}
 }
 
 // with returns a cli that has more variables.

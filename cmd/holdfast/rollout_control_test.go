@@ -218,7 +218,8 @@ func TestRolloutUpgradesTheController(t *testing.T) {
 	f := newLedFleet(t, 3, "--leader-elect")
 	// As shipped, the next controller spells its defaults otherwise, which alone would restart everything.
 	next := f.defaults()
-	next.Mesh.Tag, next.Adapter.Name = "v1.1.0", "mirror.example/org/adapter"
+	next.Mesh.Tag = "v1.1.0"
+	next.Adapter.Name = testkit.NewRegistry(t).Host() + "/org/adapter"
 	f.controller.Knows(f.image("controller")+":v1.1.0", next)
 	f.ship("v1.1.0", "controller")
 	impact := f.impact("v1.1.0")

@@ -32,11 +32,13 @@ func TestRolloutLeavesAVariantAndAsksAMirror(t *testing.T) {
 }
 
 func TestRolloutOfAForkReplacesUpstreamsName(t *testing.T) {
-	const upstream = "upstream.invalid/kserve/runtime-adapter"
 	f := newPlainFleet(t)
+	upstreams := testkit.NewRegistry(t)
+	upstreams.Copy(f.registry, "org/adapter:v1.0.0", "kserve/runtime-adapter:v1.0.0")
+	upstream := upstreams.Host() + "/kserve/runtime-adapter"
 	f.set("adapter", "upstream: "+upstream)
 	f.populate(3, "", "example/controller:1", "--leader-elect")
-	settings := userSettings + "storageHelperImage: {name: " + upstream + ", tag: v1.0.0}\n" +
+	settings := userSettings + "storageHelperImage: {name: '" + upstream + "', tag: v1.0.0}\n" +
 		"warmUp: " + f.image("adapter") + ":${TAG}\n"
 	f.cluster.Apply(settingsManifest(settings))
 	f.eventually("the pods run upstream's image", func() bool { return f.running(upstream) == 4 })
