@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/rollout"
 	"github.com/holdfast-release/holdfast/internal/testkit"
+	"github.com/holdfast-release/holdfast/internal/testkit/kubekit"
 	"github.com/holdfast-release/holdfast/internal/waves"
 )
 
@@ -165,4 +166,27 @@ func TestRolloutWaitsForManifests(t *testing.T) {
 	contains(t, manager.open(200, fmt.Sprint("~/rollouts/", view.ID)), "Go on without them", id, "has written nothing")
 	manager.submit(200, fmt.Sprint("~/environments/prod/resume?rollout=", view.ID), "override", id, "reason", "Agreed")
 	contains(t, ci.remote().run(inProd("rollout", "status", "--follow")...), "completed", "ann has overridden")
+}
+
+func TestRolloutChecksAgainAfterItsWait(t *testing.T) {
+	f := newPlainFleet(t)
+	f.environment("", "manifests: [{component: proxy, paths: [account.yaml]}]")
+	f.cluster.Grant("rbac-manifests.yaml")
+	f.deploy("early", "proxy", 1, "")
+	f.cluster.Settle(1)
+	const account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: proxy}}"
+	f.repos["proxy"].Commit("Add an account", testkit.Files{"account.yaml": account})
+	digest := f.ship("v1.1.0", "proxy")
+	p := f.startRollout("v1.1.0")
+	p.says("Waiting until the cluster has the install manifests")
+
+	mirror := testkit.NewRegistry(t)
+	f.cluster.Apply(kubekit.Deployment("late", 1, "", fmt.Sprintf("{name: app, image: '%s/org/proxy:v1.0.0'}", mirror.Host())))
+	f.cluster.Settle(2)
+	f.cluster.Apply(account)
+	p.exits(1, "halted before writing anything", "does not have "+digest, "[mirror]")
+
+	mirror.Copy(f.registry, "org/proxy:v1.1.0", "org/proxy:v1.1.0")
+	f.run(inProd("rollout", "resume")...)
+	testkit.Equal(t, "the pods that have the release", f.running(digest), 2)
 }

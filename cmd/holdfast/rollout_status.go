@@ -141,8 +141,9 @@ func describeHalt(view rollout.View) string {
 	case view.Cause == machine.CauseImagesChanged:
 		return summary + "End " + startAgain
 	case view.Cause == machine.CauseChecksFailed:
-		return fmt.Sprintf("%sMend that and go on by %s. To change the namespaces or override an error, end %s",
-			summary, command("resume"), startAgain)
+		check := fmt.Sprintf(`"holdfast check %s --env %s"`, view.Version, view.Environment)
+		return fmt.Sprintf("%sMend that as %s says, and go on by %s. To change the namespaces or override an error, end %s",
+			summary, check, command("resume"), startAgain)
 	case isForward && awaited >= 0:
 		override := command("resume", "--override", view.Findings[awaited].ID, "--reason WHY")
 		return fmt.Sprintf("%sApply the install manifests and go on by %s, go on without them by %s, or %s.",

@@ -143,15 +143,19 @@ func (s *step) checkNoNewError() error {
 	for _, now := range s.Rechecked {
 		isAccepted := func(then compat.Finding) bool { return then.Overridden && then.ID == now.ID }
 		if now.Blocks() && !slices.ContainsFunc(s.Progress.Findings, isAccepted) {
-			now.ID = "" // Only a new start can override it.
-			found = append(found, now.String())
+			found = append(found, describeFinding(now))
 		}
 	}
 	if len(found) == 0 {
 		return nil
 	}
-	err := fmt.Errorf("the checks no longer pass after the wait:\n  %s", strings.Join(found, "\n  "))
+	err := fmt.Errorf("the checks no longer pass after the wait: %s", FirstFew(found))
 	return causedError{err, CauseChecksFailed}
+}
+
+// describeFinding fits one on a line. It leaves out the id, as only a new start can override it.
+func describeFinding(f compat.Finding) string {
+	return strings.TrimSpace(fmt.Sprintf("%s [%s] %s", f.Message, f.Rule, FirstFew(f.Objects)))
 }
 
 // describeMove names the first reference that differs between two sets, which are not equal.
