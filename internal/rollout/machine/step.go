@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast-release/holdfast/internal/compat"
 	"github.com/holdfast-release/holdfast/internal/config"
 	"github.com/holdfast-release/holdfast/internal/manifests"
 	"github.com/holdfast-release/holdfast/internal/waves"
@@ -23,6 +24,8 @@ type Input struct {
 	StartAfter map[string]time.Time
 	// Lacks are those of the awaited install manifests that the cluster was not seen to have.
 	Lacks manifests.Lacks
+	// Rechecked is what the checks find now, if NeedsRecheck asks for that.
+	Rechecked compat.Findings
 	// Withdrawn is set if the release has been withdrawn.
 	Withdrawn bool
 	// OtherHolders are the marks of the other environments.
@@ -168,6 +171,16 @@ func (s *step) find(key string) (workload, bool) {
 		return workload{}, false
 	}
 	return s.workloads[at], true
+}
+
+// withoutRole returns the workloads that have had a role, and now run none of the project's images.
+func (s *step) withoutRole() (keys []string) {
+	for _, w := range s.Cluster.Workloads {
+		if _, seen := s.Notes.Seen[w.Key()]; seen && s.goal.RoleOf(w) == "" {
+			keys = append(keys, w.Key())
+		}
+	}
+	return keys
 }
 
 // takeStock notes what must be remembered of this look, whatever else the step does.
