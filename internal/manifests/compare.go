@@ -77,7 +77,7 @@ func (d Difference) Summary() string {
 		return d.counts()
 	}
 	return d.counts() + " so far, but the write-back edits " + strings.Join(d.WrittenBack, ", ") +
-		", and a rollout waits for any object that this changes"
+		", and a rollout compares what is written"
 }
 
 func (d Difference) counts() string {

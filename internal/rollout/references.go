@@ -56,21 +56,13 @@ func (p *preview) checkCopies(lookUp consumer.LookUp) (findings compat.Findings)
 
 // checkCopy judges one reference that is to be written.
 func checkCopy(c matrix.Component, reference string, lookUp consumer.LookUp) (_ compat.Finding, found bool) {
-	// This stays "" unless the reference is a copy, as only that is looked up.
-	var digest string
-	problem, isFatal := consumer.CheckCopy(c, reference, func(c matrix.Component, ref imageref.Ref) (_ string, err error) {
-		digest, err = lookUp(c, ref)
-		return digest, err
-	})
+	problem, isFatal := consumer.CheckCopy(c, reference, lookUp)
 	finding := compat.Finding{Rule: "mirror", Severity: compat.Warning, Message: problem + "."}
 	switch {
 	case isFatal:
 		finding.Severity = compat.Error
 	case problem != "":
-		finding.Remedy = fmt.Sprintf("See that the cluster can pull %s.", reference)
-	case digest != "" && digest != c.Digest:
-		finding.Message = fmt.Sprintf("%s is %s, and the release's %s is %s.", reference, digest, c.Name, c.Digest)
-		finding.Remedy = "See that it is a copy of the release's image. One of a single platform has another digest."
+		finding.Remedy = fmt.Sprintf("See that the cluster gets the release's image from %s.", reference)
 	default:
 		return compat.Finding{}, false
 	}
