@@ -1,0 +1,25 @@
+package doctor
+
+import (
+	"testing"
+
+	"github.com/holdfast-release/holdfast/internal/config"
+	"github.com/holdfast-release/holdfast/internal/plan"
+	"github.com/holdfast-release/holdfast/internal/store"
+	"github.com/holdfast-release/holdfast/internal/testkit"
+)
+
+func TestAProjectThatIsNotExaminedIsNotMissing(t *testing.T) {
+	url := testkit.DatabaseURL(t)
+	s, err := store.Open(t.Context(), url, "")
+	testkit.NoError(t, err)
+	defer s.Close()
+	testkit.NoError(t, s.CreateRelease(t.Context(), &store.Release{Project: "other", Version: "v1.0.0", State: plan.Running}))
+
+	shop := &config.Config{Projects: []*config.Project{{Name: "shop"}}}
+	both := &config.Config{Projects: []*config.Project{{Name: "shop"}, {Name: "other"}}}
+	for whole, want := range map[*config.Config]Status{both: OK, shop: Warning} {
+		f := database(t.Context(), Setup{Config: shop, Whole: whole, DatabaseURL: url})
+		testkit.Equal(t, f.Message, f.Status, want)
+	}
+}
