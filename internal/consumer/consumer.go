@@ -4,7 +4,7 @@
 // and each one then ends as edited, current, left for a reason, or an error.
 //
 //	read      cuts the file into words, through YAML, JSON and the documents in their strings,
-//	          and groups the words that stand together (read.go, word.go, assignment.go)
+//	          and groups the words that stand together (read.go, list.go, word.go, assignment.go)
 //	find      puts a name together with its tag and its digest, wherever they are
 //	          (find.go, identify.go, pair.go, bare.go, variable.go, nameless.go, stray.go, kustomize.go,
 //	          modelmesh.go), and tells what is pulled from what is built (context.go, command.go)
