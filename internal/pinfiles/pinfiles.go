@@ -80,13 +80,8 @@ func Prepare(m matrix.Matrix, request Request) (Edit, error) {
 	p := &preparation{Request: request, matrix: m, unmatched: slices.Clone(request.Options.Patterns)}
 	p.Files = []File{}
 	p.Skipped = skipped
-	for _, file := range files {
-		// add reports what cannot be read.
-		if content, err := read(file.path); err == nil && !isBinary(content) {
-			p.Options.Peers.Add(file.path, string(content), m)
-		}
-	}
-	for _, file := range files {
+	// All are read before any is pinned, as an overlay may come after its base.
+	for _, file := range p.load(files) {
 		p.add(file)
 	}
 	if len(p.unmatched) > 0 && len(p.unreadable) == 0 {
@@ -104,18 +99,34 @@ func Prepare(m matrix.Matrix, request Request) (Edit, error) {
 		"no file there names any of the release's images: check the components' image, or give a pattern")
 }
 
-func (p *preparation) add(file listed) {
-	content, err := read(file.path)
-	if err != nil {
-		p.unreadable = append(p.unreadable, err)
-		return
+// loaded is a file with its text. It is read once, as it may be a pipe.
+type loaded struct {
+	listed
+	text string
+}
+
+// load reads the files, and takes note of each as a peer.
+func (p *preparation) load(files []listed) (all []loaded) {
+	for _, file := range files {
+		content, err := read(file.path)
+		if err != nil {
+			p.unreadable = append(p.unreadable, err)
+			continue
+		}
+		if file.isFound && isBinary(content) {
+			continue
+		}
+		text := string(content)
+		p.Options.Peers.Add(file.path, text, p.matrix)
+		all = append(all, loaded{file, text})
 	}
+	return all
+}
+
+func (p *preparation) add(file loaded) {
 	options := p.Options
 	options.Found = file.isFound
-	if file.isFound && isBinary(content) {
-		return
-	}
-	text := string(content)
+	text := file.text
 	p.unmatched = slices.DeleteFunc(p.unmatched, func(pattern consumer.Pattern) bool { return pattern.Matches(text) })
 	result, err := consumer.Pin(file.path, text, p.matrix, options)
 	switch {

@@ -1,10 +1,12 @@
 package pinfiles
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/holdfast-release/holdfast/internal/consumer"
 	"github.com/holdfast-release/holdfast/internal/fault"
 	"github.com/holdfast-release/holdfast/internal/matrix"
 	"github.com/holdfast-release/holdfast/internal/testkit"
@@ -66,6 +68,18 @@ func TestAnOverlayIsSeenWhereverItIsListed(t *testing.T) {
 	testkit.NoError(t, err)
 	testkit.Fails(t, "the write", edit.Write(), fault.Invalid, "gpu/kustomization.yaml:1 selects it as org/app:v1.0.0")
 	testkit.Equal(t, "the base", testkit.ReadFile(t, "base/pod.yaml"), stale)
+}
+
+func TestAPipeIsReadOnce(t *testing.T) {
+	out, in, err := os.Pipe()
+	testkit.NoError(t, err)
+	defer out.Close()
+	_, err = in.WriteString(stale)
+	testkit.NoError(t, err)
+	testkit.NoError(t, in.Close())
+	edit, err := Prepare(release, Request{Paths: []string{fmt.Sprint("/dev/fd/", out.Fd())}})
+	testkit.NoError(t, err)
+	testkit.Equal(t, "stale mentions", edit.Count(consumer.Edited), 1)
 }
 
 func TestSomeFileMustNameAnImage(t *testing.T) {
