@@ -23,9 +23,9 @@ const commandEnds = "\r\n;|&"
 
 // commandAround returns the command that some of a text stands in.
 func commandAround(text string, at span) command {
-	before := continuation.ReplaceAllString(text[max(0, at.start-maxContext):at.start], " ")
+	before := lineBefore(text, at.start)
 	before = before[strings.LastIndexAny(before, commandEnds)+1:]
-	after := continuation.ReplaceAllString(text[at.end:min(len(text), at.end+maxContext)], " ")
+	after := continuation.ReplaceAllString(textAfter(text, at.end), " ")
 	if end := strings.IndexAny(after, commandEnds+"#>"); end >= 0 {
 		after = after[:end]
 	}

@@ -33,25 +33,23 @@ const (
 	searchNote = "it is what something else looks for"
 )
 
-// before returns a word's command up to the word, with its continued lines joined.
-func (w *word) before() string {
-	start := w.span().start
-	text := continuation.ReplaceAllString(w.in.Original()[max(0, start-maxContext):start], " ")
+// lineBefore returns a text's line up to an offset, with its continued lines joined.
+func lineBefore(text string, at int) string {
+	text = continuation.ReplaceAllString(text[max(0, at-maxContext):at], " ")
 	return text[strings.LastIndexAny(text, "\r\n")+1:]
 }
 
-// after returns the text that follows a word.
-func (w *word) after() string {
-	text := w.in.Original()[w.span().end:]
-	return text[:min(len(text), maxContext)]
-}
+func textAfter(text string, at int) string { return text[at:min(len(text), at+maxContext)] }
 
-// whyNotPulled returns why a whole reference does not name an image to run, or "".
-func (r *reference) whyNotPulled() string {
+func (w *word) before() string { return lineBefore(w.in.Original(), w.span().start) }
+func (w *word) after() string  { return textAfter(w.in.Original(), w.span().end) }
+
+// whyNotPulled returns why a whole reference, which stands in a command, does not name an image to run; or "".
+func (r *reference) whyNotPulled(c command) string {
 	before, after := r.name.before(), r.version.after()
 	isEmphasis := strings.HasSuffix(before, "*") && strings.HasPrefix(after, "*")
 	switch {
-	case r.isTargetByKey(), r.command().isTarget():
+	case r.isTargetByKey(), c.isTarget():
 		return targetNote
 	case searches.MatchString(before), strings.HasPrefix(after, "="):
 		return searchNote
@@ -77,11 +75,10 @@ func (r *reference) isTargetByKey() bool {
 }
 
 // oldTagOfCopy returns the earlier release's tag under which a command stores a copy of the reference, or "".
-func (r *reference) oldTagOfCopy() string {
-	c := r.command()
+func (r *reference) oldTagOfCopy(c command) string {
 	target := c.lastOperand()
 	tag := target[strings.LastIndexByte(target, ':')+1:]
-	if c.action() != copies || r.component.HasTag(tag) || !hasHadTag(r.component, tag) {
+	if c.action() != copies || !isOldTag(r.component, tag) {
 		return ""
 	}
 	return tag

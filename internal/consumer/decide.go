@@ -69,7 +69,7 @@ func (o Options) decide(r *reference) decision {
 
 // noteOldTag is for a current digest. Its tag stays, since a new one would restart pods for the same image.
 func (r *reference) noteOldTag() string {
-	if r.Digest == "" || r.component.HasTag(r.Tag) || !hasHadTag(r.component, r.Tag) {
+	if r.Digest == "" || !isOldTag(r.component, r.Tag) {
 		return ""
 	}
 	return "its digest is the release's and decides what runs, so its older tag stays"

@@ -125,7 +125,8 @@ func (f *finder) findNamed(g *group, w *word) *reference {
 }
 
 func (f *finder) completeInline(r *reference, rest string) {
-	r.left = r.whyNotPulled()
+	c := r.command()
+	r.left = r.whyNotPulled(c)
 	switch use := f.usageOf(r.name); {
 	case use.isTarget && !hasHad(r.component, r.Ref):
 		r.left = cmp.Or(r.left, targetNote)
@@ -134,7 +135,7 @@ func (f *finder) completeInline(r *reference, rest string) {
 	case use.isReworked:
 		r.whyNoDigest = "its variable is added to or taken apart"
 	}
-	switch oldTag := r.oldTagOfCopy(); {
+	switch oldTag := r.oldTagOfCopy(c); {
 	case r.left != "":
 	case oldTag != "":
 		r.problem = "the copy would replace " + oldTag + " with this release: keep the tag in a variable, or give a pattern"

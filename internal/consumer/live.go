@@ -162,10 +162,8 @@ func (v value) set(entries map[string][]Entry, references map[string]string) (st
 		default:
 			s.outcome = Left
 		}
-		all = append(all, s)
-	}
-	for _, s := range all {
 		s.component.Digest = "" // As in SetReferences.
+		all = append(all, s)
 	}
 	v.apply(all)
 	for _, s := range all {

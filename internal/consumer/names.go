@@ -158,6 +158,9 @@ func hasHadTag(c matrix.Component, tag string) bool {
 	return c.HasTag(tag) || slices.Contains(c.OtherTags, tag)
 }
 
+// isOldTag reports whether a component has had a tag, and has it no longer.
+func isOldTag(c matrix.Component, tag string) bool { return hasHadTag(c, tag) && !c.HasTag(tag) }
+
 func hasHadDigest(c matrix.Component, digest string) bool {
 	return digest != "" && (digest == c.Digest || slices.Contains(c.OtherDigests, digest))
 }

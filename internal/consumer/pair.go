@@ -83,7 +83,7 @@ func (r *reference) takesAsTag(g *group, version *word) bool {
 	k := version.key
 	isLoose := k.stem == "" && !k.saysImage
 	switch {
-	case isLoose && (r.isInChartRegistry() || g.isAboutSource(k) || strings.HasPrefix(k.text, "-")):
+	case isLoose && (r.isInChartRegistry() || g.isAboutSource(k) || isFlag(k.text)):
 		return false
 	case hasHadTag(r.component, tag) || hexDigest.MatchString(version.text):
 		return true

@@ -53,6 +53,12 @@ func withPattern(t *testing.T, text string) Options {
 	return Options{Patterns: []Pattern{pattern}}
 }
 
+// pinsByPattern checks that a pattern makes just the edits that are marked in a text.
+func pinsByPattern(t *testing.T, pattern, marked string) {
+	t.Helper()
+	pins(t, editMarkup.ReplaceAllString(marked, "$1"), withPattern(t, pattern), editMarkup.ReplaceAllString(marked, "$2"))
+}
+
 func TestAVersionKeepsItsSpelling(t *testing.T) {
 	for _, c := range []struct{ pattern, marked string }{
 		{"plugin: v{{version}}", "plugin: v«1.0.0→1.1.0»\n"},
@@ -77,8 +83,7 @@ func TestAPatternHidesNoOtherMention(t *testing.T) {
 		{"pull {{proxy.image}}", "pull org/proxy:v1.0.0-gpu\npull org/proxy«:v1.0.0→@" + newDigest + "»"},
 		{"V={{version}}", "V=«v1.0.0→v1.1.0»\nV=v0.1.0 # holdfast:ignore"},
 	} {
-		pins(t, editMarkup.ReplaceAllString(c.marked, "$1"), withPattern(t, c.pattern),
-			editMarkup.ReplaceAllString(c.marked, "$2"))
+		pinsByPattern(t, c.pattern, c.marked)
 	}
 }
 
@@ -90,8 +95,7 @@ func TestAPatternLeavesWhatItDoesNotMean(t *testing.T) {
 		{"TAG={{proxy.tag}}", "TAG=«v1.0.0→v1.1.0»\nGPU_TAG=v1.0.0-gpu\nTAG=latest-debug"},
 		{"TAG={{proxy.tag}}-gpu", "TAG=«v1.0.0→v1.1.0»-gpu"},
 	} {
-		pins(t, editMarkup.ReplaceAllString(c.marked, "$1"), withPattern(t, c.pattern),
-			editMarkup.ReplaceAllString(c.marked, "$2"))
+		pinsByPattern(t, c.pattern, c.marked)
 	}
 	options := withPattern(t, "VERSION={{version}}")
 	options.Found = true

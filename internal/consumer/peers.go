@@ -70,15 +70,17 @@ func pathOf(g *group, w *word) string {
 	return path + "." + w.key.text
 }
 
-// resultsOf returns, by group, the name that a reference has once it is pinned.
+// resultsOf returns the name that each entry of a kustomization gives once it is pinned.
 func resultsOf(references []*reference, marks marks) map[*group]string {
 	results := map[*group]string{}
 	for _, r := range references {
-		switch d := (Options{}).decide(r); {
-		case r.isMarked(marks):
-		case d.outcome == Edited:
+		if !isKustomized(r.group) || r.isMarked(marks) {
+			continue
+		}
+		switch d := (Options{}).decide(r); d.outcome {
+		case Edited:
 			results[r.group] = d.want.Name
-		case d.outcome == Current:
+		case Current:
 			results[r.group] = r.Name
 		}
 	}

@@ -50,16 +50,15 @@ func (f *finder) findStrayTag(g *group, w *word) {
 
 // strayTag returns a reference for a word that stands for a tag which some component has left behind, or nil.
 func (f *finder) strayTag(g *group, w *word, tag string) *reference {
-	hasLeft := func(c matrix.Component) bool { return !c.HasTag(tag) && hasHadTag(c, tag) }
 	if !f.tags[tag] {
 		return nil
 	}
-	at := slices.IndexFunc(f.components, hasLeft)
+	at := slices.IndexFunc(f.components, func(c matrix.Component) bool { return isOldTag(c, tag) })
 	if at < 0 {
 		return nil
 	}
 	owner := f.components[at]
-	if named, _ := f.componentNamed(g.subject(w)); hasLeft(named) {
+	if named, _ := f.componentNamed(g.subject(w)); isOldTag(named, tag) {
 		owner = named
 	}
 	r := &reference{match: matchAnyway(owner, ""), form: nameless, group: g, isGuess: true}

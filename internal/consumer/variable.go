@@ -26,17 +26,17 @@ type usage struct {
 
 func findUsages(text string) map[string]usage {
 	usages := map[string]usage{}
-	for _, at := range variableUse.FindAllStringIndex(text, -1) {
+	for _, at := range variableUse.FindAllStringSubmatchIndex(text, -1) {
 		start, end := at[0], at[1]
-		groups := variableUse.FindStringSubmatch(text[start:end])
-		name := strings.Join(groups[1:], "")
+		name := string(variableUse.ExpandString(nil, "$1$2$3$4", text, at))
+		isPart := at[len(at)-1] >= 0
 		u := usages[name]
 		u.uses++
 		if start > 0 && strings.IndexByte(":v", text[start-1]) >= 0 &&
 			namesImage.MatchString(text[max(0, start-maxContext):start]) {
 			u.asTag++
 		}
-		u.isReworked = u.isReworked || groups[len(groups)-1] != "" || extendsUse.MatchString(text[end:])
+		u.isReworked = u.isReworked || isPart || extendsUse.MatchString(text[end:])
 		u.isTarget = u.isTarget || commandAround(text, span{start, end}).isTarget()
 		usages[name] = u
 	}
